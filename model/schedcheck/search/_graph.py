@@ -1,0 +1,137 @@
+"""Breadth-first exploration into a compact graph on integer nodes."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic
+
+from schedcheck._errors import Unmodelled
+from schedcheck.search._budget import UNLIMITED, Budget
+from schedcheck.search._system import M, S, System, Trace
+
+STATES_PER_BUDGET_CHECK = 128
+
+Progress = Callable[[int], object]
+
+
+class Graph(Generic[S, M]):
+    """Nodes are numbered in the order found, so a lower number is never deeper.
+
+    Node `n` owns the edges `first[n]` to `first[n + 1]`. `gap` says why the graph is not the
+    system's whole behaviour, if it is not; `unexpanded` nodes have no edges for that reason.
+    """
+
+    def __init__(self, system: System[S, M]) -> None:
+        self.system = system
+        self.states: list[S] = []
+        self.first = array("i", [0])
+        self.targets = array("i")
+        self.moves: list[M] = []
+        self.found_by = array("i")
+        self.unexpanded: set[int] = set()
+        self.gap: str | None = None
+        self.components: list[list[int]] | None = None
+
+    @property
+    def expanded(self) -> int:
+        return len(self.first) - 1
+
+    def edges(self, node: int) -> range:
+        return range(self.first[node], self.first[node + 1]) if node < self.expanded else range(0)
+
+    def steps(self) -> Iterator[tuple[int, S, M, S]]:
+        """Every edge with its number, nearest the start first."""
+        states, first, moves, targets = self.states, self.first, self.moves, self.targets
+        for node in range(self.expanded):
+            state = states[node]
+            for edge in range(first[node], first[node + 1]):
+                yield edge, state, moves[edge], states[targets[edge]]
+
+    def source(self, edge: int) -> int:
+        return bisect_right(self.first, edge) - 1
+
+    def path_to(self, node: int) -> list[int]:
+        """The edges of a shortest path from the start."""
+        path = []
+        while (edge := self.found_by[node]) >= 0:
+            path.append(edge)
+            node = self.source(edge)
+        return path[::-1]
+
+    def trace(self, edges: Sequence[int], loop_start: int | None = None) -> Trace[S, M]:
+        states = (self.states[0], *(self.states[self.targets[edge]] for edge in edges))
+        return Trace(states, tuple(self.moves[edge] for edge in edges), loop_start)
+
+    def obligations(self, node: int) -> set[str]:
+        """The fair events enabled at a node. The graph may lack some, so the system is asked."""
+        return {move.event for move, _ in self.system.moves(self.states[node]) if move.fair}
+
+    def at_rest(self, node: int) -> bool:
+        """Whether a fair run may stop here."""
+        if node >= self.expanded or node in self.unexpanded:
+            return False
+        if any(self.moves[edge].fair for edge in self.edges(node)):
+            return False
+        return self.gap is None or not self.obligations(node)
+
+
+def explore(
+    system: System[S, M],
+    budget: Budget = UNLIMITED,
+    progress: Progress | None = None,
+    roots: Iterable[S] | None = None,
+) -> Graph[S, M]:
+    """Every state that `system` can reach, as far as the budget goes."""
+    graph = Graph(system)
+    index = {state: n for n, state in enumerate(dict.fromkeys(roots or [system.initial]))}
+    states = graph.states = list(index)
+    graph.found_by.extend([-1] * len(states))
+    moves_of, covering, lookup = system.moves, system.covering, index.get
+    targets, moves, first, found_by = graph.targets, graph.moves, graph.first, graph.found_by
+    most = budget.states
+    for node, state in enumerate(states):
+        if node % STATES_PER_BUDGET_CHECK == 0 or (most and len(states) > most):
+            if progress:
+                progress(len(states))
+            if reason := budget.spent(len(states)):
+                graph.gap = reason
+                break
+        try:
+            successors = moves_of(state)
+        except Unmodelled as unmodelled:
+            graph.gap = graph.gap or str(unmodelled)
+            graph.unexpanded.add(node)
+            successors = []
+        for move, after in successors:
+            target = lookup(after)
+            if target is None:
+                # The covering state was found no later, so no shortest trace or cycle is lost.
+                if move.once and not move.fair and covering(after) in index:
+                    continue
+                target = index[after] = len(states)
+                states.append(after)
+                found_by.append(len(targets))
+            targets.append(target)
+            moves.append(move)
+        first.append(len(targets))
+    return graph
+
+
+def graph_of(system: System[S, M], trace: Trace[S, M]) -> Graph[S, M]:
+    """The part of the system's graph that one run passes through."""
+    taken: dict[S, dict[tuple[M, S], None]] = {}
+    for before, move, after in trace.steps():
+        taken.setdefault(before, {})[move, after] = None
+
+    class Taken:
+        initial = trace.states[0]
+
+        def moves(self, state: S) -> list[tuple[M, S]]:
+            return list(taken.get(state, ()))
+
+        def covering(self, state: S) -> S | None:
+            return None
+
+    graph = explore(Taken())
+    graph.system, graph.gap = system, "only one run was followed"
+    return graph

@@ -1,0 +1,100 @@
+"""What the search needs of a system, and the traces it gives back."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Generic, Protocol, TypeVar
+
+from attrs import frozen
+
+
+@frozen(cache_hash=True)
+class Move:
+    """The label of a transition. A system may subclass it to say what the transition did.
+
+    A run is fair if no `fair` event stays enabled for ever without happening. An event with
+    several moves from one state is a tie. A `once` move lies on no cycle.
+    """
+
+    event: str
+    fair: bool = False
+    once: bool = False
+
+
+S = TypeVar("S", bound=Hashable)
+M = TypeVar("M", bound=Move)
+
+
+class System(Protocol[S, M]):
+    """A transition system over immutable states."""
+
+    @property
+    def initial(self) -> S: ...
+
+    def moves(self, state: S) -> list[tuple[M, S]]:
+        """Every enabled event with each of its successors, always in the same order."""
+
+    def covering(self, state: S) -> S | None:
+        """A state that can do all that this one can, if the system knows of one."""
+
+
+@frozen
+class Trace(Generic[S, M]):
+    """`moves[i]` leads from `states[i]` to `states[i + 1]`.
+
+    In a loop, the last state is `states[loop_start]`.
+    """
+
+    states: tuple[S, ...]
+    moves: tuple[M, ...] = ()
+    loop_start: int | None = None
+
+    def steps(self) -> Sequence[tuple[S, M, S]]:
+        return list(zip(self.states, self.moves, self.states[1:], strict=False))
+
+
+@frozen
+class Monitored(Generic[S, M]):
+    """A system with a little history beside it: its states are (state, memory) pairs."""
+
+    system: System[S, M]
+    memory: Hashable
+    observe: Callable[[Any, S, M, S], Hashable]
+
+    @property
+    def initial(self) -> tuple[S, Any]:
+        return self.system.initial, self.memory
+
+    def moves(self, state: tuple[S, Any]) -> list[tuple[M, tuple[S, Any]]]:
+        inner, memory = state
+        return [
+            (move, (after, self.observe(memory, inner, move, after)))
+            for move, after in self.system.moves(inner)
+        ]
+
+    def covering(self, state: tuple[S, Any]) -> tuple[S, Any] | None:
+        wider = self.system.covering(state[0])
+        return None if wider is None else (wider, state[1])
+
+    def lift(self, trace: Trace[S, M]) -> Trace[tuple[S, Any], M]:
+        """The same run with the memory filled in."""
+        states = [self.initial]
+        for before, move, after in trace.steps():
+            states.append((after, self.observe(states[-1][1], before, move, after)))
+        return Trace(tuple(states), trace.moves)
+
+
+@frozen
+class Restricted(Generic[S, M]):
+    """A system with only the moves that `along` accepts."""
+
+    system: System[S, M]
+    along: Callable[[M], bool]
+
+    @property
+    def initial(self) -> S:
+        return self.system.initial
+
+    def moves(self, state: S) -> list[tuple[M, S]]:
+        return [pair for pair in self.system.moves(state) if self.along(pair[0])]
+
+    def covering(self, state: S) -> S | None:
+        return self.system.covering(state)
