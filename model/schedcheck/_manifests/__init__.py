@@ -1,0 +1,1 @@
+"""Kubernetes manifests, whichever scheduler they are for."""

@@ -1,0 +1,1 @@
+"""Kueue manifests to a Scenario, and back."""
