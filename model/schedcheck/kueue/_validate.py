@@ -253,8 +253,8 @@ def validate(scenario: Scenario) -> None:
         if not isinstance(value, bool):
             raise fault("gates", f"{gate} must be True or False")
     for name, priority in scenario.priority_classes:
-        _name(name, "priority_classes", fault)
-        _whole(priority, -_INT32, "priority_classes", fault)
+        _name(name, "name", partial(Invalid, "WorkloadPriorityClass", name))
+        _whole(priority, -_INT32, "value", partial(Invalid, "WorkloadPriorityClass", name))
     _unique(ClusterQueue, scenario.queues)
     _unique(Cohort, scenario.cohorts)
     _unique(ResourceFlavor, scenario.flavors)
