@@ -18,7 +18,7 @@ class Graph(Generic[S, M]):
     """Nodes are numbered in the order found, so a lower number is never deeper.
 
     Node `n` owns the edges `first[n]` to `first[n + 1]`. `gap` says why the graph is not the
-    system's whole behaviour, if it is not; `unexpanded` nodes have no edges for that reason.
+    system's whole behaviour, if it is not. `unexpanded` nodes are covered or not modelled.
     """
 
     def __init__(self, system: System[S, M]) -> None:
@@ -96,18 +96,19 @@ def explore(
             if reason := budget.spent(len(states)):
                 graph.gap = reason
                 break
+        wider = covering(state)
         try:
-            successors = moves_of(state)
+            # Whatever can go wrong from a covered state is found from the state that covers it.
+            successors = moves_of(state) if wider is None or wider not in index else None
         except Unmodelled as unmodelled:
             graph.gap = graph.gap or str(unmodelled)
+            successors = None
+        if successors is None:
             graph.unexpanded.add(node)
             successors = []
         for move, after in successors:
             target = lookup(after)
             if target is None:
-                # The covering state was found no later, so no shortest trace or cycle is lost.
-                if move.once and not move.fair and covering(after) in index:
-                    continue
                 target = index[after] = len(states)
                 states.append(after)
                 found_by.append(len(targets))

@@ -33,7 +33,7 @@ class System(Protocol[S, M]):
         """Every enabled event with each of its successors, always in the same order."""
 
     def covering(self, state: S) -> S | None:
-        """A state that can do all that this one can, if the system knows of one."""
+        """Another state that can do all that this one can, and is not itself covered."""
 
 
 @frozen
@@ -97,4 +97,4 @@ class Restricted(Generic[S, M]):
         return [pair for pair in self.system.moves(state) if self.along(pair[0])]
 
     def covering(self, state: S) -> S | None:
-        return self.system.covering(state)
+        return None

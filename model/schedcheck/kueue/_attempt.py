@@ -1,0 +1,84 @@
+"""One workload's attempt to get quota, and what all ways of finding victims share."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cmp_to_key
+from typing import TYPE_CHECKING, NamedTuple
+
+from attrs import define
+
+from schedcheck.kueue._layout import Demand, Layout
+from schedcheck.kueue._notes import Note, PutBack
+from schedcheck.kueue._usage import Usage
+from schedcheck.kueue._views import WorkloadInfo
+from schedcheck.search._ties import Ties
+
+if TYPE_CHECKING:
+    from schedcheck.kueue._policy import Policy
+
+IN_QUEUE = "InClusterQueue"
+RECLAMATION = "InCohortReclamation"
+FAIR_SHARING = "InCohortFairSharing"
+WHILE_BORROWING = "InCohortReclaimWhileBorrowing"
+
+
+class Holder(NamedTuple):
+    """A workload that holds quota."""
+
+    workload: int
+    queue: int
+    demand: Demand
+    info: WorkloadInfo
+
+
+Victims = list[tuple[Holder, str]]
+"""Each with Kueue's reason for its preemption."""
+
+
+@define
+class Attempt:
+    layout: Layout
+    policy: "Policy"
+    workload: int
+    queue: int
+    info: WorkloadInfo
+    usage: Usage
+    holders: Mapping[int, Holder]
+    ties: Ties
+    notes: list[Note] | None = None
+
+    def candidates(self, short: Collection[int]) -> list[Holder]:
+        """Those that the queue's settings let it preempt for the `short` slots, best first."""
+        layout, queue = self.layout, self.queue
+        found = [
+            holder
+            for holder in self.holders.values()
+            if layout.root[holder.queue] == layout.root[queue]
+            and layout.active[holder.queue]
+            and any(slot in short for slot, _ in holder.demand)
+            and self.policy.may_preempt(self.info, holder.info)
+            and (holder.queue == queue or self.usage.borrows(holder.queue, short))
+        ]
+        return self.best_first(found)
+
+    def best_first(self, holders: Iterable[Holder]) -> list[Holder]:
+        def compare(a: Holder, b: Holder) -> int:
+            return -1 if self.policy.victim_order(a.info, b.info, self.info) else 1
+
+        # Sorting by name first leaves to the UID whatever the policy does not decide.
+        return sorted(sorted(holders, key=lambda h: h.info.name), key=cmp_to_key(compare))
+
+    def needed(self, victims: Victims, usage: Usage, fits: Callable[[Usage], bool]) -> Victims:
+        """The victims that are left after giving quota back to each that can be spared.
+
+        `usage` is without the victims. The last one made the preemptor fit, so it stays.
+        """
+        kept = [victims[-1]]
+        for holder, reason in reversed(victims[:-1]):
+            with_holder = usage.plus(holder.queue, holder.demand)
+            if fits(with_holder):
+                usage = with_holder
+                if self.notes is not None:
+                    self.notes.append(PutBack(holder.workload))
+            else:
+                kept.append((holder, reason))
+        return kept

@@ -1,0 +1,294 @@
+"""Kueue's transition function: the events enabled in a state, and where each leads."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from schedcheck._errors import InputError
+from schedcheck.kueue._decisions import Decisions, Memo
+from schedcheck.kueue._layout import Layout, members
+from schedcheck.kueue._outcome import Outcome, outcome_of
+from schedcheck.kueue._policy import Policy
+from schedcheck.kueue._reductions import Reduction, age_classes, earlier_twins, reservation_classes
+from schedcheck.kueue._spec import Scenario
+from schedcheck.kueue._start import initial_state
+from schedcheck.kueue._state import Holding, Ranks, State, Step, ranked_last, staled, unranked
+from schedcheck.kueue._views import Change, Snapshot
+
+REQUEUE = Step("requeue", fair=True, verb="requeue")
+INTERNAL = frozenset({"cycle", "evicted", "requeue", "check-ready"})
+
+# Skips NamedTuple's argument handling, which would take a third of the search's time.
+_state: Callable[[tuple[Any, ...]], State] = partial(tuple.__new__, State)
+
+
+class _Event(NamedTuple):
+    """An event of one workload that holds quota, and the holders after it."""
+
+    step: Step
+    bit: int
+    holding: Holding
+
+
+class KueueModel:
+    """One scenario under one policy. Outside `decisions`, nothing here reads a number."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        policy: Policy,
+        reductions: Reduction = Reduction.ALL,
+        memo: Memo = cache,
+    ) -> None:
+        self.scenario, self.policy = scenario, policy
+        mechanics = policy._mechanics
+        gates = _enabled_gates(scenario, policy)
+        layout = self.layout = Layout(
+            scenario, group_label_keys=mechanics.group_label_keys, skips_zeros=mechanics.skips_zeros
+        )
+        self.decisions = Decisions(layout, policy, gates, memo)
+        self._derived = policy is not self.decisions.base
+        self.reductions = reductions = Reduction.NONE if self._derived else reductions
+        self._covers = Reduction.COVERING in reductions
+        self._reservation_classes = reservation_classes(layout, reductions)
+        classes = age_classes(layout, reductions, gates)
+        self.initial = initial_state(layout, classes, self._reservation_classes)._replace(
+            memory=policy.memory
+        )
+        self._count = len(scenario.workloads)
+        self._twins = earlier_twins(layout, reductions, gates)
+        self._recurring = sum(1 << w for w, each in enumerate(scenario.workloads) if each.recurring)
+        self._served = sum(m for q, m in enumerate(layout.in_queue) if layout.active[q])
+        self._batches = mechanics.batches_wake_ups
+        self._stamped: Callable[[Ranks, int], Ranks] = cache(partial(ranked_last, classes=classes))
+        self._unstamped: Callable[[Ranks, int], Ranks] = cache(unranked)
+        self._step = cache(self._make_step)
+        self._arrivals = cache(self._list_arrivals)
+        self._holder_events = cache(self._list_holder_events)
+        self._heads: Callable[[int, int, Ranks], int] = memo(self._find_heads)
+        self._outcomes: Callable[..., tuple[Outcome, ...]] = memo(self._find_outcomes)
+        self._requests_wake_up = cache(self.decisions.policy.requests_wake_up)
+
+    def moves(self, state: State) -> list[tuple[Step, State]]:
+        queued, aside, gone, preemptors, barred, waking, ages, holding, scans, memory = state
+        moves = self._cycles(state) if queued & self._served or holding.second_pass else []
+        for event in self._holder_events(holding):
+            moves.append((event.step, self._after_holder_event(state, event)))
+        if waking:
+            moves.append((REQUEUE, self._woken(state, waking)))
+        for step, bit in self._arrivals(queued | aside | gone | holding.held):
+            skips = bit & barred
+            after = (
+                queued | bit ^ skips,
+                aside | skips,
+                gone,
+                preemptors,
+                barred ^ skips,
+                waking,
+                self._stamped(ages, bit),
+                holding,
+                scans,
+                memory,
+            )
+            moves.append((step, _state(after)))
+        if self.scenario.deletion:
+            for w in members(queued | aside):
+                moves.append((self._step("delete", w), self._withdrawn(state, w)))
+        if self._derived:
+            return [(step, self._followed(state, step, after)) for step, after in moves]
+        return moves
+
+    def covering(self, state: State) -> State | None:
+        """A workload that is gone can do less than one that was never submitted."""
+        return _state((*state[:2], 0, *state[3:])) if state.gone and self._covers else None
+
+    def _make_step(self, verb: str, w: int) -> Step:
+        workload = self.scenario.workloads[w]
+        once = verb == "delete" or (verb in ("submit", "finish") and not workload.recurring)
+        return Step(f"{verb} {workload.name}", verb in INTERNAL, once, verb, w)
+
+    def _list_arrivals(self, submitted: int) -> list[tuple[Step, int]]:
+        waiting = members(~submitted & (1 << self._count) - 1)
+        return [(self._step("submit", w), 1 << w) for w in waiting if not self._twins[w] & ~submitted]
+
+    def _list_holder_events(self, holding: Holding) -> list[_Event]:
+        events = []
+        for w in members(holding.held):
+            bit = 1 << w
+            afters = {}
+            if holding.evicting & bit:
+                afters["evicted"] = holding.released(bit)
+            if holding.reserved & bit:
+                flavors = holding.flavors_of(w, len(self.layout.asks[w]))
+                again = any(option.second_pass for option in self.layout.options(w, flavors))
+                afters["check-ready"] = holding._replace(
+                    reserved=holding.reserved ^ bit, second_pass=holding.second_pass | bit * again
+                )
+                if self.scenario.retries:
+                    afters["check-retry"] = holding.evicted(bit)
+            elif not holding.second_pass & bit:
+                afters["finish"] = holding.released(bit)
+            if self.scenario.deletion:
+                afters["delete"] = holding.released(bit)
+            events += [_Event(self._step(verb, w), bit, after) for verb, after in afters.items()]
+        return events
+
+    def _after_holder_event(self, state: State, event: _Event) -> State:
+        queued, aside, gone, preemptors, barred, waking, ages, _, scans, memory = state
+        step, bit, holding = event
+        verb, w = step.verb, bit.bit_length() - 1
+        if scans:
+            scans = staled(scans, self.layout.in_queue[self.layout.queue_of[w]])
+        if verb == "evicted":
+            skips = bit & barred
+            queued, aside, barred = queued | bit ^ skips, aside | skips, barred ^ skips
+        elif verb == "check-retry":
+            ages = self._stamped(ages, bit << self._count)
+        elif verb != "check-ready":
+            ages = self._unstamped(ages, bit | bit << self._count)
+            if step.once:
+                gone, barred = gone | bit, barred & ~bit
+        # Every release wakes the tree when quota is released; see `_followed` for other policies.
+        tree = 0 if holding.held & bit or self._derived else self.layout.tree_of[w]
+        if self._batches:
+            waking |= tree
+        else:
+            queued, aside = queued | aside & tree, aside & ~tree
+        return _state((queued, aside, gone, preemptors, barred, waking, ages, holding, scans, memory))
+
+    def _withdrawn(self, state: State, w: int) -> State:
+        """A pending workload is deleted."""
+        bit = 1 << w
+        after = state._replace(
+            queued=state.queued & ~bit,
+            inadmissible=state.inadmissible & ~bit,
+            gone=state.gone | bit,
+            preemptors=state.preemptors & ~bit,
+            ages=self._unstamped(state.ages, bit | bit << self._count),
+            scans=tuple(scan for scan in state.scans if scan.workload != w),
+        )
+        asks = not self._derived and self._requests_wake_up(state.status(w), "deleted")
+        return self._asking(after, self.layout.tree_of[w]) if asks else after
+
+    def _asking(self, state: State, trees: int) -> State:
+        """The trees have asked for a wake-up."""
+        if self._batches:
+            return state._replace(waking=state.waking | trees)
+        return self._woken(state, trees)
+
+    def _woken(self, state: State, trees: int) -> State:
+        queued, aside, gone, preemptors, barred, waking, *rest = state
+        woken = aside & trees
+        if woken and self._derived:
+            woken = self.decisions.woken(state, woken)
+        return _state(
+            (queued | woken, aside ^ woken, gone, preemptors, barred & ~trees, waking & ~trees, *rest)
+        )
+
+    def _followed(self, before: State, step: Step, after: State) -> State:
+        """The state once a derived policy has seen each change and asked for its wake-ups."""
+        policy, trees, memory = self.decisions.policy, 0, after.memory
+        for w, change in self._changes(before, step, after).items():
+            memory = policy.remember(memory, change)
+            if self._requests_wake_up(change.before, change.after):
+                trees |= self.layout.tree_of[w]
+        asleep = after._replace(memory=memory)
+        awake = self._asking(asleep, trees) if trees else asleep
+        for w in members(asleep.inadmissible & awake.queued):
+            name = self.scenario.workloads[w].name
+            memory = policy.remember(memory, Change(name, "inadmissible", "queued"))
+        return awake._replace(memory=memory)
+
+    def heads(self, state: State) -> int:
+        if self._derived:
+            return self.decisions.heads(state)
+        queued = state.queued
+        ages = self.decisions.ages_among(state.ages, queued)
+        return self._heads(queued, state.preemptors & queued, ages)
+
+    def _find_heads(self, queued: int, preemptors: int, ages: Ranks) -> int:
+        return self.decisions.heads(State(queued, preemptors=preemptors, ages=ages))
+
+    def _find_outcomes(self, state: State, heads: int) -> tuple[Outcome, ...]:
+        cycles = self.decisions.cycles(state, heads)
+        return tuple(dict.fromkeys(self.outcome(state, turns) for turns in cycles))
+
+    def outcome(self, state: State, turns: Any) -> Outcome:
+        return outcome_of(self.decisions, state.holding, turns, self._reservation_classes)
+
+    def _cycles(self, state: State) -> list[tuple[Step, State]]:
+        heads, read = self.heads(state), state
+        if not self._derived:
+            # Only what a release reads in a cycle, so that one decision serves many states.
+            holding, scans = state.holding, state.scans
+            ages = self.decisions.ages_read(state, heads | holding.second_pass)
+            scans = scans and tuple(scan for scan in scans if heads >> scan.workload & 1)
+            read = _state((heads, 0, 0, state.preemptors & heads, 0, 0, ages, holding, scans, None))
+        moves = [(each.step, self.applied(state, heads, each)) for each in self._outcomes(read, heads)]
+        return moves if len(moves) == 1 else list(dict.fromkeys(moves))
+
+    def applied(self, state: State, heads: int, outcome: Outcome) -> State:
+        queued, aside, gone, preemptors, barred, waking, ages, _, scans, memory = state
+        step, holding, set_aside, equivalents, marked, unmarked, demoted, rescans, touched = outcome
+        set_aside |= queued & equivalents
+        aside |= set_aside
+        if step.granted:
+            ages = self._unstamped(ages, step.granted << self._count)
+        if demoted:
+            ages = self._stamped(ages, demoted << self._count)
+        if scans or rescans:
+            older = (s._replace(fresh=False) for s in scans if not heads >> s.workload & 1)
+            scans = staled(sorted((*older, *rescans)), touched)
+        after = (
+            queued & ~(set_aside | step.granted),
+            aside,
+            gone,
+            preemptors & ~unmarked | marked,
+            barred | equivalents & ~(aside | gone),
+            waking,
+            ages,
+            holding,
+            scans,
+            memory,
+        )
+        return _state(after)
+
+    def snapshot(self, state: State) -> Snapshot:
+        return Snapshot(self.decisions.viewpoint, state)
+
+    def _changes(self, before: State, step: Step, after: State) -> dict[int, Change]:
+        workloads = self.scenario.workloads
+        by = {each.victim: workloads[each.by].name for each in step.preemptions}
+        ending = "finished" if step.verb == "finish" else "deleted"
+        return {
+            w: Change(workloads[w].name, old, new or ending, by.get(w))
+            for w in range(self._count)
+            if (old := before.status(w)) != (new := after.status(w))
+        }
+
+    def changes(self, before: State, move: Step, after: State) -> dict[str, str]:
+        reasons = {each.victim: each.reason for each in move.preemptions}
+        statuses = {}
+        for w, change in self._changes(before, move, after).items():
+            status = change.after
+            if status == "evicting":
+                status += f" {reasons[w]} {change.by}" if w in reasons else " AdmissionCheck"
+            elif after.holding.held >> w & 1:
+                flavors = after.holding.flavors_of(w, len(self.layout.asks[w]))
+                status += f" {self.layout.describe(w, flavors)}"
+            statuses[change.workload] = status
+        return statuses
+
+
+def _enabled_gates(scenario: Scenario, policy: Policy) -> frozenset[str]:
+    """Also refuses whatever is not modelled for the release."""
+    mechanics = policy._mechanics
+    if use := mechanics.unmodelled(scenario):
+        raise InputError(f"{use} is not modelled for Kueue {policy.release}")
+    for gate, _ in scenario.gates:
+        if gate not in mechanics.gates:
+            raise InputError(
+                f"feature gate {gate} is not modelled for Kueue {policy.release}, "
+                f"which has {', '.join(mechanics.gates)}"
+            )
+    return frozenset(gate for gate, on in {**mechanics.gates, **dict(scenario.gates)}.items() if on)

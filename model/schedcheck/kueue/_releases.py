@@ -1,0 +1,116 @@
+"""The modelled releases, each as its differences from the one before."""
+
+from collections.abc import Mapping
+from functools import partial
+from types import MappingProxyType
+from typing import Any
+
+from attrs import evolve
+
+from schedcheck.kueue import _orders
+from schedcheck.kueue._classical import classical_victims
+from schedcheck.kueue._fair import fair_victims
+from schedcheck.kueue._fair_v010 import flat_fair_victims
+from schedcheck.kueue._nomination import merit_by_mode, merit_by_preference
+from schedcheck.kueue._policy import Mechanics, Pieces, Policy
+from schedcheck.kueue._spec import Scenario, resource_groups
+from schedcheck.kueue._usage import precise_share, rounded_share
+
+
+def _beyond_v010(scenario: Scenario) -> str | None:
+    queues = scenario.queues
+    uses = {
+        "classical preemption (fairSharing off)": not scenario.fair_sharing,
+        "a nested cohort (parentName)": any(cohort.parent for cohort in scenario.cohorts),
+        "a resource group with several flavors": any(
+            len(flavors) > 1 for queue in queues for flavors in resource_groups(queue.quotas).values()
+        ),
+        "an admission check": any(queue.admission_checks for queue in queues),
+        "a flavor with a topology": any(flavor.topology for flavor in scenario.flavors),
+    }
+    return next((use for use, used in uses.items() if used), None) or _beyond_v014(scenario)
+
+
+def _beyond_v014(scenario: Scenario) -> str | None:
+    stated = any(queue.preference != "BorrowingOverPreemption" for queue in scenario.queues)
+    return "flavorFungibility.preference" if stated else None
+
+
+def _after(previous: Policy, release: str, **changes: Any) -> Policy:
+    pieces = {name: changes.pop(name) for name in Pieces.__annotations__ if name in changes}
+    mechanics = evolve(previous._mechanics, **changes)
+    return evolve(previous, name=release, release=release, mechanics=mechanics, **pieces)
+
+
+V0_10_1 = Policy(
+    name="v0.10.1",
+    release="v0.10.1",
+    queue_order=_orders.priority_then_age,
+    offers=_orders.everyone,
+    head_order=_orders.flat_head_order,
+    may_preempt=_orders.may_preempt,
+    victim_order=_orders.victim_order,
+    reserves_for=_orders.for_nobody,
+    requests_wake_up=_orders.on_released_quota,
+    wakes=_orders.everyone,
+    remember=_orders.remember_nothing,
+    mechanics=Mechanics(
+        gates={"PrioritySortingWithinCohort": True},
+        unmodelled=_beyond_v010,
+        classical_victims=classical_victims,
+        fair_victims=partial(flat_fair_victims, threshold_bypass=True),
+        share=rounded_share,
+        merit=merit_by_mode,
+        head_criteria=_orders.flat_head_criteria,
+        tournament=False,
+        foresees_preemption=False,
+        pools_victims=False,
+        always_holds_back=True,
+        crashes_alone=False,
+    ),
+)
+
+V0_10_3 = _after(V0_10_1, "v0.10.3", fair_victims=partial(flat_fair_victims, threshold_bypass=False))
+
+V0_14_0 = _after(
+    V0_10_3,
+    "v0.14.0",
+    unmodelled=_beyond_v014,
+    head_order=_orders.head_order,
+    head_criteria=_orders.head_criteria,
+    fair_victims=fair_victims,
+    share=precise_share,
+    tournament=True,
+    foresees_preemption=True,
+    pools_victims=True,
+    always_holds_back=False,
+    crashes_alone=True,
+)
+
+V0_14_1 = _after(V0_14_0, "v0.14.1", queue_order=_orders.sticky_first, sticky=True)
+
+V0_19_2 = _after(
+    V0_14_1,
+    "v0.19.2",
+    unmodelled=lambda scenario: None,
+    gates={
+        "PrioritySortingWithinCohort": True,
+        "FairSharingPreemptWithinNominal": True,
+        "FairSharingPrioritizeNonBorrowing": True,
+        "SchedulingEquivalenceHashing": True,
+        "PrioritizePreemptorWorkloads": False,
+        "RecomputeAssignmentUponPreemptionTargetsOverlap": False,
+    },
+    requests_wake_up=_orders.on_released_quota_or_deletion,
+    batches_wake_ups=True,
+    merit=merit_by_preference,
+    keeps_scans=True,
+    skips_zeros=True,
+    topology_widens=True,
+    group_label_keys=False,
+    crashes_alone=False,
+)
+
+RELEASES: Mapping[str, Policy] = MappingProxyType(
+    {policy.release: policy for policy in (V0_10_1, V0_10_3, V0_14_0, V0_14_1, V0_19_2)}
+)

@@ -1,0 +1,178 @@
+"""Read-only views of a state, for the functions of a policy or of a user's property."""
+
+from collections.abc import Callable
+from typing import Any
+
+from attrs import frozen
+
+from schedcheck._quantity import Amount
+from schedcheck.kueue._layout import Layout
+from schedcheck.kueue._spec import ClusterQueue
+from schedcheck.kueue._state import State, rank_of
+from schedcheck.kueue._usage import Share
+
+
+@frozen
+class Viewpoint:
+    """What views need of the model. `could_proceed` follows the base release's rules."""
+
+    layout: Layout
+    gates: frozenset[str]
+    could_proceed: Callable[[State, int], bool]
+
+
+class Snapshot:
+    """The cluster in one state."""
+
+    __slots__ = ("_state", "_viewpoint")
+
+    def __init__(self, viewpoint: Viewpoint, state: State) -> None:
+        self._viewpoint, self._state = viewpoint, state
+
+    @property
+    def workloads(self) -> tuple["WorkloadInfo", ...]:
+        """Those that are submitted, and neither finished nor deleted."""
+        return tuple(WorkloadInfo(self, w) for w in self._state.live())
+
+    @property
+    def queues(self) -> tuple[ClusterQueue, ...]:
+        return self._viewpoint.layout.queues
+
+    @property
+    def fair_sharing(self) -> bool:
+        return bool(self._viewpoint.layout.scenario.fair_sharing)
+
+    @property
+    def gates(self) -> frozenset[str]:
+        """The feature gates that are on."""
+        return self._viewpoint.gates
+
+    @property
+    def memory(self) -> Any:
+        """The policy's own state."""
+        return self._state.memory
+
+    def usage(self, queue: str, resource: str = "cpu") -> Amount:
+        """What the queue's workloads hold of a resource, in all flavors."""
+        holders = (w for w in self.workloads if w.holds_quota and w.queue.name == queue)
+        return sum(holder.request(resource) for holder in holders)
+
+    def nominal(self, queue: str, resource: str = "cpu") -> Amount:
+        """The queue's nominal quota of a resource, in all flavors."""
+        quotas = (quota for each in self.queues if each.name == queue for quota in each.quotas)
+        return sum(quota.nominal for quota in quotas if quota.resource == resource)
+
+
+class WorkloadInfo:
+    """One workload in one state."""
+
+    __slots__ = ("_index", "name", "priority", "queue", "snapshot")
+
+    def __init__(self, snapshot: Snapshot, index: int) -> None:
+        layout = snapshot._viewpoint.layout
+        self._index = index
+        self.snapshot = snapshot
+        self.name = layout.workloads[index].name
+        self.priority = layout.workloads[index].priority
+        self.queue = layout.queues[layout.queue_of[index]]
+
+    def __repr__(self) -> str:
+        return f"<workload {self.name}>"
+
+    @property
+    def status(self) -> str:
+        """`queued`, `inadmissible`, `reserved`, `second-pass`, `admitted` or `evicting`."""
+        return self.snapshot._state.status(self._index)
+
+    @property
+    def pending(self) -> bool:
+        return bool(self.snapshot._state.pending >> self._index & 1)
+
+    @property
+    def holds_quota(self) -> bool:
+        return bool(self.snapshot._state.holding.held >> self._index & 1)
+
+    @property
+    def created(self) -> int:
+        """The rank of its creation time: lower is older."""
+        return rank_of(self.snapshot._state.ages, 1 << self._index) or 0
+
+    @property
+    def timestamp(self) -> int:
+        """The rank of the time by which it queues: `created`, but later after some evictions."""
+        count = len(self.snapshot._viewpoint.layout.workloads)
+        later = rank_of(self.snapshot._state.ages, 1 << self._index + count)
+        return self.created if later is None else later
+
+    @property
+    def reserved_at(self) -> int:
+        """The rank of the time at which it got the quota it holds: lower is earlier."""
+        return rank_of(self.snapshot._state.holding.since, 1 << self._index) or 0
+
+    @property
+    def preemptor(self) -> bool:
+        """Whether it is the latest of its queue to have preempted, and has no quota yet."""
+        return bool(self.snapshot._state.preemptors >> self._index & 1)
+
+    @property
+    def could_proceed(self) -> bool:
+        """Whether it is pending and, tried as its queue's head, would fit or find victims."""
+        snapshot = self.snapshot
+        return self.pending and snapshot._viewpoint.could_proceed(snapshot._state, self._index)
+
+    @property
+    def fits_empty_cluster(self) -> bool:
+        return self.snapshot._viewpoint.could_proceed(State(), self._index)
+
+    @property
+    def would_borrow(self) -> bool:
+        """Whether its request would take its queue above nominal quota for some resource."""
+        layout, snapshot = self.snapshot._viewpoint.layout, self.snapshot
+        return any(
+            snapshot.usage(self.queue.name, resource)
+            + (0 if self.holds_quota else self.request(resource))
+            > snapshot.nominal(self.queue.name, resource)
+            for ask in layout.asks[self._index]
+            for resource in ask.resources
+        )
+
+    @property
+    def peers(self) -> tuple["WorkloadInfo", ...]:
+        """The other workloads of its ClusterQueue."""
+        others = (w for w in self.snapshot.workloads if w._index != self._index)
+        return tuple(w for w in others if w.queue.name == self.queue.name)
+
+    def request(self, resource: str = "cpu") -> Amount:
+        """What all its pods together ask of a resource."""
+        pod_sets = self.snapshot._viewpoint.layout.workloads[self._index].pod_sets
+        if resource == "pods":
+            return sum(pod_set.count for pod_set in pod_sets)
+        return sum(dict(each.requests).get(resource, 0) * each.count for each in pod_sets)
+
+
+@frozen
+class Entry:
+    """A queue's head in a cycle.
+
+    `borrowing_level` is 0 within nominal quota, and otherwise the height of the cohort it borrows
+    from. Under fair sharing, `share` and `borrows` describe, with this workload admitted, the
+    queue or cohort that competes for it; `share` is None otherwise.
+    """
+
+    workload: WorkloadInfo
+    borrowing_level: int
+    share: Share | None = None
+    borrows: bool = False
+
+
+@frozen
+class Change:
+    """A workload's status changed; a workload that does not exist has the status "".
+
+    `by` names the preemptor when `after` is `evicting`.
+    """
+
+    workload: str
+    before: str
+    after: str
+    by: str | None = None
