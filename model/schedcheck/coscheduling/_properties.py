@@ -1,0 +1,178 @@
+"""`starvation` and `queue-order`, and the mechanisms that their findings are grouped by."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import product
+
+from schedcheck._scheduler import Plan, Property
+from schedcheck.coscheduling._model import Model, Step
+from schedcheck.coscheduling._state import ACTIVE, BOUND, State
+from schedcheck.search._cycles import Cycle
+from schedcheck.search._goals import BadCycle, BadState, BadStep, Fault, Witness
+from schedcheck.search._system import Trace
+
+NEVER_TRIED, NEVER_BOUND = "never-tried", "never-bound"
+WRONG_POP, NOT_AN_ORDER = "wrong-pop", "not-an-order"
+
+PLAIN_AHEAD = "older pods without a group fail and return ahead of it"
+GROUP_AHEAD = "the pods of a group fail and return ahead of it"
+SPARE_AHEAD = "spare pods of a running group fail and return ahead of it"
+ACTIVATION = "the pods of a group that cannot gather keep activating each other"
+BURIED = "it lies in the heap below pods whose sort time has changed"
+IN_TURN = "the pods of its group wait at Permit in turn and never together"
+TOO_SLOW = "the wait at Permit ends before the rest of its group is popped"
+RESERVED = "another group holds the room in reservations"
+MISFIT = "a sibling that finds no room gets the group rejected"
+DENIED = "its group is refused whenever enough of its pods are tried"
+STALE_KEY = "a pod's sort time changed while it was in the heap"
+BAD_COMPARATOR = "the comparator contradicts itself"
+
+
+def _passes_time(step: Step) -> bool:
+    return step.elapsed > 0
+
+
+def _starving(model: Model, victim: int) -> Iterator[BadCycle[State, Step]]:
+    setting, name = model.setting, model.setting.pods[victim].name
+    priority = setting.pods[victim].priority
+    peers = {p for p, pod in enumerate(setting.pods) if pod.priority <= priority}
+
+    def could_bind(state: State) -> bool:
+        return setting.could_bind(state, victim)
+
+    yield BadCycle(
+        Fault(NEVER_TRIED, (name,)),
+        Cycle(
+            could_bind,
+            along=lambda step: step.tried != victim,
+            takes=(_passes_time, lambda step: step.tried in peers),
+        ),
+    )
+    yield BadCycle(
+        Fault(NEVER_BOUND, (name,)),
+        Cycle(could_bind, takes=(_passes_time, lambda step: step.tried == victim)),
+    )
+
+
+def _plan_starvation(model: Model) -> Plan:
+    pods = range(len(model.setting.pods))
+    nobody = model.initial.nodes
+    hopeful = [pod for pod in pods if model.setting.room.fitting(pod, nobody)]
+    return Plan(
+        model,
+        [goal for pod in hopeful for goal in _starving(model, pod)],
+        relevant=lambda state, _: any(model.setting.could_bind(state, pod) for pod in hopeful),
+        idle="no pod could ever be bound",
+    )
+
+
+def number_of(model: Model, name: str) -> int:
+    return [pod.name for pod in model.setting.pods].index(name)
+
+
+def loop_of(trace: Trace[State, Step]) -> list[tuple[State, Step, State]]:
+    return list(trace.steps()[trace.loop_start or 0 :])
+
+
+def _why_never_tried(model: Model, trace: Trace[State, Step], victim: int) -> str:
+    setting = model.setting
+    pops = [(state, step.tried) for state, step, _ in loop_of(trace) if step.tried is not None]
+    if any(setting.order.less(state.ranks)(victim, pod) for state, pod in pops):
+        return BURIED
+    groups = {setting.group_of[pod] for _, pod in pops}
+    if None in groups:
+        return PLAIN_AHEAD
+    facts = [fact for each in loop_of(trace) for fact in model.facts(*each)]
+    if any(fact[0] == "activated" and fact[1] for fact in facts):
+        return ACTIVATION
+    places = trace.states[-1].places
+    for number, group in enumerate(model.scenario.groups):
+        bound = setting.running[number] + sum(places[p] == BOUND for p in setting.members[number])
+        if number in groups and bound >= group.min_member:
+            return SPARE_AHEAD
+    return GROUP_AHEAD
+
+
+def _why_never_bound(model: Model, trace: Trace[State, Step], victim: int) -> str:
+    group = model.setting.group_of[victim]
+    gang = [victim] if group is None else model.setting.members[group]
+    causes = set()
+    for before, step, after in loop_of(trace):
+        for word, *details in model.facts(before, step, after):
+            if word == "no-room" and details[0] in gang:
+                causes.add(RESERVED if set(details[1]) - set(gang) else MISFIT)
+            elif word == "refused-resources" and details[0] == group:
+                causes.add(RESERVED)
+            elif word == "timeout" and details[0] == group:
+                queued = any(before.places[pod] == ACTIVE for pod in gang)
+                causes.add(TOO_SLOW if queued and model.setting.attempt else IN_TURN)
+    return next((c for c in (RESERVED, MISFIT, TOO_SLOW, IN_TURN) if c in causes), DENIED)
+
+
+def _starvation_cause(model: Model, witness: Witness[State, Step]) -> str:
+    why = _why_never_tried if witness.fault.kind == NEVER_TRIED else _why_never_bound
+    return why(model, witness.trace, number_of(model, witness.fault.subjects[0]))
+
+
+def contradiction(less: Callable[[int, int], bool], pods: list[int]) -> tuple[int, ...]:
+    """The fewest pods on which `less` is not a strict weak order, if there are any."""
+    for a in pods:
+        if less(a, a):
+            return (a,)
+    for a, b in product(pods, repeat=2):
+        if less(a, b) and less(b, a):
+            return a, b
+    for a, b, c in product(pods, repeat=3):
+        if less(a, c) and not less(a, b) and not less(b, c):
+            return a, b, c
+    return ()
+
+
+def _plan_queue_order(model: Model) -> Plan:
+    order, pods = model.setting.order, model.setting.pods
+
+    @cache
+    def disordered(ranks: tuple[int, ...], queued: frozenset[int]) -> list[Fault]:
+        found = contradiction(order.less(ranks), sorted(queued))
+        return [Fault(NOT_AN_ORDER, tuple(pods[pod].name for pod in found))] if found else []
+
+    def wrong_pops(before: State, step: Step, after: State) -> Iterator[Fault]:
+        if step.tried is not None and not disordered(before.ranks, frozenset(before.heap)):
+            less = order.less(before.ranks)
+            for pod in before.heap[1:]:
+                if less(pod, step.tried):
+                    yield Fault(WRONG_POP, (pods[step.tried].name, pods[pod].name))
+
+    def faults(state: State) -> list[Fault]:
+        return disordered(state.ranks, frozenset(state.heap))
+
+    return Plan(
+        model,
+        [BadState(faults), BadStep(wrong_pops)],
+        relevant=lambda state, _: len(state.heap) > 1,
+        idle="activeQ never holds two pods",
+    )
+
+
+def _order_cause(model: Model, witness: Witness[State, Step]) -> str:
+    trace, order = witness.trace, model.setting.order
+    broken = any(contradiction(order.less(s.ranks), sorted(s.heap)) for s in trace.states)
+    return BAD_COMPARATOR if broken else STALE_KEY
+
+
+PROPERTIES = {
+    "starvation": Property(
+        "starvation",
+        "A pod that could be bound is bound in the end, unless only pods of higher priority "
+        "keep it from being tried.",
+        _plan_starvation,
+        _starvation_cause,
+    ),
+    "queue-order": Property(
+        "queue-order",
+        "The comparator is a strict weak order, and the pod popped is always the least.",
+        _plan_queue_order,
+        _order_cause,
+        reducible=False,
+    ),
+}
