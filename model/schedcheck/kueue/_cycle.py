@@ -136,7 +136,10 @@ class Cycle:
             return Turn(w, Fate.PLACED, nomination)
         queue = self.layout.queue_of[w]
         overlaps = any(victim in self.preempted for victim, _ in nomination.victims)
-        if overlaps and "RecomputeAssignmentUponPreemptionTargetsOverlap" not in self.snapshot.gates:
+        if (
+            overlaps
+            and "RecomputeAssignmentUponPreemptionTargetsOverlap" not in self.snapshot.gates
+        ):
             return Turn(w, Fate.OVERLAPS, nomination)
         if overlaps:
             nomination = self._nominate_again(w, nomination)

@@ -102,13 +102,15 @@ class Decisions:
         return self._nominations(_narrow(state.holding, ages, state.resume(w), w), w)
 
     def _nominate(self, state: State, w: int) -> tuple[Nomination, ...]:
-        results = every_outcome(lambda ties: nominate(self.attempt(state, w, ties), state.resume(w)))
+        results = every_outcome(
+            lambda ties: nominate(self.attempt(state, w, ties), state.resume(w))
+        )
         return tuple(dict.fromkeys(results))
 
     def could_proceed(self, state: State, w: int) -> bool:
         """By the base release's rules, whatever the policy has replaced."""
         ages = self.ages_read(state, 1 << w) if self._reads_ages else ()
-        return self._could_proceed(state.holding, ages, state.scans and state.resume(w), w)
+        return self._could_proceed(state.holding, ages, state.resume(w) if state.scans else (), w)
 
     def _proceeds(self, holding: Holding, ages: Ranks, resume: Flavors, w: int) -> bool:
         if not self.layout.active[self.layout.queue_of[w]]:

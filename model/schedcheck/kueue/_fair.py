@@ -123,7 +123,9 @@ def _richest_queue(takings: Takings, waiting: dict[int, list[Holder]]) -> int | 
     depth = 1
     while len(paths) > 1:
         depth += 1
-        shares = {path[-depth]: attempt.policy._mechanics.share(usage, path[-depth]) for path in paths}
+        shares = {
+            path[-depth]: attempt.policy._mechanics.share(usage, path[-depth]) for path in paths
+        }
         highest = max(shares.values())
         richest = [node for node, share in shares.items() if share == highest]
         # Among equals a cohort goes first, and between cohorts Go's map order decides.

@@ -92,7 +92,9 @@ class Layout:
         self.root = [path[-1] for path in self.path]
         self.deepest_first = sorted(range(len(self.nodes)), key=lambda n: -len(self.path[n]))
         # A stopped queue still lends its quota, but the scheduler does not see it as a child.
-        self.active = [not isinstance(n, ClusterQueue) or n.stop_policy == "None" for n in self.nodes]
+        self.active = [
+            not isinstance(n, ClusterQueue) or n.stop_policy == "None" for n in self.nodes
+        ]
         self.children: list[list[int]] = [[] for _ in self.nodes]
         self.height = [0] * len(self.nodes)
         for node in self.deepest_first:
@@ -128,7 +130,9 @@ class Layout:
                     total[up] += lent
             self.quota.append(total)
             self.kept.append(kept)
-            self.borrowing_limit.append([own[n].borrowing_limit if n in own else None for n in nodes])
+            self.borrowing_limit.append(
+                [own[n].borrowing_limit if n in own else None for n in nodes]
+            )
 
     def _asks(
         self, workload: Workload, queue: ClusterQueue, group_label_keys: bool, skips_zeros: bool

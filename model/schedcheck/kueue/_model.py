@@ -109,7 +109,9 @@ class KueueModel:
 
     def _list_arrivals(self, submitted: int) -> list[tuple[Step, int]]:
         waiting = members(~submitted & (1 << self._count) - 1)
-        return [(self._step("submit", w), 1 << w) for w in waiting if not self._twins[w] & ~submitted]
+        return [
+            (self._step("submit", w), 1 << w) for w in waiting if not self._twins[w] & ~submitted
+        ]
 
     def _list_holder_events(self, holding: Holding) -> list[_Event]:
         events = []
@@ -154,7 +156,9 @@ class KueueModel:
             waking |= tree
         else:
             queued, aside = queued | aside & tree, aside & ~tree
-        return _state((queued, aside, gone, preemptors, barred, waking, ages, holding, scans, memory))
+        return _state(
+            (queued, aside, gone, preemptors, barred, waking, ages, holding, scans, memory)
+        )
 
     def _withdrawn(self, state: State, w: int) -> State:
         """A pending workload is deleted."""
@@ -182,7 +186,15 @@ class KueueModel:
         if woken and self._derived:
             woken = self.decisions.woken(state, woken)
         return _state(
-            (queued | woken, aside ^ woken, gone, preemptors, barred & ~trees, waking & ~trees, *rest)
+            (
+                queued | woken,
+                aside ^ woken,
+                gone,
+                preemptors,
+                barred & ~trees,
+                waking & ~trees,
+                *rest,
+            )
         )
 
     def _followed(self, before: State, step: Step, after: State) -> State:
@@ -224,7 +236,9 @@ class KueueModel:
             ages = self.decisions.ages_read(state, heads | holding.second_pass)
             scans = scans and tuple(scan for scan in scans if heads >> scan.workload & 1)
             read = _state((heads, 0, 0, state.preemptors & heads, 0, 0, ages, holding, scans, None))
-        moves = [(each.step, self.applied(state, heads, each)) for each in self._outcomes(read, heads)]
+        moves = [
+            (each.step, self.applied(state, heads, each)) for each in self._outcomes(read, heads)
+        ]
         return moves if len(moves) == 1 else list(dict.fromkeys(moves))
 
     def applied(self, state: State, heads: int, outcome: Outcome) -> State:

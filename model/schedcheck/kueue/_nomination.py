@@ -50,6 +50,7 @@ def nominate(attempt: Attempt, resume: Flavors = (), only: Flavors | None = None
     following: list[int] = []
     levels: list[int] = []
     short: set[int] = set()
+    fits = True
     for a, ask in enumerate(asks):
         earlier = dict(attempt.layout.demand(attempt.workload, tuple(flavors)))
         start = resume[a] if a < len(resume) else 0
@@ -58,14 +59,18 @@ def nominate(attempt: Attempt, resume: Flavors = (), only: Flavors | None = None
             # The pod sets before this one keep what they found; this one keeps nothing.
             done = next(i for i, each in enumerate(asks) if each.pod_set == ask.pod_set)
             level = max(levels[:done], default=0)
-            return Nomination(Mode.NO_FIT, tuple(flavors[:done]), level, (), _trim(following[:done]))
+            return Nomination(
+                Mode.NO_FIT, tuple(flavors[:done]), level, (), _trim(following[:done])
+            )
         flavor, prospects, stopped_at = found
         flavors.append(flavor)
         following.append((stopped_at + 1) % len(ask.options))
         levels.append(max(prospect.borrowing_level for prospect in prospects.values()))
         short.update(slot for slot, prospect in prospects.items() if prospect.mode != Mode.FIT)
+        # Under PreemptionOverBorrowing a resource that borrows can hide one that is short.
+        fits = fits and _worst(attempt, prospects).mode == Mode.FIT
     fit = Nomination(Mode.FIT, tuple(flavors), max(levels, default=0), (), _trim(following))
-    if not short:
+    if fits:
         return fit
     demand = attempt.layout.demand(attempt.workload, fit.flavors)
     if attempt.policy._mechanics.skips_zeros:
@@ -73,7 +78,9 @@ def nominate(attempt: Attempt, resume: Flavors = (), only: Flavors | None = None
     if attempt.policy._mechanics.topology_widens:
         short |= _placed_slots(attempt, fit.flavors)
     victims = sorted((h.workload, reason) for h, reason in _victims(attempt, demand, short))
-    return fit._replace(mode=Mode.PREEMPT if victims else Mode.NO_CANDIDATES, victims=tuple(victims))
+    return fit._replace(
+        mode=Mode.PREEMPT if victims else Mode.NO_CANDIDATES, victims=tuple(victims)
+    )
 
 
 def _trim(following: list[int]) -> Flavors:
@@ -109,12 +116,17 @@ def _search(
             if prospects[slot].mode == Mode.NO_FIT:
                 break
         else:
-            worst = min(prospects.values(), key=lambda each: mechanics.merit(each, queue))
+            worst = _worst(attempt, prospects)
             if _settles(worst, queue):
                 return f, prospects, f
             if best is None or mechanics.merit(worst, queue) > best[0]:
                 best = mechanics.merit(worst, queue), f, prospects
     return None if best is None else (best[1], best[2], len(ask.options) - 1)
+
+
+def _worst(attempt: Attempt, prospects: dict[int, Prospect]) -> Prospect:
+    merit, queue = attempt.policy._mechanics.merit, attempt.info.queue
+    return min(prospects.values(), key=lambda each: merit(each, queue))
 
 
 def _settles(prospect: Prospect, queue: ClusterQueue) -> bool:

@@ -23,7 +23,9 @@ def _beyond_v010(scenario: Scenario) -> str | None:
         "classical preemption (fairSharing off)": not scenario.fair_sharing,
         "a nested cohort (parentName)": any(cohort.parent for cohort in scenario.cohorts),
         "a resource group with several flavors": any(
-            len(flavors) > 1 for queue in queues for flavors in resource_groups(queue.quotas).values()
+            len(flavors) > 1
+            for queue in queues
+            for flavors in resource_groups(queue.quotas).values()
         ),
         "an admission check": any(queue.admission_checks for queue in queues),
         "a flavor with a topology": any(flavor.topology for flavor in scenario.flavors),
@@ -70,7 +72,9 @@ V0_10_1 = Policy(
     ),
 )
 
-V0_10_3 = _after(V0_10_1, "v0.10.3", fair_victims=partial(flat_fair_victims, threshold_bypass=False))
+V0_10_3 = _after(
+    V0_10_1, "v0.10.3", fair_victims=partial(flat_fair_victims, threshold_bypass=False)
+)
 
 V0_14_0 = _after(
     V0_10_3,

@@ -4,7 +4,7 @@ Amounts are exact numbers in Kubernetes' units: one CPU is 1, `250m` is 1/4 and 
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 from attrs import Attribute, field, frozen
 
@@ -24,8 +24,6 @@ FINAL_SHARE = "LessThanOrEqualToFinalShare"
 INITIAL_SHARE = "LessThanInitialShare"
 PROVISIONING = "kueue.x-k8s.io/provisioning-request"
 
-T = TypeVar("T")
-
 
 def _one_of(choices: Any) -> Any:
     def validate(owner: Any, attribute: "Attribute[str]", value: str) -> None:
@@ -39,11 +37,11 @@ def _one_of(choices: Any) -> Any:
     return validate
 
 
-def _tuple(items: Iterable[T]) -> tuple[T, ...]:
+def _tuple(items: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(items)
 
 
-def _pairs(items: Mapping[str, T] | Iterable[tuple[str, T]]) -> tuple[tuple[str, T], ...]:
+def _pairs(items: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> tuple[tuple[str, Any], ...]:
     return tuple(sorted(dict(items).items(), key=lambda pair: pair[0]))
 
 

@@ -104,7 +104,9 @@ class Usage:
         if parent is None:
             return
         for slots in layout.slots_of.values():
-            over = [self.used[s][node] - layout.quota[s][node] for s in slots if self.exceeds(node, s)]
+            over = [
+                self.used[s][node] - layout.quota[s][node] for s in slots if self.exceeds(node, s)
+            ]
             if over:
                 idle = Usage(layout)
                 lendable = sum(idle.available(parent, slot) for slot in slots)

@@ -96,7 +96,7 @@ def _strongly_connected(successors: Mapping[int, list[int]]) -> list[list[int]]:
     if core:
         import networkx as nx
 
-        components = nx.strongly_connected_components(nx.DiGraph(core))
+        components: Iterator[set[int]] = nx.strongly_connected_components(nx.DiGraph(core))
         parts = [sorted(nodes) for nodes in components if len(nodes) > 1]
     placed = {node for part in parts for node in part}
     return parts + [[n] for n, after in successors.items() if n in after and n not in placed]
