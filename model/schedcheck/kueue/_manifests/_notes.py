@@ -1,52 +1,17 @@
-"""What is learnt while reading, besides the scenario: refusals, assumptions and warnings."""
-
-from collections.abc import Sequence
+"""The notes of a reading, with the place at which each attribute of the scenario was read."""
 
 from attrs import Factory, define
 
 from schedcheck._errors import InputError
+from schedcheck._manifests import _notes
 from schedcheck._manifests._fields import Field
+from schedcheck._manifests._notes import listed as listed
 from schedcheck.kueue._validate import Invalid
-
-_LISTED = 10
-
-
-def listed(names: Sequence[str]) -> str:
-    more = len(names) - _LISTED
-    return ", ".join(names[:_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 @define
-class Notes:
-    """Assumptions name objects but never files, since counterexamples repeat them."""
-
-    warnings: list[str] = Factory(list)
-    _refusals: dict[str, list[Field]] = Factory(dict)
-    _assumed: dict[str, dict[str, None]] = Factory(dict)
+class Notes(_notes.Notes):
     _places: dict[tuple[str, str], dict[str, Field]] = Factory(dict)
-
-    def warn(self, field: Field, text: str) -> None:
-        self.warnings.append(field.located(text))
-
-    def assume(self, field: Field, text: str) -> None:
-        self._assumed.setdefault(text, {})[field.owner] = None
-
-    def refuse(self, field: Field, what: str, instead: str) -> None:
-        """`instead` says what the model does if the user chooses to go on."""
-        self._refusals.setdefault(what, []).append(field)
-        self.assume(field, f"{what} is not modelled; {instead}")
-
-    def raise_refusals(self) -> None:
-        lines = [
-            first.located(f"{what} is not modelled" + (f" ({len(rest)} more)" if rest else ""))
-            for what, (first, *rest) in self._refusals.items()
-        ]
-        if lines:
-            advice = "Pass --assume to go on; every verdict then states what was assumed."
-            raise InputError("\n".join([*lines, advice]))
-
-    def assumptions(self) -> list[str]:
-        return [f"{text} ({listed(list(owners))})" for text, owners in self._assumed.items()]
 
     def places(self, kind: str, name: str) -> dict[str, Field]:
         """Where an object's attributes were read, by the paths that `validate` uses."""
