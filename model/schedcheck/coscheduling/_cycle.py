@@ -77,6 +77,8 @@ class Cycle(Queue):
 
     def attempt(self, pod: int) -> None:
         self.pop(pod)
+        for event in self.setting.steady:
+            self.signal(event)
         self._meanwhile()
         self.note("decided")
         group = self.setting.group_of[pod] if self.policy.gathers else None
@@ -97,7 +99,7 @@ class Cycle(Queue):
             self.elapse(setting.attempt)
             self._fire_all(-1)
         while timers := due(setting, self):
-            self.note("race")
+            self.note("race", timers)
             if (timer := self.ties.pick([None, *timers])) is None:
                 break
             self.fire(timer)
@@ -109,7 +111,7 @@ class Cycle(Queue):
     def _lasts(self, timers: list[int], group: int) -> bool:
         """Whether a cache entry is live. One that expires at this very instant may be."""
         if timers[group] == 0:
-            self.note("race")
+            self.note("expiring", group)
             timers[group] = self.ties.pick((EXPIRED, 0))
         return timers[group] != EXPIRED
 

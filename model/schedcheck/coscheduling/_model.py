@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from attrs import frozen
 
 from schedcheck.coscheduling._cycle import BACKOFF_ENDS, FLUSH_DUE, Cycle, deadlines, due, next_pod
-from schedcheck.coscheduling._policy import Event, Policy
+from schedcheck.coscheduling._policy import OUTSIDE_EVENTS, Policy
 from schedcheck.coscheduling._queue import Fact
 from schedcheck.coscheduling._spec import Scenario, validate
 from schedcheck.coscheduling._state import (
@@ -35,7 +35,6 @@ STATUSES = {
     WAITING: "waiting",
     BOUND: "bound",
 }
-OUTSIDE_EVENTS: tuple[Event, ...] = ("pod-deleted", "group-changed")
 _CACHED_ATTEMPTS = 4096
 
 
@@ -70,11 +69,14 @@ class Model:
             for pod, name in enumerate(names)
         ]
         self._creations = [Step(f"create {name}", once=True) for name in names]
-        self._follows = [self._predecessor(pod, reduced and not replaying) for pod in range(len(names))]
+        self._follows = [
+            self._predecessor(pod, reduced and not replaying) for pod in range(len(names))
+        ]
         timers = {BACKOFF_ENDS: "backoff-ends", FLUSH_DUE: "flush"}
         timers |= {n: f"timeout {group.name}" for n, group in enumerate(scenario.groups)}
         self._timers = {n: Step(name, fair=True, timer=True) for n, name in timers.items()}
-        self._outside = [(Step(event), event) for event in OUTSIDE_EVENTS if scenario.events]
+        outside = OUTSIDE_EVENTS if scenario.events == "any" else ()
+        self._outside = [(Step(event), event) for event in outside]
         self._attempts = lru_cache(_CACHED_ATTEMPTS)(self._attempt)
 
     def _predecessor(self, index: int, symmetric: bool) -> int | None:
@@ -113,8 +115,11 @@ class Model:
         return next(facts for state, facts in every_outcome(run) if state == after)
 
     def statuses(self, state: State) -> dict[str, str]:
-        pods = self.setting.pods
-        return {pod.name: STATUSES[place] for pod, place in zip(pods, state.places, strict=True)}
+        nodes = {n: f" {node.name}" for n, node in enumerate(self.scenario.nodes)}
+        return {
+            pod.name: STATUSES[place] + nodes.get(node, "")
+            for pod, place, node in zip(self.setting.pods, state.places, state.nodes, strict=True)
+        }
 
     def changes(self, before: State, move: Move, after: State) -> dict[str, str]:
         old, new = self.statuses(before), self.statuses(after)

@@ -7,7 +7,7 @@ from random import Random
 from typing import get_args
 
 from schedcheck._errors import PolicyError
-from schedcheck.coscheduling._policy import ByTime, Clock, Policy, QueuedPod
+from schedcheck.coscheduling._policy import ByTime, Clock, Policy, QueuedPod, guarded
 from schedcheck.coscheduling._spec import Pod, qualified
 
 Ranks = tuple[int, ...]
@@ -26,7 +26,8 @@ class Order:
     """
 
     def __init__(self, pods: Sequence[Pod], policy: Policy) -> None:
-        self._pods, self._policy = pods, policy
+        self._pods, self._policy = pods, guarded(policy)
+        self._by_time = isinstance(policy.less, ByTime)
         read = self._probe()
         numbers: dict[tuple[str | None, Clock], int] = {}
         self.clocks: list[dict[Clock, int]] = [{} for _ in pods]
@@ -45,7 +46,7 @@ class Order:
             if clock in clocks
         ]
         steady = self._policy.repairs_heap or len(moving) == len(set(moving))
-        return steady and isinstance(self._policy.less, ByTime)
+        return steady and self._by_time
 
     def _probe(self) -> set[tuple[str | None, Clock]]:
         random = Random(0)

@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, ClassVar, Literal
 
-from attrs import evolve, fields_dict, frozen
+from attrs import evolve, field, fields_dict, frozen
 
 from schedcheck._errors import PolicyError
-from schedcheck.coscheduling._spec import Timers
+from schedcheck._user_code import checked
+from schedcheck.coscheduling._spec import MOST_SECONDS, Timers
 
 Stage = Literal["PreFilter", "Filter", "Permit"]
 Setback = Literal["minResources", "PostFilter", "Unreserve"]
 Event = Literal["pod-deleted", "pod-bound", "group-changed", "flush"]
+OUTSIDE_EVENTS: tuple[Event, ...] = ("pod-deleted", "group-changed")
 Clock = Literal["created", "queued", "tried", "group-created", "group-failed", "group-tried"]
 
 
@@ -25,7 +27,7 @@ class QueuedPod:
     name: str
     priority: int
     group: str | None
-    _read: Callable[[Clock], int]
+    _read: Callable[[Clock], int] = field(repr=False)
 
     @property
     def initial_attempt(self) -> int:
@@ -110,14 +112,30 @@ class Policy:
 
     def derive(self, name: str, **pieces: Any) -> "Policy":
         """This policy under a new name, with some of its pieces replaced."""
+        if name in RELEASES:
+            raise PolicyError(f"{name} is a release; give the policy a name of its own")
         known = [piece for piece in fields_dict(Policy) if piece not in ("name", "release")]
         for piece, value in pieces.items():
             if piece not in known:
                 raise PolicyError(f"a policy has no piece {piece!r}; use {', '.join(known)}")
-            if callable(value) != callable(getattr(self, piece)):
-                wanted = "a plain value" if callable(value) else "a function"
-                raise PolicyError(f"policy {name}: {piece} must be {wanted}")
+            old = getattr(self, piece)
+            if callable(old) and not callable(value):
+                raise PolicyError(f"policy {name}: {piece} must be a function")
+            if isinstance(old, bool) and not isinstance(value, bool):
+                raise PolicyError(f"policy {name}: {piece} must be True or False")
+            if type(old) is int and not (type(value) is int and 0 < value <= MOST_SECONDS):
+                raise PolicyError(f"policy {name}: {piece} must be 1 to {MOST_SECONDS:,} seconds")
         return evolve(self, name=name, **pieces)
+
+
+def guarded(policy: Policy) -> Policy:
+    """The policy, with errors and impurity in the functions that a user supplied made plain."""
+    release, pieces = RELEASES[policy.release], {}
+    for piece in fields_dict(Policy):
+        value, label = getattr(policy, piece), f"policy {policy.name}: {piece}"
+        if callable(value) and value != getattr(release, piece):
+            pieces[piece] = checked(value, label, truth=piece != "denies")
+    return evolve(policy, **pieces)  # type: ignore[arg-type]
 
 
 def _last_queued(pod: QueuedPod) -> int:

@@ -68,7 +68,8 @@ class Queue:
         for pod, place in enumerate(self.places):
             if place in (BACKOFF, UNSCHEDULABLE, WAITING) and pod not in except_for:
                 self.ages[pod] += time
-        self.phase = (self.phase + time) % FLUSH
+        if self.setting.flushes:
+            self.phase = (self.phase + time) % FLUSH
         self.denied = [max(left - time, EXPIRED) for left in self.denied]
         self.permitted = [max(left - time, EXPIRED) for left in self.permitted]
 

@@ -5,14 +5,13 @@ from functools import cache
 
 from schedcheck._errors import InputError
 from schedcheck._quantity import Amount
-from schedcheck.coscheduling._spec import Pod, PodGroup, Scenario
+from schedcheck.coscheduling._spec import PODS_PER_NODE, Pod, PodGroup, Scenario
 
 Placement = tuple[int, ...]
 """For each pod to schedule, the number of its node, or `NOWHERE`."""
 
 NOWHERE = -1
 _Vector = tuple[Amount, ...]
-_PODS_PER_NODE = 110
 _MOST_PACKINGS = 100_000
 
 
@@ -23,7 +22,7 @@ class Room:
         wanted = [pod.requests for pod in self._pods] + [g.min_resources for g in scenario.groups]
         self.resources = sorted({"pods", *(name for each in wanted for name, _ in each)})
         self.capacity = [
-            self._vector({"pods": _PODS_PER_NODE} | dict(node.allocatable)) for node in self._nodes
+            self._vector({"pods": PODS_PER_NODE} | dict(node.allocatable)) for node in self._nodes
         ]
         self._running: dict[str | None, list[Pod]] = {node.name: [] for node in self._nodes}
         for pod in scenario.pods:
@@ -70,7 +69,7 @@ class Room:
         return False
 
     def _has_min_resources(self, group: PodGroup, placement: Placement) -> bool:
-        """PreFilter's check: the whole cluster's free room, with the group's own counted as free."""
+        """PreFilter's check: the cluster's free room, with the group's own counted as free."""
         free = [
             self.free(node, (p for p in self.tenants(node, placement) if p.group != group.name))
             for node in range(len(self._nodes))
@@ -78,12 +77,14 @@ class Room:
         need = self._vector(dict(group.min_resources) | {"pods": group.min_member})
         return _fits(need, tuple(map(sum, zip(*free, strict=True))))
 
-    def _could_bind(self, pod: int, bound: Placement, pending: tuple[int, ...]) -> bool:
+    def _could_bind(
+        self, pod: int, bound: Placement, pending: tuple[int, ...], gathers: bool
+    ) -> bool:
         """Whether the pod fits beside the bound pods, with enough siblings to make a quorum."""
         tenants = [self.tenants(node, bound) for node in range(len(self._nodes))]
         free = tuple(sorted(self.free(node, each) for node, each in enumerate(tenants)))
         name, need = self._pods[pod].group, self.need(self._pods[pod])
-        if name is None:
+        if name is None or not gathers:
             return any(_fits(need, room) for room in free)
         group = self._groups[name]
         if group.min_resources and not self.has_min_resources(group, bound):

@@ -16,8 +16,11 @@ from schedcheck._quantity import Amount, parse_quantity, round_up
 Quantity = Amount | str | float
 Resources = tuple[tuple[str, Amount], ...]
 Arrivals = Literal["any", "listed", "together"]
+Events = Literal["any", "steady", "none"]
 
 FLUSH_SECONDS = 30
+PODS_PER_NODE = 110
+MOST_NODES = 100
 MOST_PENDING_PODS = 24
 MOST_SECONDS = 86_400
 
@@ -31,6 +34,10 @@ def _resources(value: Quantity | Mapping[str, Quantity] | Resources) -> Resource
     return tuple(amounts.items())
 
 
+def _allocatable(value: Quantity | Mapping[str, Quantity] | Resources) -> Resources:
+    return tuple(each for each in _resources(value) if each != ("pods", PODS_PER_NODE))
+
+
 def _whole(what: str, value: object, least: int, most: int = MOST_SECONDS) -> None:
     if type(value) is not int or not least <= value <= most:
         raise InputError(f"{what} is {value!r}; use a whole number from {least} to {most:,}")
@@ -38,10 +45,10 @@ def _whole(what: str, value: object, least: int, most: int = MOST_SECONDS) -> No
 
 @frozen
 class Node:
-    """`allocatable` is a number of CPUs, or amounts by resource."""
+    """`allocatable` is a number of CPUs, or amounts by resource. `pods` defaults to 110."""
 
     name: str
-    allocatable: Resources = field(default=1, converter=_resources)
+    allocatable: Resources = field(default=1, converter=_allocatable)
 
 
 @frozen
@@ -111,9 +118,11 @@ class Scenario:
     """A cluster, its pods, and how much freedom the search has.
 
     `attempt` is how long the scheduler spends on one pod. If it is 0, time moves in steps of
-    `tick`, by default the longest step that measures every timer. With `events`, changes
-    elsewhere in the cluster may wake pods. `arrivals` says whether pods are created at any time
-    in `any` order, at any time in the order `listed`, or all `together`.
+    `tick`, by default the longest step that measures the timers. `events` are changes
+    elsewhere in the cluster that wake pods: they come at `any` time or never, in a `steady` stream
+    with one in every attempt, or there are `none`. `arrivals` says whether pods are created at any
+    time in `any` order, at any time in the order `listed`, or all `together`. `assumptions` are
+    repeated in every verdict.
     """
 
     nodes: tuple[Node, ...] = field(converter=_nodes)
@@ -124,8 +133,9 @@ class Scenario:
     reject_percentage: int = field(default=10, kw_only=True)
     attempt: float = field(default=0, kw_only=True)
     tick: float | None = field(default=None, kw_only=True)
-    events: bool = field(default=True, kw_only=True)
+    events: Events = field(default="any", kw_only=True)
     arrivals: Arrivals = field(default="any", kw_only=True)
+    assumptions: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
     def pending(self) -> tuple[Pod, ...]:
@@ -150,8 +160,8 @@ def validate(scenario: Scenario) -> None:
         for name, count in Counter(names).items():
             if count > 1:
                 raise InputError(f"{kind} {name} is given {count} times")
-    if not nodes:
-        raise InputError("there is no Node; add the nodes that the pods may run on")
+    if not 0 < len(nodes) <= MOST_NODES:
+        raise InputError(f"there are {len(nodes)} Nodes; give 1 to {MOST_NODES}")
     if not 0 < len(scenario.pending) <= MOST_PENDING_PODS:
         raise InputError(
             f"there are {len(scenario.pending)} pods to schedule; give 1 to {MOST_PENDING_PODS}"
@@ -168,12 +178,9 @@ def validate(scenario: Scenario) -> None:
 
 
 def _validate_search(scenario: Scenario) -> None:
-    if scenario.arrivals not in get_args(Arrivals):
-        raise InputError(
-            f"arrivals is {scenario.arrivals!r}; use one of {', '.join(get_args(Arrivals))}"
-        )
-    if not isinstance(scenario.events, bool):
-        raise InputError(f"events is {scenario.events!r}; use true or false")
+    for name, choices in (("arrivals", get_args(Arrivals)), ("events", get_args(Events))):
+        if (value := getattr(scenario, name)) not in choices:
+            raise InputError(f"{name} is {value!r}; use one of {', '.join(choices)}")
     for name, step, unset in (("attempt", scenario.attempt, 0), ("tick", scenario.tick, None)):
         if step != unset and not _measures_flush(step):
             raise InputError(
@@ -182,9 +189,13 @@ def _validate_search(scenario: Scenario) -> None:
             )
     if scenario.attempt and scenario.tick is not None:
         raise InputError("set attempt or tick, not both: an attempt that takes time is one tick")
+    if scenario.events == "steady" and not scenario.attempt:
+        raise InputError("steady events come with every attempt, so set the time of an attempt")
 
 
 def _measures_flush(step: object) -> bool:
     if isinstance(step, bool) or not isinstance(step, int | float):
         return False
-    return 0.001 <= step <= FLUSH_SECONDS and not milliseconds(FLUSH_SECONDS) % milliseconds(step)
+    if not 0.001 <= step <= FLUSH_SECONDS or milliseconds(step) / 1000 != step:
+        return False
+    return not milliseconds(FLUSH_SECONDS) % milliseconds(step)

@@ -7,7 +7,13 @@ from math import gcd
 from typing import NamedTuple, get_args
 
 from schedcheck.coscheduling._order import Order, Ranks
-from schedcheck.coscheduling._policy import Gang, Policy, Setback, Stage
+from schedcheck.coscheduling._policy import (
+    OUTSIDE_EVENTS,
+    RELEASES,
+    Policy,
+    Stage,
+    guarded,
+)
 from schedcheck.coscheduling._room import NOWHERE, Placement, Room
 from schedcheck.coscheduling._spec import FLUSH_SECONDS, PodGroup, Scenario, milliseconds
 
@@ -42,7 +48,7 @@ class Setting:
     """With `sorts`, activeQ is kept as a sorted list wherever a heap would behave like one."""
 
     def __init__(self, scenario: Scenario, policy: Policy, *, sorts: bool) -> None:
-        self.scenario, self.policy = scenario, policy
+        self.scenario, self.policy = scenario, guarded(policy)
         self.pods = pods = scenario.pending
         self.room = Room(scenario)
         self.order = Order(pods, policy)
@@ -57,8 +63,14 @@ class Setting:
         self.waits = [milliseconds(permit_wait(scenario, group)) for group in scenario.groups]
         self.max_unschedulable = milliseconds(max_unschedulable(scenario, policy))
         self.attempt = milliseconds(scenario.attempt)
-        self.tick = milliseconds(tick(scenario, policy))
+        self.tick = milliseconds(tick(scenario, self.policy))
         self.backoffs = self._backoffs()
+        self.steady = OUTSIDE_EVENTS if scenario.events == "steady" else ()
+        # If every failure has missed an event, the pool stays empty and no flush matters.
+        self.flushes = not all(
+            any(self.policy.retries(event, stage) for event in self.steady)
+            for stage in get_args(Stage)
+        )
 
     def _backoffs(self) -> list[int]:
         """The backoff by number of failures, up to the first that lasts the most ticks."""
@@ -99,11 +111,9 @@ class Setting:
         if state.places[pod] in (ABSENT, BOUND):
             return False
         places = state.places
-        bound = tuple(
-            node if places[p] == BOUND else NOWHERE for p, node in enumerate(state.nodes)
-        )
+        bound = tuple(node if places[p] == BOUND else NOWHERE for p, node in enumerate(state.nodes))
         pending = tuple(p for p, place in enumerate(places) if place not in (ABSENT, BOUND))
-        return self.room.could_bind(pod, bound, pending)
+        return self.room.could_bind(pod, bound, pending, RELEASES[self.policy.release].gathers)
 
 
 def permit_wait(scenario: Scenario, group: PodGroup) -> int:
@@ -114,23 +124,8 @@ def max_unschedulable(scenario: Scenario, policy: Policy) -> int:
     return scenario.timers.max_unschedulable or policy.max_unschedulable
 
 
-def durations(scenario: Scenario, policy: Policy) -> dict[str, int]:
-    """The seconds of each timer that can run in this scenario, by name."""
-    found = {
-        "maximum backoff": scenario.timers.max_backoff,
-        "stay in the unschedulable pool": max_unschedulable(scenario, policy),
-    }
-    for group in scenario.groups if policy.gathers else ():
-        found[f"wait at Permit for {group.name}"] = permit_wait(scenario, group)
-        gang = Gang(group.min_member, group.min_member, 0, scenario.reject_percentage)
-        denials = [policy.denies(gang, setback, scenario.timers) for setback in get_args(Setback)]
-        if any(denials):
-            found["denial of a rejected group"] = max(denials)
-        if group.min_resources:
-            found["memory of a passed minResources check"] = scenario.timers.permit_wait
-    return found
-
-
 def tick(scenario: Scenario, policy: Policy) -> float:
-    exact = gcd(FLUSH_SECONDS, *durations(scenario, policy).values())
-    return scenario.attempt or scenario.tick or exact
+    """By default, the longest step that measures every timer that can end in an event."""
+    waits = [permit_wait(scenario, group) for group in scenario.groups if policy.gathers]
+    timers = FLUSH_SECONDS, scenario.timers.max_backoff, max_unschedulable(scenario, policy), *waits
+    return scenario.attempt or scenario.tick or gcd(*timers)

@@ -1,0 +1,192 @@
+"""Small random scenarios, and simpler forms of a scenario."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from random import Random
+from string import ascii_lowercase
+from typing import Any
+
+from attrs import evolve, fields, fields_dict
+
+from schedcheck.coscheduling._spec import Node, Pod, PodGroup, Scenario, Timers
+
+_EVENTS = ("none", "steady", "any")
+_ARRIVALS = ("together", "listed", "any")
+_PLAIN_ATTEMPT = 15
+"""It outlasts the default backoff, so two pods can keep the scheduler busy without a tie."""
+
+
+def draw(random: Random) -> Scenario:
+    """Either a busy scheduler with slow attempts, or an idle one whose timers drift apart.
+
+    The more freedom events and arrivals have, the fewer pods, so that a search stays small.
+    """
+    search: dict[str, Any]
+    if random.random() < 0.6:
+        count = random.choice((3, 3, 4, 4, 5, 6, 7))
+        search = {
+            "attempt": random.choice((_PLAIN_ATTEMPT, _PLAIN_ATTEMPT, 30)),
+            "events": random.choice(("steady", "steady", "any")) if count == 3 else "steady",
+            "arrivals": random.choice(_ARRIVALS if count < 5 else _ARRIVALS[:2]),
+        }
+    else:
+        count = random.choice((2, 3, 3, 4))
+        search = {
+            "events": random.choice(("none", "none", "any")) if count < 3 else "none",
+            "arrivals": "listed" if count < 4 else "together",
+        }
+    room = random.randint(1, count)
+    crowded = random.choice((0, 0.5, 1, 1) if "attempt" in search else (0, 0, 0.3))
+    names = ["", "g", "h"]
+    owners = random.choices(names, [random.choice((0, 1, 3)) + 0.01 for _ in names], k=count)
+    if random.random() < 0.5:
+        owners = [*sorted(owners[1:], key=owners.index), ""]
+    pods = [
+        Pod(
+            f"p{number}",
+            room + 1 if number < count - 1 and random.random() < crowded else 1,
+            owner or None,
+            priority=int(urgent := random.random() < 0.05),
+            preempts=not urgent,
+        )
+        for number, owner in enumerate(owners)
+    ]
+    groups = []
+    for name, members in Counter(filter(None, owners)).items():
+        quorum = random.choice((members, members, random.randint(1, members + 1)))
+        least = {"cpu": quorum} if random.random() < 0.1 else {}
+        groups.append(PodGroup(name, quorum, min_resources=least))
+    timers = Timers(
+        permit_wait=random.choice((10, 10, 20, 60)),
+        denied=random.choice((3, 3, 20)),
+        group_backoff=random.choice((0, 0, 0, 5)),
+    )
+    nodes = [Node("node", room)]
+    return Scenario(nodes, pods, groups, timers=timers, post_filter=random.random() < 0.9, **search)
+
+
+def _with_pods(scenario: Scenario, pods: Iterable[Pod]) -> Scenario:
+    pods = tuple(pods)
+    groups = [group for group in scenario.groups if any(pod.group == group.name for pod in pods)]
+    return evolve(scenario, pods=pods, groups=groups)
+
+
+def _replaced(scenario: Scenario, part: str, old: Any, **changes: Any) -> Scenario:
+    items = [evolve(each, **changes) if each is old else each for each in getattr(scenario, part)]
+    return evolve(scenario, **{part: items})  # type: ignore[arg-type]
+
+
+def _fewer_pods(scenario: Scenario, *, keep_configuration: bool) -> Iterator[Scenario]:
+    for group in scenario.groups:
+        yield _with_pods(scenario, (pod for pod in scenario.pods if pod.group != group.name))
+    for pod in scenario.pods:
+        smaller = _with_pods(scenario, (each for each in scenario.pods if each is not pod))
+        yield smaller
+        for group in () if keep_configuration else smaller.groups:
+            if group.name == pod.group and group.min_member > 1:
+                yield _replaced(smaller, "groups", group, min_member=group.min_member - 1)
+
+
+def _narrower_search(scenario: Scenario) -> Iterator[Scenario]:
+    for events in _EVENTS[: _EVENTS.index(scenario.events)]:
+        yield evolve(scenario, events=events)  # type: ignore[arg-type]
+    for arrivals in _ARRIVALS[: _ARRIVALS.index(scenario.arrivals)]:
+        yield evolve(scenario, arrivals=arrivals)  # type: ignore[arg-type]
+
+
+def _settings(scenario: Scenario) -> Iterator[Scenario]:
+    """The scenario with each setting that is not at its default put back."""
+    for timer in fields(Timers):
+        if getattr(scenario.timers, timer.name) != timer.default:
+            reset: dict[str, Any] = {timer.name: timer.default}
+            if timer.name == "max_backoff":
+                reset["initial_backoff"] = 1
+            yield evolve(scenario, timers=evolve(scenario.timers, **reset))
+    for name in ("post_filter", "reject_percentage"):
+        reset = {name: fields_dict(Scenario)[name].default}
+        if getattr(scenario, name) != reset[name]:
+            yield evolve(scenario, **reset)
+    for group in scenario.groups:
+        if group.min_resources:
+            yield _replaced(scenario, "groups", group, min_resources=())
+        if group.schedule_timeout:
+            yield _replaced(scenario, "groups", group, schedule_timeout=None)
+    for pod in scenario.pods:
+        if pod.priority or not pod.preempts:
+            yield _replaced(scenario, "pods", pod, priority=0, preempts=True)
+
+
+def _smaller_numbers(scenario: Scenario) -> Iterator[Scenario]:
+    for part, field in (("pods", "requests"), ("nodes", "allocatable")):
+        for item in getattr(scenario, part):
+            amounts = dict(getattr(item, field))
+            for name, amount in amounts.items():
+                for less in dict.fromkeys((1, amount // 2, amount - 1)):
+                    if 1 <= less < amount:
+                        yield _replaced(scenario, part, item, **{field: amounts | {name: less}})
+    for group in scenario.groups:
+        if group.min_member > 1:
+            yield _replaced(scenario, "groups", group, min_member=group.min_member - 1)
+
+
+def simpler(scenario: Scenario, *, keep_configuration: bool) -> Iterator[Scenario]:
+    """With `keep_configuration`, only pods are left out, and events and arrivals narrowed."""
+    yield from _narrower_search(scenario)
+    yield from _fewer_pods(scenario, keep_configuration=keep_configuration)
+    if keep_configuration:
+        return
+    for node in scenario.nodes:
+        yield evolve(scenario, nodes=[each for each in scenario.nodes if each is not node])
+    for pod in scenario.pods:
+        if pod.group:
+            yield _with_pods(scenario, _replaced(scenario, "pods", pod, group=None).pods)
+    if scenario.attempt:
+        yield evolve(scenario, attempt=0, events="none")
+        if scenario.attempt != _PLAIN_ATTEMPT:
+            yield evolve(scenario, attempt=_PLAIN_ATTEMPT)
+    yield from _settings(scenario)
+    yield from _smaller_numbers(scenario)
+
+
+def size(scenario: Scenario) -> tuple[int, ...]:
+    amounts = [pod.requests for pod in scenario.pods] + [n.allocatable for n in scenario.nodes]
+    return (
+        len(scenario.pods),
+        len(scenario.nodes) + len(scenario.groups),
+        bool(scenario.attempt) + (scenario.attempt not in (0, _PLAIN_ATTEMPT)),
+        sum(1 for _ in _settings(scenario)),
+        _EVENTS.index(scenario.events),
+        _ARRIVALS.index(scenario.arrivals),
+        int(sum(amount for each in amounts for _, amount in each)),
+    )
+
+
+def tidy(scenario: Scenario, created: Iterable[str], *, rename: bool) -> Scenario:
+    """The scenario with only the pods that run or are `created`."""
+    kept = set(created)
+    scenario = _with_pods(scenario, (pod for pod in scenario.pods if pod.node or pod.name in kept))
+    if not rename or len(scenario.groups) > len(ascii_lowercase):
+        return scenario
+    groups = {g.name: f"gang-{ascii_lowercase[n]}" for n, g in enumerate(scenario.groups)}
+    nodes = {node.name: f"node-{n}" for n, node in enumerate(scenario.nodes, start=1)}
+    # Names break ties between siblings, so they keep their order.
+    counts: Counter[str | None] = Counter()
+    names, width = {}, len(str(len(scenario.pods)))
+    for pod in sorted(scenario.pods, key=lambda pod: pod.name if pod.group else ""):
+        counts[pod.group] += 1
+        stem = groups[pod.group].removeprefix("gang-") if pod.group else "pod"
+        names[pod.name] = f"{stem}-{counts[pod.group]:0{width}}"
+    return evolve(
+        scenario,
+        nodes=[evolve(node, name=nodes[node.name]) for node in scenario.nodes],
+        groups=[evolve(group, name=groups[group.name]) for group in scenario.groups],
+        pods=[
+            evolve(
+                p,
+                name=names[p.name],
+                group=p.group and groups[p.group],
+                node=p.node and nodes[p.node],
+            )
+            for p in scenario.pods
+        ],
+    )

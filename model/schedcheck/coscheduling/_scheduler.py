@@ -1,0 +1,97 @@
+"""kube-scheduler with the coscheduling plugin, as the commands see it."""
+
+from collections.abc import Hashable, Iterator
+from random import Random
+
+from schedcheck.coscheduling import _generate
+from schedcheck.coscheduling._manifests._options import options_of
+from schedcheck.coscheduling._manifests._read import read
+from schedcheck.coscheduling._manifests._write import APIS, arguments, write
+from schedcheck.coscheduling._model import STATUSES, Model, Step
+from schedcheck.coscheduling._policy import NEWEST, RELEASES, Policy
+from schedcheck.coscheduling._properties import PROPERTIES
+from schedcheck.coscheduling._spec import Scenario
+from schedcheck.coscheduling._state import ABSENT, State, tick
+from schedcheck.coscheduling._tell import tell
+from schedcheck.search._graph import Graph
+from schedcheck.search._system import Trace
+
+_ARRIVALS = {
+    "any": "created at any time and in any order",
+    "listed": "created at any time in the order listed",
+    "together": "created together in the order listed",
+}
+_EVENTS = {
+    "any": "wake-up events at any time or never",
+    "steady": "a wake-up event in every attempt",
+    "none": "no wake-up events from elsewhere",
+}
+
+
+class Coscheduling:
+    name = "coscheduling"
+    title = "coscheduling"
+    releases = RELEASES
+    default_release = NEWEST
+    properties = PROPERTIES
+    fidelity = (
+        "This model was checked against the source and bug reports, "
+        "not against recordings of the real scheduler."
+    )
+
+    read = staticmethod(read)
+    write = staticmethod(write)
+    options = staticmethod(options_of)
+    simpler = staticmethod(_generate.simpler)
+    size = staticmethod(_generate.size)
+    tell = staticmethod(tell)
+
+    def model(self, scenario: Scenario, policy: Policy, *, reduced: bool = True) -> Model:
+        return Model(scenario, policy, reduced=reduced)
+
+    def replaying(self, scenario: Scenario, policy: Policy) -> Model:
+        return Model(scenario, policy, replaying=True)
+
+    def scope(self, scenario: Scenario) -> str:
+        count = len(scenario.pending)
+        attempts = f"{scenario.attempt:g} s" if scenario.attempt else "no time"
+        return (
+            f"every run of {count} pod{'s' * (count != 1)} {_ARRIVALS[scenario.arrivals]}, "
+            f"with {_EVENTS[scenario.events]} and attempts that take {attempts}"
+        )
+
+    def assumptions(self, scenario: Scenario, policy: Policy) -> tuple[str, ...]:
+        found = [
+            f"time moves in ticks of {tick(scenario, policy):g} s, to which timers are rounded up",
+            "caches are current, bindings succeed, and no pod is preempted, updated or finishes",
+        ]
+        if scenario.groups and policy.gathers:
+            found.append("a PodGroup is created just before its first pod, in a second of its own")
+            defaults, known = arguments(Scenario((), ())), APIS[policy.release].arguments
+            found += [
+                f"{name} has no effect, since {policy.release} has no such argument"
+                for name, value in arguments(scenario).items()
+                if value != defaults[name] and name not in known and policy.name == policy.release
+            ]
+        return (*found, *scenario.assumptions)
+
+    def tidy(self, scenario: Scenario, trace: Trace[State, Step], *, rename: bool) -> Scenario:
+        places = zip(scenario.pending, trace.states[-1].places, strict=True)
+        created = [pod.name for pod, place in places if place != ABSENT]
+        return _generate.tidy(scenario, created, rename=rename)
+
+    def draw(self, random: Random, policy: Policy, property_name: str) -> Scenario:
+        return _generate.draw(random)
+
+    def exercised(self, model: Model, graph: Graph[State, Step]) -> Iterator[Hashable]:
+        """Each kind of step, with where it took pods from and to."""
+        seen = set()
+        for _, before, step, after in graph.steps():
+            if (key := (step, before.places, after.places)) not in seen:
+                seen.add(key)
+                for old, new in zip(before.places, after.places, strict=True):
+                    if old != new:
+                        yield step.event.split()[0], STATUSES[old], STATUSES[new]
+
+
+SCHEDULER = Coscheduling()

@@ -1,0 +1,207 @@
+"""A trace as a Story."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+from schedcheck._quantity import format_quantity
+from schedcheck._scheduler import Finding
+from schedcheck._story import Gauge, Holder, Scene, Story, Table
+from schedcheck.coscheduling import _properties as causes
+from schedcheck.coscheduling._coincidence import coincidence, stretched_backoff
+from schedcheck.coscheduling._estimate import pods_to_starve
+from schedcheck.coscheduling._manifests._write import APIS, arguments
+from schedcheck.coscheduling._model import Model, Step
+from schedcheck.coscheduling._sentences import Teller, joined, seconds
+from schedcheck.coscheduling._spec import FLUSH_SECONDS, Resources, milliseconds
+from schedcheck.coscheduling._state import State, permit_wait
+from schedcheck.search._system import Trace
+
+_EXAMPLE_ATTEMPT = 0.05
+_REPORT = "https://github.com/kubernetes-sigs/scheduler-plugins/issues/"
+_CROWDED_OUT = (causes.PLAIN_AHEAD, causes.GROUP_AHEAD, causes.SPARE_AHEAD)
+_LINKS = {
+    causes.PLAIN_AHEAD: (f"{_REPORT}110", f"{_REPORT}874"),
+    causes.GROUP_AHEAD: (f"{_REPORT}110", f"{_REPORT}658"),
+    causes.IN_TURN: (f"{_REPORT}110",),
+    causes.STALE_KEY: (f"{_REPORT}110",),
+}
+_RETURN = "Each returns to activeQ before the others have all been tried, so its turn never comes."
+_STALE = (
+    "A group's pods share one sort time. When it changes, those still in activeQ keep their "
+    "places, because the heap compares pods only as one enters or leaves."
+)
+_MECHANISMS = {
+    causes.PLAIN_AHEAD: "A pod without a group keeps its place in the order when it fails, so "
+    f"older pods that fit nowhere stay ahead of the starved pod. {_RETURN}",
+    causes.GROUP_AHEAD: "The pods of a group that cannot start keep their place in the order "
+    f"when they fail, ahead of the starved pod. {_RETURN}",
+    causes.SPARE_AHEAD: "A group that has its quorum is never rejected, so its further pods, "
+    f"which fit nowhere, keep their place ahead of the starved pod. {_RETURN}",
+    causes.ACTIVATION: "Part of a group fits. A pod that starts to wait activates its siblings "
+    "with no backoff, one of them finds no room and gets the group rejected, and the next pod "
+    "to wait starts it all again. They sort first, so the scheduler does nothing else.",
+    causes.BURIED: f"{_STALE} The starved pod sorts first, but lies below such pods, and the "
+    "pushes and pops never lift it to the root.",
+    causes.IN_TURN: "The group's pods failed at different times, so they return to activeQ at "
+    "different times. Each lot waits at Permit, and times out before the next is tried.",
+    causes.TOO_SLOW: "Other pods are popped between the pods of the group, and their attempts "
+    "take longer than the first pod may wait at Permit.",
+    causes.RESERVED: "Whenever the pod or its group is tried, the room that it needs is reserved "
+    "by pods of another group, which wait at Permit and later give it up.",
+    causes.MISFIT: "Enough of the group's pods fit, but one that does not is tried before they "
+    "have all been, and its failure turns away those that wait.",
+    causes.DENIED: "Each rejection makes PreFilter refuse the whole group for a while, and the "
+    "pods that would complete it are tried within that time.",
+    causes.STALE_KEY: f"{_STALE} The root is then no longer the least.",
+    causes.BAD_COMPARATOR: "A heap needs a strict weak order. Without one, which pod comes out "
+    "depends on the order in which they went in.",
+}
+
+
+def _amounts(resources: Resources) -> str:
+    return ", ".join(f"{name} {format_quantity(each, name)}" for name, each in resources) or "-"
+
+
+def _setup(model: Model) -> tuple[Table, ...]:
+    scenario, setting = model.scenario, model.setting
+    nodes = [(node.name, _amounts(node.allocatable)) for node in scenario.nodes]
+    groups = [
+        (g.name, str(g.min_member), f"{permit_wait(scenario, g)} s", _amounts(g.min_resources))
+        for g in scenario.groups
+    ]
+    pods = [
+        (p.name, _amounts(p.requests), p.group or "-", str(p.priority), p.node or "-")
+        for p in scenario.pods
+    ]
+    timers = scenario.timers
+    times = [
+        ("One attempt", seconds(setting.attempt) if setting.attempt else "no time"),
+        ("Backoff", f"{timers.initial_backoff} s, doubling up to {timers.max_backoff} s"),
+        (
+            "Flush",
+            f"every {FLUSH_SECONDS} s, of pods unschedulable for over "
+            f"{seconds(setting.max_unschedulable)}",
+        ),
+        ("Events from elsewhere", scenario.events),
+    ]
+    if groups and model.policy.gathers:
+        known = APIS[model.policy.release].arguments
+        times += [(name, str(each)) for name, each in arguments(scenario).items() if name in known]
+        times.append(("The plugin's PostFilter", "enabled" if scenario.post_filter else "disabled"))
+    tables = (
+        Table("Nodes", ("Node", "Allocatable"), tuple(nodes)),
+        Table("PodGroups", ("PodGroup", "minMember", "Wait", "minResources"), tuple(groups)),
+        Table("Pods", ("Pod", "Requests", "PodGroup", "Priority", "Runs on"), tuple(pods)),
+        Table("Scheduler", ("Setting", "Value"), tuple(times)),
+    )
+    return tuple(table for table in tables if table.rows)
+
+
+def _holders(model: Model, state: State) -> Iterator[Holder]:
+    room = model.setting.room
+    for number, node in enumerate(model.scenario.nodes):
+        free = room.free(number, room.tenants(number, state.nodes))
+        gauges = []
+        for name, capacity, left in zip(room.resources, room.capacity[number], free, strict=True):
+            if name != "pods" or name in dict(node.allocatable):
+                text = f"{format_quantity(capacity - left, name)}/{format_quantity(capacity, name)}"
+                gauges.append(Gauge(name, float(capacity - left), float(capacity), text))
+        yield Holder(node.name, None, tuple(gauges))
+
+
+def _headline(model: Model, finding: Finding) -> str:
+    first, *others = finding.subjects or ("",)
+    match finding.kind:
+        case causes.NEVER_TRIED:
+            return f"{first} could be bound, but the scheduler never gets round to trying it."
+        case causes.NEVER_BOUND:
+            return f"{first} could be bound, but is tried for ever and never bound."
+        case causes.WRONG_POP:
+            return f"{first} is popped although {others[0]} sorts before it."
+        case causes.NOT_AN_ORDER if len(others) == 2:
+            return (
+                f"The comparator is not a strict weak order: {first} sorts before {others[1]}, "
+                f"yet {others[0]} sorts neither after {first} nor before {others[1]}."
+            )
+        case causes.NOT_AN_ORDER:
+            flaw = (
+                f"and {others[0]} each sort before the other" if others else "sorts before itself"
+            )
+            return f"The comparator is not a strict weak order: {first} {flaw}."
+    return f"{model.policy.name} violates {finding.property}."
+
+
+def _in_real_terms(model: Model, cause: str) -> Iterator[str]:
+    scenario, policy = model.scenario, model.policy
+    if not scenario.attempt:
+        return
+    lead = (
+        f"In real terms (an estimate): attempts of {seconds(model.setting.attempt)} let a few "
+        f"pods stand for many. At {milliseconds(_EXAMPLE_ATTEMPT)} ms an attempt"
+    )
+    if cause in (*_CROWDED_OUT, causes.BURIED):
+        woken, left_alone = (
+            pods_to_starve(policy, scenario.timers, _EXAMPLE_ATTEMPT, events=events)
+            for events in (True, False)
+        )
+        luck = " The pod must also land in the wrong part of the heap." * (cause == causes.BURIED)
+        yield (
+            f"{lead} and {scenario.timers.max_backoff} s of backoff, it takes about "
+            f"{round(woken, -1):,} pending pods that keep failing while events keep waking them, "
+            f"or about {round(left_alone, -2):,} with no events.{luck}"
+        )
+    elif cause == causes.TOO_SLOW:
+        wait = min(model.setting.waits)
+        yield (
+            f"{lead}, about {wait // milliseconds(_EXAMPLE_ATTEMPT):,} pods must be tried between "
+            f"a group's first and last to outlast a wait of {seconds(wait)}."
+        )
+    else:
+        yield (
+            f"Attempts take {seconds(model.setting.attempt)} here, far longer than in a cluster. "
+            "No number of pods was estimated for this mechanism."
+        )
+
+
+def _timing(model: Model, trace: Trace[State, Step]) -> Iterator[str]:
+    steps = enumerate(trace.steps(), start=1)
+    found = [(number, things) for number, step in steps if (things := coincidence(model, *step))]
+    if found:
+        in_loop = [each for each in found if each[0] > (trace.loop_start or len(trace.moves))]
+        number, things = (in_loop or found)[0]
+        often = "on every round" if in_loop else "once"
+        yield (
+            f"This trace needs events to coincide exactly, {often}"
+            f": in step {number}, {joined(things)} fall at the same instant, and in another "
+            "order the run goes differently. It is possible, but fragile."
+        )
+    if stretched := stretched_backoff(model, trace):
+        yield (
+            f"In step {stretched} a pod's backoff is rounded up to a whole tick of "
+            f"{seconds(model.setting.tick)}. Confirm the finding with `--set tick=1`."
+        )
+
+
+def tell(model: Model, trace: Trace[State, Step], finding: Finding | None = None) -> Story:
+    clock = accumulate((step.elapsed for step in trace.moves), initial=0)
+    told = [("", "No pod is pending yet.")] + [
+        (step[1].event, f"At {seconds(now)}: {Teller(model, *step).sentence()}")
+        for now, step in zip(clock, trace.steps(), strict=False)
+    ]
+    scenes = tuple(
+        Scene(event, sentence, model.statuses(state), tuple(_holders(model, state)))
+        for (event, sentence), state in zip(told, trace.states, strict=True)
+    )
+    cause = finding.cause if finding else ""
+    notes = [*_timing(model, trace)]
+    if finding and finding.property == "starvation":
+        notes = [*_in_real_terms(model, cause), *notes]
+    return Story(
+        _headline(model, finding) if finding else f"A run of {model.policy.name}.",
+        _MECHANISMS.get(cause, ""),
+        _setup(model),
+        scenes,
+        trace.loop_start,
+        tuple(notes),
+        _LINKS.get(cause, ()),
+    )
