@@ -1,1 +1,39 @@
-"""A model checker for cluster scheduling policies."""
+"""A model checker for cluster scheduling policies.
+
+The public API is `__all__` here, in `schedcheck.kueue` and in `schedcheck.coscheduling`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from schedcheck._check import check
+    from schedcheck._counterexample import Counterexample, load_counterexample
+    from schedcheck._errors import InputError
+    from schedcheck._load import load
+    from schedcheck._result import Result
+
+__all__ = [
+    "Counterexample",
+    "InputError",
+    "Result",
+    "check",
+    "load",
+    "load_counterexample",
+]
+
+# Imported on first use: pytest loads this package for every project that has it installed.
+_HOMES = {
+    "Counterexample": "_counterexample",
+    "InputError": "_errors",
+    "Result": "_result",
+    "check": "_check",
+    "load": "_load",
+    "load_counterexample": "_counterexample",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -9,6 +9,7 @@ from attrs import frozen
 
 from schedcheck._errors import InputError
 from schedcheck._story import Story
+from schedcheck._user_code import load
 from schedcheck.search._goals import Goal, Witness
 from schedcheck.search._graph import Graph
 from schedcheck.search._system import System, Trace
@@ -62,8 +63,8 @@ class Plan:
     idle: str
 
 
-def _no_cause(model: Any, witness: Witness[Any, Any]) -> str:
-    return ""
+def _stated_cause(model: Any, witness: Witness[Any, Any]) -> str:
+    return witness.fault.cause
 
 
 @frozen
@@ -78,7 +79,7 @@ class Property:
     name: str
     claim: str
     plan: Callable[[Any], Plan]
-    cause: Callable[[Any, Witness[Any, Any]], str] = _no_cause
+    cause: Callable[[Any, Witness[Any, Any]], str] = _stated_cause
     by_default: bool = True
     reducible: bool = True
 
@@ -149,6 +150,10 @@ class Finding:
     cause: str
     subjects: tuple[str, ...]
 
+    @property
+    def label(self) -> str:
+        return ": ".join(filter(None, (self.kind, self.cause)))
+
 
 def scheduler_named(system: str) -> Scheduler:
     if system not in SYSTEMS:
@@ -166,3 +171,35 @@ def release_named(scheduler: Scheduler, release: str | None) -> Policy:
         f"{scheduler.title} {release} is not modelled; "
         f"the modelled releases are {', '.join(scheduler.releases)}"
     )
+
+
+def scheduler_of(scenario: Scenario) -> Scheduler:
+    for system in SYSTEMS:
+        if type(scenario).__module__.startswith(f"schedcheck.{system}."):
+            return scheduler_named(system)
+    raise InputError(f"expected a Scenario of {' or '.join(SYSTEMS)}, not {scenario!r}")
+
+
+def policy_named(scheduler: Scheduler, policy: Policy | str | None) -> Policy:
+    """A policy given as itself, as a release, or as `module:name`."""
+    if policy is None or (isinstance(policy, str) and ":" not in policy):
+        return release_named(scheduler, policy)
+    found: Policy = load(policy, "policy") if isinstance(policy, str) else policy
+    if getattr(found, "system", None) != scheduler.name:
+        raise InputError(
+            f"{policy} is not a policy for {scheduler.title}; derive one from a release"
+        )
+    return found
+
+
+def property_named(scheduler: Scheduler, name: Property | str) -> Property:
+    """A property given as itself, by a built-in name, or as `module:name`."""
+    if not isinstance(name, str):
+        return name
+    found = load(name, "property") if ":" in name else scheduler.properties.get(name)
+    if not isinstance(found, Property):
+        raise InputError(
+            f"{name} is not a property of {scheduler.title}; "
+            f"use {', '.join(scheduler.properties)}, or module:name for one of your own"
+        )
+    return found

@@ -64,3 +64,14 @@ class Story:
     loop_start: int | None = None
     notes: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
+
+    def steps(self) -> str:
+        """One numbered line a step, as plain text."""
+        lines = [f"{n:>4}. {scene.sentence}" for n, scene in enumerate(self.scenes[1:], start=1)]
+        if self.loop_start is not None:
+            lines.insert(self.loop_start, "  From here on, for ever:")
+        return "\n".join(lines)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

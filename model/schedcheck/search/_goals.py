@@ -13,10 +13,11 @@ from schedcheck.search._system import M, S, Trace
 
 @frozen
 class Fault:
-    """What is wrong: a `kind` that tells findings apart, and the names of those concerned."""
+    """What is wrong: a `kind`, the names of those concerned, and the cause if it is at hand."""
 
     kind: str
     subjects: tuple[str, ...] = ()
+    cause: str = ""
 
 
 @frozen

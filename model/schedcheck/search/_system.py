@@ -79,7 +79,7 @@ class Monitored(Generic[S, M]):
         states = [self.initial]
         for before, move, after in trace.steps():
             states.append((after, self.observe(states[-1][1], before, move, after)))
-        return Trace(tuple(states), trace.moves)
+        return Trace(tuple(states), trace.moves, trace.loop_start)
 
 
 @frozen

@@ -1,0 +1,4 @@
+from schedcheck._cli import main
+
+if __name__ == "__main__":
+    main(prog_name="schedcheck")

@@ -1,0 +1,59 @@
+"""From any witness to the smallest counterexample of the same kind and cause."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from schedcheck._counterexample import Counterexample, confirmed
+from schedcheck._errors import InputError
+from schedcheck._examine import Examiner
+from schedcheck._scheduler import Model, Property, Scenario, scheduler_named
+from schedcheck.search._budget import UNLIMITED, Budget
+from schedcheck.search._goals import Witness
+from schedcheck.search._shrink import shrink
+
+STATES_PER_CANDIDATE = 30_000
+
+Evidence = tuple[Model, Witness[Any, Any]]
+
+
+def minimise(
+    model: Model,
+    checked: Property,
+    witness: Witness[Any, Any],
+    budget: Budget = UNLIMITED,
+    *,
+    keep_configuration: bool = False,
+    rename: bool = False,
+) -> Counterexample:
+    """With `keep_configuration` only the workloads shrink; with `rename` names become plain."""
+    scheduler, policy = scheduler_named(model.policy.system), model.policy
+    signature = witness.fault.kind, checked.cause(model, witness)
+    undecided = False
+
+    def shows(scenario: Scenario, *, shortest: bool = False) -> Evidence | None:
+        nonlocal undecided
+        try:
+            examiner = Examiner(scenario, policy, shortest=shortest)
+            found = examiner.examine(checked, budget.capped(STATES_PER_CANDIDATE))
+        except InputError:
+            return None
+        if signature in found.witnesses:
+            return found.model, found.witnesses[signature]
+        undecided |= found.graph.expanded < len(found.graph.states)
+        return None
+
+    def simpler(scenario: Scenario) -> Iterable[Scenario]:
+        return scheduler.simpler(scenario, keep_configuration=keep_configuration)
+
+    def tidied(evidence: Evidence, *, rename: bool) -> Evidence:
+        scenario = scheduler.tidy(evidence[0].scenario, evidence[1].trace, rename=rename)
+        return (scenario != evidence[0].scenario and shows(scenario)) or evidence
+
+    evidence = tidied((model, witness), rename=False)
+    _, evidence, finished = shrink(evidence[0].scenario, evidence, simpler, shows, budget)
+    if rename and (renamed := tidied(evidence, rename=True)) is not evidence:
+        # Names break ties, so a renamed scenario may shrink further.
+        _, evidence, finished = shrink(renamed[0].scenario, renamed, simpler, shows, budget)
+    shortest = shows(evidence[0].scenario, shortest=True)
+    model, witness = shortest or evidence
+    return confirmed(model, checked, witness, minimal=finished and bool(shortest) and not undecided)

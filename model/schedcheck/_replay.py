@@ -1,0 +1,117 @@
+"""Following recorded steps on a model, and recording a model's trace."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from attrs import evolve, frozen
+
+from schedcheck._errors import Unmodelled
+from schedcheck._recording import RecordedStep, statuses_after
+from schedcheck._scheduler import Model, Plan
+from schedcheck.search._goals import Witness, find
+from schedcheck.search._graph import graph_of
+from schedcheck.search._system import Monitored, Trace
+
+# A reduced model closes a loop at once; the full one may need to go round again to repeat itself.
+MOST_ROUNDS = 6
+MOST_READINGS = 64
+
+
+@frozen
+class Divergence:
+    """At step `index` the model does one of `instead`, or cannot take the event at all."""
+
+    index: int
+    step: RecordedStep
+    instead: tuple[dict[str, str], ...] = ()
+    unmodelled: str | None = None
+
+    def __str__(self) -> str:
+        def shown(changes: Any) -> str:
+            return ", ".join(f"{name} {new}" for name, new in changes.items()) or "no change"
+
+        model = " or ".join(map(shown, self.instead)) or self.unmodelled or "it is not enabled"
+        return (
+            f"step {self.index + 1} ({self.step.event}): "
+            f"recorded: {shown(self.step.changes)}; the model: {model}"
+        )
+
+
+class Replay:
+    """Every way for a model to take the steps, as far as it can. Ties may hide in a state."""
+
+    def __init__(self, model: Model, steps: Sequence[RecordedStep]) -> None:
+        self.divergence: Divergence | None = None
+        self._layers: list[dict[Any, list[tuple[Any, Any]]]] = [{model.initial: []}]
+        for index, step in enumerate(steps):
+            layer: dict[Any, list[tuple[Any, Any]]] = {}
+            instead, unmodelled = [], None
+            for before in self._layers[-1]:
+                try:
+                    moves = model.moves(before)
+                except Unmodelled as gap:
+                    moves, unmodelled = [], str(gap)
+                for move, after in moves:
+                    if move.event != step.event:
+                        continue
+                    if (changes := model.changes(before, move, after)) == step.changes:
+                        layer.setdefault(after, []).append((before, move))
+                    elif changes not in instead:
+                        instead.append(changes)
+            if not layer:
+                self.divergence = Divergence(index, step, tuple(instead), unmodelled)
+                break
+            self._layers.append(layer)
+
+    def traces(self) -> Iterator[Trace[Any, Any]]:
+        paths: list[tuple[tuple[Any, ...], tuple[Any, ...]]]
+        paths = [((state,), ()) for state in reversed(self._layers[-1])]
+        while paths:
+            states, moves = paths.pop()
+            if len(states) == len(self._layers):
+                yield Trace(states, moves)
+            for before, move in reversed(self._layers[-len(states)][states[0]]):
+                paths.append(((before, *states), (move, *moves)))
+
+    @property
+    def trace(self) -> Trace[Any, Any]:
+        return next(self.traces())
+
+
+def record(model: Model, trace: Trace[Any, Any]) -> tuple[tuple[RecordedStep, ...], int | None]:
+    """A trace's steps, and where its loop starts."""
+    steps = [
+        RecordedStep(
+            move.event,
+            model.changes(before, move, after),
+            tie=sum(other.event == move.event for other, _ in model.moves(before)) > 1,
+        )
+        for before, move, after in trace.steps()
+    ]
+    start = trace.loop_start
+    # A status says more than a state, such as who preempted. The loop must close on statuses too.
+    while start is not None and statuses_after(steps[:start]) != statuses_after(steps):
+        steps.append(steps[start])
+        start += 1
+    return tuple(steps), start
+
+
+def unmonitored(plan: Plan, witness: Witness[Any, Any]) -> Witness[Any, Any]:
+    """The witness in the model's own states."""
+    if not isinstance(plan.system, Monitored):
+        return witness
+    states = tuple(state for state, _ in witness.trace.states)
+    return evolve(witness, trace=evolve(witness.trace, states=states))
+
+
+def witnesses_along(
+    model: Model, plan: Plan, steps: Sequence[RecordedStep], loop_start: int | None = None
+) -> Iterator[Witness[Any, Any]]:
+    """The violations that this one run shows, if it is a run of the model."""
+    rounds = () if loop_start is None else tuple(steps[loop_start:]) * (MOST_ROUNDS - 1)
+    replay = Replay(model, (*steps, *rounds))
+    for trace in () if replay.divergence else islice(replay.traces(), MOST_READINGS):
+        run = plan.system.lift(trace) if isinstance(plan.system, Monitored) else trace
+        for witness in find(graph_of(plan.system, run), plan.goals):
+            yield unmonitored(plan, witness)
