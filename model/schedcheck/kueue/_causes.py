@@ -104,3 +104,21 @@ def _why_asleep(model: KueueModel, w: int, steps: list[tuple[State, Step, State]
                 return "it can preempt after a later cycle, and nothing wakes it"
             break
     return "quota is released, and nothing wakes it"
+
+
+_STICKY_HEAD = "the sticky head"
+
+
+def explain(cause: str) -> str:
+    """The mechanism in a few plain sentences."""
+    if cause.startswith(_STICKY_HEAD):
+        return (
+            "A workload that has preempted stays the head of its BestEffortFIFO queue until it "
+            "gets quota, even when one of higher priority arrives."
+        )
+    return f"{cause[0].upper()}{cause[1:]}." if cause else ""
+
+
+def reports(cause: str) -> tuple[str, ...]:
+    """Upstream reports of the mechanism."""
+    return ()
