@@ -85,9 +85,9 @@ class Counterexample:
         } | self._run
 
     def occurs_under(self, policy: Policy | str) -> bool:
-        """Whether another release or policy can take the very same steps."""
+        """Whether another release or policy can take the very same steps, and repeat the loop."""
         model = self._scheduler.replaying(self.scenario, policy_named(self._scheduler, policy))
-        return Replay(model, self._steps).divergence is None
+        return Replay(model, self._steps, self.loop_start).divergence is None
 
     @cached_property
     def _run(self) -> dict[str, Any]:

@@ -20,9 +20,14 @@ MOST_READINGS = 64
 
 @frozen
 class Divergence:
-    """At step `index` the model does one of `instead`, or cannot take the event at all."""
+    """After `index` steps the model does one of `instead`, or cannot take the event at all.
+
+    That is the recording's step `number`, in some `round` of its loop.
+    """
 
     index: int
+    number: int
+    round: int
     step: RecordedStep
     instead: tuple[dict[str, str], ...] = ()
     unmodelled: str | None = None
@@ -32,19 +37,30 @@ class Divergence:
             return ", ".join(f"{name} {new}" for name, new in changes.items()) or "no change"
 
         model = " or ".join(map(shown, self.instead)) or self.unmodelled or "it is not enabled"
+        place = f"step {self.number} ({self.step.event})"
         return (
-            f"step {self.index + 1} ({self.step.event}): "
+            f"{place}{f' in round {self.round} of the loop' * (self.round > 1)}: "
             f"recorded: {shown(self.step.changes)}; the model: {model}"
         )
 
 
 class Replay:
-    """Every way for a model to take the steps, as far as it can. Ties may hide in a state."""
+    """Every way for a model to take the steps, as far as it can. Ties may hide in a state.
 
-    def __init__(self, model: Model, steps: Sequence[RecordedStep]) -> None:
+    With `loop_start` it goes round the loop several times: a policy that ends a loop may well
+    take its steps once.
+    """
+
+    def __init__(
+        self, model: Model, steps: Sequence[RecordedStep], loop_start: int | None = None
+    ) -> None:
+        places = [(n, 1) for n in range(len(steps))]
+        for again in () if loop_start is None else range(2, MOST_ROUNDS + 1):
+            places += [(n, again) for n in range(loop_start or 0, len(steps))]
+        self.steps = [steps[n] for n, _ in places]
         self.divergence: Divergence | None = None
         self._layers: list[dict[Any, list[tuple[Any, Any]]]] = [{model.initial: []}]
-        for index, step in enumerate(steps):
+        for index, step in enumerate(self.steps):
             layer: dict[Any, list[tuple[Any, Any]]] = {}
             instead, unmodelled = [], None
             for before in self._layers[-1]:
@@ -60,7 +76,8 @@ class Replay:
                     elif changes not in instead:
                         instead.append(changes)
             if not layer:
-                self.divergence = Divergence(index, step, tuple(instead), unmodelled)
+                n, again = places[index]
+                self.divergence = Divergence(index, n + 1, again, step, tuple(instead), unmodelled)
                 break
             self._layers.append(layer)
 
@@ -109,8 +126,7 @@ def witnesses_along(
     model: Model, plan: Plan, steps: Sequence[RecordedStep], loop_start: int | None = None
 ) -> Iterator[Witness[Any, Any]]:
     """The violations that this one run shows, if it is a run of the model."""
-    rounds = () if loop_start is None else tuple(steps[loop_start:]) * (MOST_ROUNDS - 1)
-    replay = Replay(model, (*steps, *rounds))
+    replay = Replay(model, steps, loop_start)
     for trace in () if replay.divergence else islice(replay.traces(), MOST_READINGS):
         run = plan.system.lift(trace) if isinstance(plan.system, Monitored) else trace
         for witness in find(graph_of(plan.system, run), plan.goals):

@@ -29,15 +29,14 @@ def command(
     recording = load_recording(file, name)
     scheduler, chosen = recording.scheduler, stored_policy(recording, policy or release)
     model = scheduler.replaying(recording.scenario(), chosen)
-    replay = Replay(model, recording.steps)
+    replay = Replay(model, recording.steps, recording.loop_start)
     trace, finding, divergence = replay.trace, None, replay.divergence
     if divergence and divergence.instead:
         instead = evolve(divergence.step, changes=divergence.instead[0])
-        trace = Replay(model, (*recording.steps[: divergence.index], instead)).trace
+        trace = Replay(model, (*replay.steps[: divergence.index], instead)).trace
     elif not divergence:
         own = chosen.name == (recording.data.get("policy") or recording.release)
-        # Another policy may take these steps once without being able to repeat them.
-        trace = evolve(trace, loop_start=recording.loop_start if own else None)
+        trace = evolve(Replay(model, recording.steps).trace, loop_start=recording.loop_start)
         finding = stored_finding(recording) if own and "property" in recording.data else None
     story = scheduler.tell(model, trace, finding)
     if as_json:
