@@ -73,10 +73,14 @@ def load(reference: str, what: str) -> Any:
 
 def reference_to(value: object) -> str | None:
     """The `module:name` under which a user can load an object that some module holds."""
+    return reference_where(lambda held: held is value)
+
+
+def reference_where(wanted: Callable[[Any], bool]) -> str | None:
     references = [
         f"{module_name}:{name}"
         for module_name, module in list(sys.modules.items())
         for name, held in list(getattr(module, "__dict__", {}).items())
-        if held is value and name.isidentifier() and not module_name.startswith("__")
+        if wanted(held) and name.isidentifier() and not module_name.startswith("__")
     ]
     return min(references, key=lambda each: ("test_" in each, each), default=None)
