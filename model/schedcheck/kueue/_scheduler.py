@@ -25,6 +25,7 @@ from schedcheck.search._system import Trace
 
 if TYPE_CHECKING:
     from schedcheck._manifests._documents import Document
+    from schedcheck._remedies import Adjustment
 
 OPTIONS = ("deletion", "retries", "recurring", "assume", "assumptions")
 
@@ -104,6 +105,11 @@ class Kueue:
         from schedcheck.kueue._draw import draw
 
         return draw(random, policy, property_name)
+
+    def adjustments(self, scenario: Scenario, policy: Policy) -> Iterable["Adjustment"]:
+        from schedcheck.kueue._operator._adjustments import adjustments
+
+        return adjustments(scenario, policy)
 
     def exercised(self, model: KueueModel, graph: Graph[Any, Step]) -> Iterable[Hashable]:
         from schedcheck.kueue._draw import exercised

@@ -1,0 +1,1 @@
+"""For operators: workloads to try on a configuration, and settings to change in it."""
