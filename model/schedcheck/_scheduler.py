@@ -1,5 +1,6 @@
 """What the commands need of a scheduler. `kueue` and `coscheduling` each supply one."""
 
+import builtins
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from importlib import import_module
 from random import Random
@@ -150,7 +151,7 @@ class Finding:
     cause: str
     subjects: tuple[str, ...]
 
-    @property
+    @builtins.property
     def label(self) -> str:
         return ": ".join(filter(None, (self.kind, self.cause)))
 

@@ -39,7 +39,8 @@ def tell(model: KueueModel, trace: Trace[State, Step], finding: Finding | None) 
         statuses = statuses | model.changes(before, step, after)
         text = sentence(model, before, step, after)
         scenes.append(Scene(step.event, text, statuses, holders(model, after)))
-    headline, mechanism, links = "", "", ()
+    headline, mechanism = "", ""
+    links: tuple[str, ...] = ()
     if finding:
         headline = _headline(model, trace, finding)
         reasons = _causes.explain(finding.cause), _EXPLANATIONS.get(finding.kind)
