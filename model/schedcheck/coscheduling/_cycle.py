@@ -11,7 +11,6 @@ from schedcheck.coscheduling._state import (
     BACKOFF,
     BOUND,
     EXPIRED,
-    FLUSH,
     UNSCHEDULABLE,
     WAITING,
     Setting,
@@ -33,8 +32,7 @@ def deadlines(
         if place == BACKOFF:
             yield BACKOFF_ENDS, setting.backoffs[state.failures[pod]] - age
         elif place == UNSCHEDULABLE:
-            soonest = max(setting.max_unschedulable + 1 - age, 0)
-            yield FLUSH_DUE, soonest + -(state.phase + soonest) % FLUSH
+            yield FLUSH_DUE, setting.until_flushed(age, state.phase)
         elif place == WAITING and (group := setting.group_of[pod]) is not None:
             yield group, setting.waits[group] - age
 

@@ -8,61 +8,73 @@ from typing import Any
 
 from attrs import evolve, fields, fields_dict
 
+from schedcheck.coscheduling._manifests._write import APIS, DENIED_ARGUMENT
+from schedcheck.coscheduling._policy import Policy
 from schedcheck.coscheduling._spec import Node, Pod, PodGroup, Scenario, Timers
 
 _EVENTS = ("none", "steady", "any")
 _ARRIVALS = ("together", "listed", "any")
+_OWNERS: tuple[tuple[str | None, ...], ...] = ((None,), ("g",), ("g",), ("g", "h"), ("g", None))
 _PLAIN_ATTEMPT = 15
 """It outlasts the default backoff, so two pods can keep the scheduler busy without a tie."""
 
 
-def draw(random: Random) -> Scenario:
+def draw(random: Random, policy: Policy, most_pods: int) -> Scenario:
     """Either a busy scheduler with slow attempts, or an idle one whose timers drift apart.
 
     The more freedom events and arrivals have, the fewer pods, so that a search stays small.
     """
     search: dict[str, Any]
-    if random.random() < 0.6:
-        count = random.choice((3, 3, 4, 4, 5, 6, 7))
+    if busy := random.random() < 0.55:
+        count = min(random.choice((3, 3, 4, 4, 5, 6, 7, 7)), most_pods)
         search = {
-            "attempt": random.choice((_PLAIN_ATTEMPT, _PLAIN_ATTEMPT, 30)),
+            "attempt": _PLAIN_ATTEMPT,
             "events": random.choice(("steady", "steady", "any")) if count == 3 else "steady",
-            "arrivals": random.choice(_ARRIVALS if count < 5 else _ARRIVALS[:2]),
+            "arrivals": random.choice(_ARRIVALS[: 3 if count < 5 else 2 if count < 7 else 1]),
         }
+        room, crowded = random.choice((1, 1, 2, count)), random.choice((0, 0.7, 1, 1))
     else:
-        count = random.choice((2, 3, 3, 4))
+        count = random.choice((2, 3, 3, 4, 4))
         search = {
             "events": random.choice(("none", "none", "any")) if count < 3 else "none",
             "arrivals": "listed" if count < 4 else "together",
         }
-    room = random.randint(1, count)
-    crowded = random.choice((0, 0.5, 1, 1) if "attempt" in search else (0, 0, 0.3))
-    names = ["", "g", "h"]
-    owners = random.choices(names, [random.choice((0, 1, 3)) + 0.01 for _ in names], k=count)
-    if random.random() < 0.5:
-        owners = [*sorted(owners[1:], key=owners.index), ""]
-    pods = [
+        room, crowded = random.choice((1, 2, count)), random.choice((0, 0, 0.3))
+    pods = _draw_pods(random, count, room + 1, crowded)
+    groups = []
+    for name, members in Counter(pod.group for pod in pods if pod.group).items():
+        quorum = random.choice((members, members, random.randint(1, members + 1)))
+        least = {"cpu": quorum} if random.random() < 0.1 else {}
+        groups.append(PodGroup(name, quorum, min_resources=least))
+    # A wait too short for the group's own attempts would starve it under any policy.
+    needed = _PLAIN_ATTEMPT * max((min(g.min_member, room) for g in groups), default=1) - 10
+    wait = max(random.choice((20, 60, 60)), needed) if busy else random.choice((10, 10, 20))
+    timers = Timers(permit_wait=wait)
+    post_filter = True
+    if DENIED_ARGUMENT in APIS[policy.release].arguments:
+        post_filter = random.random() < 0.8
+        timers = evolve(timers, denied=random.choice((3, 3, 20)) if busy else 3)
+    elif random.random() < 0.2:
+        timers = evolve(timers, group_backoff=5)
+    nodes = [Node("node", room)]
+    return Scenario(nodes, pods, groups, timers=timers, post_filter=post_filter, **search)
+
+
+def _draw_pods(random: Random, count: int, too_large: int, crowded: float) -> list[Pod]:
+    """The last pod always fits, and often has no group."""
+    owners = random.choices(random.choice(_OWNERS), k=count)
+    if random.random() < 0.6:
+        owners = [*sorted(owners[1:], key=owners.index), None]
+    return [
         Pod(
             f"p{number}",
-            room + 1 if number < count - 1 and random.random() < crowded else 1,
-            owner or None,
-            priority=int(urgent := random.random() < 0.05),
+            too_large if number < count - 1 and random.random() < crowded else 1,
+            owner,
+            priority=int(urgent := random.random() < 0.03),
             preempts=not urgent,
         )
         for number, owner in enumerate(owners)
     ]
-    groups = []
-    for name, members in Counter(filter(None, owners)).items():
-        quorum = random.choice((members, members, random.randint(1, members + 1)))
-        least = {"cpu": quorum} if random.random() < 0.1 else {}
-        groups.append(PodGroup(name, quorum, min_resources=least))
-    timers = Timers(
-        permit_wait=random.choice((10, 10, 20, 60)),
-        denied=random.choice((3, 3, 20)),
-        group_backoff=random.choice((0, 0, 0, 5)),
-    )
-    nodes = [Node("node", room)]
-    return Scenario(nodes, pods, groups, timers=timers, post_filter=random.random() < 0.9, **search)
 
 
 def _with_pods(scenario: Scenario, pods: Iterable[Pod]) -> Scenario:
@@ -96,8 +108,10 @@ def _narrower_search(scenario: Scenario) -> Iterator[Scenario]:
 
 def _settings(scenario: Scenario) -> Iterator[Scenario]:
     """The scenario with each setting that is not at its default put back."""
+    # By default a wait or a denial can end just as a flush is due, which makes for fragile traces.
+    kept = ("permit_wait", "denied") if scenario.groups and not scenario.attempt else ()
     for timer in fields(Timers):
-        if getattr(scenario.timers, timer.name) != timer.default:
+        if getattr(scenario.timers, timer.name) != timer.default and timer.name not in kept:
             reset: dict[str, Any] = {timer.name: timer.default}
             if timer.name == "max_backoff":
                 reset["initial_backoff"] = 1
@@ -125,8 +139,12 @@ def _smaller_numbers(scenario: Scenario) -> Iterator[Scenario]:
                     if 1 <= less < amount:
                         yield _replaced(scenario, part, item, **{field: amounts | {name: less}})
     for group in scenario.groups:
-        if group.min_member > 1:
-            yield _replaced(scenario, "groups", group, min_member=group.min_member - 1)
+        if (members := _members(scenario, group)) not in (0, group.min_member):
+            yield _replaced(scenario, "groups", group, min_member=members)
+
+
+def _members(scenario: Scenario, group: PodGroup) -> int:
+    return sum(pod.group == group.name for pod in scenario.pods)
 
 
 def simpler(scenario: Scenario, *, keep_configuration: bool) -> Iterator[Scenario]:
@@ -141,7 +159,7 @@ def simpler(scenario: Scenario, *, keep_configuration: bool) -> Iterator[Scenari
         if pod.group:
             yield _with_pods(scenario, _replaced(scenario, "pods", pod, group=None).pods)
     if scenario.attempt:
-        yield evolve(scenario, attempt=0, events="none")
+        yield evolve(scenario, attempt=0, events="none", arrivals="together")
         if scenario.attempt != _PLAIN_ATTEMPT:
             yield evolve(scenario, attempt=_PLAIN_ATTEMPT)
     yield from _settings(scenario)
@@ -155,6 +173,7 @@ def size(scenario: Scenario) -> tuple[int, ...]:
         len(scenario.nodes) + len(scenario.groups),
         bool(scenario.attempt) + (scenario.attempt not in (0, _PLAIN_ATTEMPT)),
         sum(1 for _ in _settings(scenario)),
+        sum(_members(scenario, group) != group.min_member for group in scenario.groups),
         _EVENTS.index(scenario.events),
         _ARRIVALS.index(scenario.arrivals),
         int(sum(amount for each in amounts for _, amount in each)),

@@ -6,7 +6,7 @@ from itertools import product
 
 from schedcheck._scheduler import Plan, Property
 from schedcheck.coscheduling._model import Model, Step
-from schedcheck.coscheduling._state import ACTIVE, BOUND, State
+from schedcheck.coscheduling._state import ACTIVE, BOUND, WAITING, State
 from schedcheck.search._cycles import Cycle
 from schedcheck.search._goals import BadCycle, BadState, BadStep, Fault, Witness
 from schedcheck.search._system import Trace
@@ -16,11 +16,13 @@ WRONG_POP, NOT_AN_ORDER = "wrong-pop", "not-an-order"
 
 PLAIN_AHEAD = "older pods without a group fail and return ahead of it"
 GROUP_AHEAD = "the pods of a group fail and return ahead of it"
+SIBLINGS_AHEAD = "siblings whose names sort first fail and return ahead of it"
 SPARE_AHEAD = "spare pods of a running group fail and return ahead of it"
-ACTIVATION = "the pods of a group that cannot gather keep activating each other"
+ACTIVATION = "the pods of a group that only partly fits keep activating each other"
 BURIED = "it lies in the heap below pods whose sort time has changed"
 IN_TURN = "the pods of its group wait at Permit in turn and never together"
-TOO_SLOW = "the wait at Permit ends before the rest of its group is popped"
+TOO_SLOW = "other pods are tried between those of its group until the wait at Permit ends"
+TOO_LARGE = "trying all the pods of its group takes longer than the first may wait"
 RESERVED = "another group holds the room in reservations"
 MISFIT = "a sibling that finds no room gets the group rejected"
 DENIED = "its group is refused whenever enough of its pods are tried"
@@ -79,12 +81,13 @@ def _why_never_tried(model: Model, trace: Trace[State, Step], victim: int) -> st
     pops = [(state, step.tried) for state, step, _ in loop_of(trace) if step.tried is not None]
     if any(setting.order.less(state.ranks)(victim, pod) for state, pod in pops):
         return BURIED
+    if not setting.attempt:
+        return ACTIVATION
     groups = {setting.group_of[pod] for _, pod in pops}
+    if setting.group_of[victim] in groups - {None}:
+        return SIBLINGS_AHEAD
     if None in groups:
         return PLAIN_AHEAD
-    facts = [fact for each in loop_of(trace) for fact in model.facts(*each)]
-    if any(fact[0] == "activated" and fact[1] for fact in facts):
-        return ACTIVATION
     places = trace.states[-1].places
     for number, group in enumerate(model.scenario.groups):
         bound = setting.running[number] + sum(places[p] == BOUND for p in setting.members[number])
@@ -104,9 +107,20 @@ def _why_never_bound(model: Model, trace: Trace[State, Step], victim: int) -> st
             elif word == "refused-resources" and details[0] == group:
                 causes.add(RESERVED)
             elif word == "timeout" and details[0] == group:
-                queued = any(before.places[pod] == ACTIVE for pod in gang)
-                causes.add(TOO_SLOW if queued and model.setting.attempt else IN_TURN)
-    return next((c for c in (RESERVED, MISFIT, TOO_SLOW, IN_TURN) if c in causes), DENIED)
+                causes.add(_why_timed_out(model, trace, gang))
+    ranked = RESERVED, MISFIT, TOO_SLOW, TOO_LARGE, IN_TURN
+    return next((cause for cause in ranked if cause in causes), DENIED)
+
+
+def _why_timed_out(model: Model, trace: Trace[State, Step], gang: list[int]) -> str:
+    waits = [
+        (places, step)
+        for before, step, _ in loop_of(trace)
+        if WAITING in (places := [before.places[pod] for pod in gang]) and step.elapsed
+    ]
+    if not model.setting.attempt or any(ACTIVE not in places for places, _ in waits):
+        return IN_TURN
+    return TOO_LARGE if all(step.tried in gang for _, step in waits) else TOO_SLOW
 
 
 def _starvation_cause(model: Model, witness: Witness[State, Step]) -> str:

@@ -65,11 +65,16 @@ class Queue:
         return [pod for pod, where in enumerate(self.places) if where == place]
 
     def elapse(self, time: int, except_for: Collection[int] = ()) -> None:
+        setting = self.setting
+        if setting.flushes:
+            self.phase = (self.phase + time) % FLUSH
         for pod, place in enumerate(self.places):
             if place in (BACKOFF, UNSCHEDULABLE, WAITING) and pod not in except_for:
                 self.ages[pod] += time
-        if self.setting.flushes:
-            self.phase = (self.phase + time) % FLUSH
+                if place == UNSCHEDULABLE and self.backoff_left(pod) <= 0:
+                    # All that still matters is which flush will take it.
+                    left = setting.until_flushed(self.ages[pod], self.phase)
+                    self.ages[pod] = max(self.ages[pod], setting.max_unschedulable + FLUSH - left)
         self.denied = [max(left - time, EXPIRED) for left in self.denied]
         self.permitted = [max(left - time, EXPIRED) for left in self.permitted]
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 from random import Random
 
+from schedcheck._story import counted
 from schedcheck.coscheduling import _generate
 from schedcheck.coscheduling._manifests._options import options_of
 from schedcheck.coscheduling._manifests._read import read
@@ -53,10 +54,10 @@ class Coscheduling:
         return Model(scenario, policy, replaying=True)
 
     def scope(self, scenario: Scenario) -> str:
-        count = len(scenario.pending)
+        pods = counted(len(scenario.pending), "pod")
         attempts = f"{scenario.attempt:g} s" if scenario.attempt else "no time"
         return (
-            f"every run of {count} pod{'s' * (count != 1)} {_ARRIVALS[scenario.arrivals]}, "
+            f"every run of {pods} {_ARRIVALS[scenario.arrivals]}, "
             f"with {_EVENTS[scenario.events]} and attempts that take {attempts}"
         )
 
@@ -65,7 +66,10 @@ class Coscheduling:
             f"time moves in ticks of {tick(scenario, policy):g} s, to which timers are rounded up",
             "caches are current, bindings succeed, and no pod is preempted, updated or finishes",
         ]
+        if policy.gathers:
+            found.append("the Coscheduling plugin is enabled")
         if scenario.groups and policy.gathers:
+            found.append("a pod that is turned away frees its room before the next attempt")
             found.append("a PodGroup is created just before its first pod, in a second of its own")
             defaults, known = arguments(Scenario((), ())), APIS[policy.release].arguments
             found += [
@@ -81,7 +85,7 @@ class Coscheduling:
         return _generate.tidy(scenario, created, rename=rename)
 
     def draw(self, random: Random, policy: Policy, property_name: str) -> Scenario:
-        return _generate.draw(random)
+        return _generate.draw(random, policy, 4 if property_name == "queue-order" else 7)
 
     def exercised(self, model: Model, graph: Graph[State, Step]) -> Iterator[Hashable]:
         """Each kind of step, with where it took pods from and to."""

@@ -27,7 +27,7 @@ class State(NamedTuple):
     places: tuple[int, ...]
     nodes: Placement
     ages: tuple[int, ...]
-    """The time since each pod failed or began to wait."""
+    """The time since each pod failed or began to wait, or another that comes to the same."""
     failures: tuple[int, ...]
     """Counted only as far as they lengthen the backoff."""
     stages: tuple[Stage | None, ...]
@@ -84,6 +84,11 @@ class Setting:
 
     def whole_ticks(self, time: int) -> int:
         return -(-time // self.tick) * self.tick
+
+    def until_flushed(self, age: int, phase: int) -> int:
+        """The time for which a pod of this age has yet to stay in the unschedulable pool."""
+        soonest = max(self.max_unschedulable + 1 - age, 0)
+        return soonest + -(phase + soonest) % FLUSH
 
     def start(self) -> State:
         count, expired = len(self.pods), (EXPIRED,) * len(self.members)

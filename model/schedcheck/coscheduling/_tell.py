@@ -18,7 +18,7 @@ from schedcheck.search._system import Trace
 
 _EXAMPLE_ATTEMPT = 0.05
 _REPORT = "https://github.com/kubernetes-sigs/scheduler-plugins/issues/"
-_CROWDED_OUT = (causes.PLAIN_AHEAD, causes.GROUP_AHEAD, causes.SPARE_AHEAD)
+_CROWDED_OUT = (causes.PLAIN_AHEAD, causes.GROUP_AHEAD, causes.SIBLINGS_AHEAD, causes.SPARE_AHEAD)
 _LINKS = {
     causes.PLAIN_AHEAD: (f"{_REPORT}110", f"{_REPORT}874"),
     causes.GROUP_AHEAD: (f"{_REPORT}110", f"{_REPORT}658"),
@@ -35,6 +35,8 @@ _MECHANISMS = {
     f"older pods that fit nowhere stay ahead of the starved pod. {_RETURN}",
     causes.GROUP_AHEAD: "The pods of a group that cannot start keep their place in the order "
     f"when they fail, ahead of the starved pod. {_RETURN}",
+    causes.SIBLINGS_AHEAD: "The pods of a group share one sort time, so their names decide among "
+    f"them, and those that fail stay ahead of the starved pod. {_RETURN}",
     causes.SPARE_AHEAD: "A group that has its quorum is never rejected, so its further pods, "
     f"which fit nowhere, keep their place ahead of the starved pod. {_RETURN}",
     causes.ACTIVATION: "Part of a group fits. A pod that starts to wait activates its siblings "
@@ -46,6 +48,8 @@ _MECHANISMS = {
     "different times. Each lot waits at Permit, and times out before the next is tried.",
     causes.TOO_SLOW: "Other pods are popped between the pods of the group, and their attempts "
     "take longer than the first pod may wait at Permit.",
+    causes.TOO_LARGE: "The scheduler tries one pod at a time, and the first pod of the group times "
+    "out at Permit before the last has been tried.",
     causes.RESERVED: "Whenever the pod or its group is tried, the room that it needs is reserved "
     "by pods of another group, which wait at Permit and later give it up.",
     causes.MISFIT: "Enough of the group's pods fit, but one that does not is tried before they "
@@ -134,6 +138,7 @@ def _headline(model: Model, finding: Finding) -> str:
 def _in_real_terms(model: Model, cause: str) -> Iterator[str]:
     scenario, policy = model.scenario, model.policy
     if not scenario.attempt:
+        yield "In real terms: this needs no more pods than are shown, however fast the attempts."
         return
     lead = (
         f"In real terms (an estimate): attempts of {seconds(model.setting.attempt)} let a few "
@@ -150,7 +155,7 @@ def _in_real_terms(model: Model, cause: str) -> Iterator[str]:
             f"{round(woken, -1):,} pending pods that keep failing while events keep waking them, "
             f"or about {round(left_alone, -2):,} with no events.{luck}"
         )
-    elif cause == causes.TOO_SLOW:
+    elif cause in (causes.TOO_SLOW, causes.TOO_LARGE):
         wait = min(model.setting.waits)
         yield (
             f"{lead}, about {wait // milliseconds(_EXAMPLE_ATTEMPT):,} pods must be tried between "

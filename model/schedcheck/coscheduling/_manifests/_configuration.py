@@ -75,7 +75,6 @@ def _check_plugins(plugins: Field, notes: Notes) -> bool:
     missing = [at for at in NEEDED_AT if not _runs(plugins, PLUGIN, at, by_default=False)]
     if len(missing) == len(NEEDED_AT):
         notes.warn(plugins, f"{PLUGIN} is not enabled; only the release `default` describes that")
-        notes.assume(plugins, f"the release, not the profile, decides whether {PLUGIN} runs")
     elif missing:
         notes.refuse(plugins, f"{PLUGIN} without {' and '.join(missing)}", "all of it runs")
     return _runs(plugins, PLUGIN, "postFilter", by_default=len(missing) == len(NEEDED_AT))

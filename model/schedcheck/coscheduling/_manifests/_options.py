@@ -24,10 +24,13 @@ def with_options(scenario: Scenario, options: Mapping[str, Any]) -> Scenario:
     for key, value in options.items():
         if _spelt(key) in known:
             given[known[_spelt(key)]] = value
-        elif key != "assume":
+        elif key not in ("assume", "assumptions"):
             raise InputError(f"coscheduling has no setting {shown(key)}{hint(key, known)}")
     if isinstance(given.get("events"), bool):
         given["events"] = "any" if given["events"] else "none"
+    if not isinstance(stored := options.get("assumptions", []), list):
+        raise InputError("options.assumptions: expected a list of sentences")
+    given["assumptions"] = tuple(dict.fromkeys((*map(str, stored), *scenario.assumptions)))
     timers = {name: given.pop(name) for name in _OF_TIMERS if name in given}
     return evolve(scenario, timers=evolve(scenario.timers, **timers), **given)
 
@@ -35,7 +38,8 @@ def with_options(scenario: Scenario, options: Mapping[str, Any]) -> Scenario:
 def options_of(scenario: Scenario) -> dict[str, Any]:
     """What the manifests of some release cannot say, where it is not the default."""
     parts = (scenario, _OF_SCENARIO), (scenario.timers, _NOT_IN_EVERY_CONFIGURATION)
-    return {
+    assumed = {"assumptions": list(scenario.assumptions)} if scenario.assumptions else {}
+    return assumed | {
         _spelt(name): getattr(part, name)
         for part, names in parts
         for name in names

@@ -62,10 +62,10 @@ def read(documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
     )
     if not options.get("assume"):
         notes.raise_refusals()
-    scenario = with_options(scenario, options)
+    scenario = with_options(evolve(scenario, assumptions=tuple(notes.assumptions())), options)
     validate(scenario)
     for item, group in zip(inventory["PodGroup"], scenario.groups, strict=True):
         if (count := sum(pod.group == group.name for pod in pods)) < group.min_member:
             cause = f"the input holds only {count} of its pods, so the group can never start"
             notes.warn(item["spec"]["minMember"], cause)
-    return Reading(evolve(scenario, assumptions=tuple(notes.assumptions())), tuple(notes.warnings))
+    return Reading(scenario, tuple(notes.warnings))

@@ -20,7 +20,7 @@ from schedcheck.coscheduling._spec import PODS_PER_NODE, Node, Pod, PodGroup, Re
 Object = dict[str, Any]
 
 _IMAGE = "registry.k8s.io/pause:3.10"
-_WAIT, _DENIED = "permitWaitingTimeSeconds", "deniedPGExpirationTimeSeconds"
+_WAIT, DENIED_ARGUMENT = "permitWaitingTimeSeconds", "deniedPGExpirationTimeSeconds"
 _BACKOFF, _REJECT = "podGroupBackoffSeconds", "podGroupRejectPercentage"
 
 
@@ -34,8 +34,8 @@ class Api:
 
 
 APIS: Mapping[str, Api] = {
-    "v0.19.8": Api(OLD_GROUP, "v1beta1", (_WAIT, _DENIED)),
-    "v0.22.6": Api(OLD_GROUP, "v1beta2", (_WAIT, _DENIED)),
+    "v0.19.8": Api(OLD_GROUP, "v1beta1", (_WAIT, DENIED_ARGUMENT)),
+    "v0.22.6": Api(OLD_GROUP, "v1beta2", (_WAIT, DENIED_ARGUMENT)),
     "v0.33.5": Api(NEW_GROUP, "v1", (_WAIT, _BACKOFF)),
     "v0.34.7": Api(NEW_GROUP, "v1", (_WAIT, _BACKOFF, _REJECT)),
     "default": Api(NEW_GROUP, "v1", (_WAIT,)),
@@ -47,7 +47,7 @@ def arguments(scenario: Scenario) -> dict[str, int]:
     timers = scenario.timers
     return {
         _WAIT: timers.permit_wait,
-        _DENIED: timers.denied,
+        DENIED_ARGUMENT: timers.denied,
         _BACKOFF: timers.group_backoff,
         _REJECT: scenario.reject_percentage,
     }
