@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from schedcheck._check import check
     from schedcheck._counterexample import Counterexample, load_counterexample
     from schedcheck._errors import InputError
+    from schedcheck._hunt import hunt
     from schedcheck._load import load
     from schedcheck._result import Result
 
@@ -18,6 +19,7 @@ __all__ = [
     "InputError",
     "Result",
     "check",
+    "hunt",
     "load",
     "load_counterexample",
 ]
@@ -28,6 +30,7 @@ _HOMES = {
     "InputError": "_errors",
     "Result": "_result",
     "check": "_check",
+    "hunt": "_hunt",
     "load": "_load",
     "load_counterexample": "_counterexample",
 }

@@ -7,7 +7,7 @@ import click
 
 from schedcheck._errors import InputError
 
-COMMANDS = ("check", "replay", "conform")
+COMMANDS = ("check", "hunt", "replay", "conform")
 
 
 class _BadInput(click.ClickException):

@@ -1,0 +1,245 @@
+"""Small random scenarios in which workloads compete, and what a search of one came across.
+
+Workloads are drawn first. The cluster then gets too little quota for all of them, which is dealt
+out at random. A scenario uses only a few features, so that each is often seen without the others.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import Any, TypeVar
+
+from attrs import evolve, frozen
+
+from schedcheck.kueue._model import KueueModel
+from schedcheck.kueue._policy import Policy
+from schedcheck.kueue._spec import (
+    FINAL_SHARE,
+    INITIAL_SHARE,
+    AdmissionCheck,
+    ClusterQueue,
+    Cohort,
+    PodSet,
+    Quota,
+    Scenario,
+    Workload,
+    resource_groups,
+)
+from schedcheck.kueue._state import State, Step
+from schedcheck.search._graph import Graph
+
+T = TypeVar("T")
+
+RESOURCES = ("cpu", "example.com/gpu")
+FLAVORS = ("on-demand", "spot")
+
+
+@frozen
+class _Taste:
+    """What a property needs in order to be put to the test. Odds are in tenths."""
+
+    workloads: tuple[int, ...] = (2, 3, 3, 3, 3, 4)
+    # That a workload joins the queue of an earlier one.
+    sharing: int = 4
+    strict: int = 2
+    checks: int = 1
+    recurring: int = 0
+    deletion: int = 0
+
+
+_TASTES = {
+    "preemption-loop": _Taste(workloads=(2, 2, 2, 3, 3, 3, 3), sharing=3, strict=1, checks=0),
+    "starvation": _Taste(recurring=2, deletion=1),
+    "priority-inversion": _Taste(sharing=7),
+    "needless-preemption": _Taste(sharing=7),
+    "reservation-order": _Taste(sharing=7, strict=9, checks=3),
+    "admission-order": _Taste(sharing=7, strict=9, checks=5),
+    "quota-limits": _Taste(workloads=(3, 3, 4), sharing=1),
+}
+
+
+def draw(random: Random, policy: Policy, property_name: str) -> Scenario:
+    """Feature gates keep their defaults."""
+    taste = _TASTES.get(property_name, _Taste())
+    while True:
+        scenario = _Dealer(random, taste).scenario()
+        if not policy._mechanics.unmodelled(scenario):
+            return scenario
+
+
+class _Dealer:
+    """The first option of every choice is the plainest, and is modelled for every release."""
+
+    def __init__(self, random: Random, taste: _Taste) -> None:
+        self.random, self.taste = random, taste
+        self.fair = not self.odds(4)
+        self.nested = self.odds(4)
+        self.resources = RESOURCES[: 1 + self.odds(3)]
+        self.flavors: tuple[str, ...] = FLAVORS if self.odds(3) else ("default",)
+        # Several pod sets differ from one only in that each chooses a flavor.
+        self.pod_sets = len(self.flavors) > 1 and self.odds(6)
+        self.limits = self.odds(2)
+        self.weights = self.fair and self.odds(3)
+        self.largest = self.pick((2, 3, 4, 6))
+
+    def odds(self, tenths: int) -> bool:
+        return tenths > 0 and self.random.randrange(10) >= 10 - tenths
+
+    def pick(self, options: Sequence[T]) -> T:
+        return self.random.choice(options)
+
+    def scenario(self) -> Scenario:
+        workloads = self.workloads()
+        names = list(dict.fromkeys(each.queue for each in workloads))
+        parents: dict[str, str | None] = {"root": None}
+        if self.nested:
+            parents["c1"] = "root"
+            if self.odds(4):
+                parents["c2"] = self.pick(("root", "c1"))
+        cohorts = list(parents)
+        parents |= {name: self.pick(cohorts) for name in names}
+        quotas = self.quotas(workloads, parents, names, cohorts)
+        strategies = self.pick((True, True, True, True, (FINAL_SHARE,), (INITIAL_SHARE,)))
+        checked = self.odds(self.taste.checks)
+        return Scenario(
+            [self.queue(name, quotas[name], parents[name], checked) for name in names],
+            workloads,
+            cohorts=[
+                Cohort(name, quotas[name], parents[name], weight=self.weight())
+                for name in cohorts
+                if parents[name] or quotas[name]
+            ],
+            fair_sharing=self.fair and strategies,  # type: ignore[arg-type]
+            deletion=self.odds(self.taste.deletion),
+            retries=checked and self.odds(3),
+        )
+
+    def workloads(self) -> list[Workload]:
+        queues = ["q1"]
+        for _ in range(self.pick(self.taste.workloads) - 1):
+            shares = self.odds(self.taste.sharing)
+            queues.append(self.pick(queues) if shares else f"q{len(set(queues)) + 1}")
+        if len(set(queues)) == 1 and not self.odds(self.taste.sharing - 3):
+            queues[-1] = "q2"
+        return [
+            Workload(
+                f"w{number}",
+                queue,
+                [
+                    PodSet(self.requests(), name=name)
+                    for name in ("main", "extra")[: 1 + (self.pod_sets and self.odds(5))]
+                ],
+                priority=self.random.randrange(3),
+                recurring=self.odds(self.taste.recurring),
+            )
+            for number, queue in enumerate(queues, start=1)
+        ]
+
+    def requests(self) -> dict[str, int]:
+        resources = self.resources
+        if len(resources) > 1 and self.odds(3):
+            resources = (self.pick(resources),)
+        return {resource: self.random.randint(1, self.largest) for resource in resources}
+
+    def quotas(
+        self,
+        workloads: list[Workload],
+        parents: dict[str, str | None],
+        queues: list[str],
+        cohorts: list[str],
+    ) -> dict[str, list[Quota]]:
+        owned: Counter[tuple[str, str, str]] = Counter()
+        scarce = self.pick(self.resources)
+        for resource in self.resources:
+            needs = [
+                sum(int(dict(each.requests).get(resource, 0)) for each in workload.pod_sets)
+                for workload in workloads
+            ]
+            # Mostly enough for any one workload, but never for all in the scarce resource.
+            least = sorted(needs)[-1 - (len(needs) > 2 and self.odds(2))]
+            most = sum(needs) + (len(self.flavors) - 2 if resource == scarce else 1)
+            total = self.random.randint(least, max(least, most))
+            owners = [*queues, *queues, *cohorts]
+            while total:
+                part = self.random.randint(1, total)
+                owned[self.pick(owners), self.pick(self.flavors), resource] += part
+                total -= part
+        quotas = {}
+        for node, parent in parents.items():
+            flavors = self.flavors
+            if len(flavors) > 1 and node in queues:
+                flavors = self.pick((flavors, flavors, flavors[::-1], flavors[:1], flavors[1:]))
+            quotas[node] = [
+                self.quota(owned[node, flavor, resource], resource, flavor, parent is not None)
+                for flavor in flavors
+                for resource in self.resources
+            ]
+            if node in cohorts and all(q == Quota(0, q.resource, q.flavor) for q in quotas[node]):
+                quotas[node] = []
+        return quotas
+
+    def quota(self, nominal: int, resource: str, flavor: str, has_parent: bool) -> Quota:
+        quota = Quota(nominal, resource, flavor)
+        if self.limits and has_parent and self.odds(3):
+            quota = evolve(quota, borrowing_limit=self.random.randint(0, self.largest))
+        if self.limits and has_parent and nominal and self.odds(4):
+            quota = evolve(quota, lending_limit=self.random.randrange(nominal))
+        return quota
+
+    def weight(self) -> str:
+        return self.pick(("1", "1", "2", "3", "500m", "0")) if self.weights else "1"
+
+    def queue(
+        self, name: str, quotas: list[Quota], cohort: str | None, checked: bool
+    ) -> ClusterQueue:
+        settings: dict[str, Any] = {
+            "within_cluster_queue": self.pick(
+                ("LowerPriority", "LowerPriority", "LowerOrNewerEqualPriority", "Never")
+            ),
+            "reclaim_within_cohort": self.pick(("Any",) * 5 + ("LowerPriority",) * 2 + ("Never",)),
+        }
+        if settings["reclaim_within_cohort"] != "Never" and self.odds(6):
+            settings["borrow_within_cohort"] = "LowerPriority"
+            if self.odds(1):
+                settings["max_priority_threshold"] = self.random.randrange(2)
+        if self.odds(self.taste.strict):
+            settings["queueing_strategy"] = "StrictFIFO"
+        if checked and self.odds(7):
+            settings["admission_checks"] = [AdmissionCheck()]
+        if len(self.flavors) > 1:
+            if self.odds(3):
+                settings["when_can_preempt"] = "MayStopSearch"
+            if self.odds(4):
+                settings["when_can_borrow"] = "TryNextFlavor"
+                if "when_can_preempt" not in settings and self.odds(4):
+                    settings["preference"] = "PreemptionOverBorrowing"
+        return ClusterQueue(name, quotas, cohort, weight=self.weight(), **settings)
+
+
+def exercised(model: KueueModel, graph: Graph[State, Step]) -> Iterator[str]:
+    scenario = model.scenario
+    queues, quotas = scenario.queues, [q for node in model.layout.nodes for q in node.quotas]
+    features = {
+        "fair sharing": scenario.fair_sharing,
+        "classical preemption": not scenario.fair_sharing,
+        "nested cohorts": any(cohort.parent for cohort in scenario.cohorts),
+        "several resources": len({quota.resource for quota in quotas}) > 1,
+        "several flavors": any(
+            len(flavors) > 1 for q in queues for flavors in resource_groups(q.quotas).values()
+        ),
+        "several pod sets": any(len(each.pod_sets) > 1 for each in scenario.workloads),
+        "borrowing limits": any(quota.borrowing_limit is not None for quota in quotas),
+        "lending limits": any(quota.lending_limit is not None for quota in quotas),
+        "weights": any(node.weight != 1 for node in model.layout.nodes),
+        "StrictFIFO": any(queue.queueing_strategy == "StrictFIFO" for queue in queues),
+        "admission checks": any(queue.admission_checks for queue in queues),
+        "recurring workloads": any(each.recurring for each in scenario.workloads),
+    }
+    yield from (feature for feature, used in features.items() if used)
+    for step in set(graph.moves):
+        yield from (f"preemption {each.reason}" for each in step.preemptions)
+        if step.verb in _OPTIONAL_EVENTS:
+            yield _OPTIONAL_EVENTS[step.verb]
+
+
+_OPTIONAL_EVENTS = {"delete": "deletion", "check-retry": "check retries"}
