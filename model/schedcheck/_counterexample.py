@@ -148,10 +148,8 @@ def stored_policy(recording: Recording, policy: Policy | str | None = None) -> P
         raise InputError(
             f"{recording.source}: made under the policy {name!r}; pass it with --policy module:name"
         )
-    try:
+    with recording.blamed():
         return policy_named(recording.scheduler, policy or recording.release)
-    except InputError as error:
-        raise InputError(f"{recording.source}: {error}") from None
 
 
 def stored_finding(recording: Recording) -> Finding:

@@ -4,6 +4,7 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -65,15 +66,24 @@ class Recording:
 
     @property
     def scheduler(self) -> Scheduler:
-        try:
+        with self.blamed():
             return scheduler_named(self.data.get("system") or "kueue")
-        except InputError as error:
-            raise InputError(f"{self.source}: {error}") from None
 
     def scenario(self) -> Scenario:
         objects = member(self.data, "objects", list, self.source)
         options = member(self.data, "options", dict, self.source, {})
-        return self.scheduler.read(documents_of(objects, self.source), options).scenario
+        with self.blamed():
+            return self.scheduler.read(documents_of(objects, self.source), options).scenario
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Makes every error name this file."""
+        try:
+            yield
+        except InputError as error:
+            if self.source in str(error):
+                raise
+            raise InputError(f"{self.source}: {error}") from None
 
 
 _REQUIRED: Any = object()

@@ -24,7 +24,8 @@ def command(files: tuple[str, ...], release: str | None, policy: str | None, as_
         for file in files:
             for recording in load_recordings(file):
                 chosen = stored_policy(recording, policy or release)
-                model = recording.scheduler.replaying(recording.scenario(), chosen)
+                with recording.blamed():
+                    model = recording.scheduler.replaying(recording.scenario(), chosen)
                 if divergence := Replay(model, recording.steps, recording.loop_start).divergence:
                     where = {"source": recording.source, "name": recording.name}
                     differences.append(where | {"difference": str(divergence)})

@@ -28,7 +28,8 @@ def command(
     """
     recording = load_recording(file, name)
     scheduler, chosen = recording.scheduler, stored_policy(recording, policy or release)
-    model = scheduler.replaying(recording.scenario(), chosen)
+    with recording.blamed():
+        model = scheduler.replaying(recording.scenario(), chosen)
     replay = Replay(model, recording.steps, recording.loop_start)
     trace, finding, divergence = replay.trace, None, replay.divergence
     if divergence and divergence.instead:

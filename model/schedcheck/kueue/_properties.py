@@ -73,10 +73,10 @@ def _priority_inversion(model: KueueModel) -> Plan:
     terms = Terms(model)
     sticky = model.policy._mechanics.sticky
 
-    def outranked(state: State, step: Step) -> list[tuple[int, int]]:
+    def outranked(state: State, among: int) -> list[tuple[int, int]]:
         return [
             (w, higher)
-            for w in members(_winners(step))
+            for w in members(among)
             for higher in members(state.pending & terms.peers(w))
             if terms.outranks(higher, w)
         ]
@@ -85,7 +85,7 @@ def _priority_inversion(model: KueueModel) -> Plan:
         if not (step.granted or step.preemptions):
             return []
         found = []
-        for w, higher in outranked(before, step):
+        for w, higher in outranked(before, _winners(step)):
             if not terms.could_proceed(before, higher):
                 continue
             kind, cause = WAKING if before.waking >> higher & 1 else ASLEEP, ""
@@ -94,8 +94,10 @@ def _priority_inversion(model: KueueModel) -> Plan:
             found.append(Fault(kind, terms.names(w, higher), cause))
         return found
 
-    idle = "nothing proceeds while a higher priority waits in its queue"
-    return Plan(model, [BadStep(faults)], lambda state, step: bool(outranked(state, step)), idle)
+    def relevant(state: State, step: Step) -> bool:
+        return bool(outranked(state, state.pending))
+
+    return Plan(model, [BadStep(faults)], relevant, "no queue ever has two priorities pending")
 
 
 def _strict_plan(terms: Terms, faults: Any) -> Plan:

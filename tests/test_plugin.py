@@ -1,0 +1,65 @@
+import pytest
+
+PREAMBLE = """
+import pytest
+from schedcheck import check, hunt
+from schedcheck.kueue import ClusterQueue, Scenario, Workload
+
+THREE = Scenario(
+    [ClusterQueue("q", 1, within_cluster_queue="LowerPriority")],
+    [Workload(f"w{n}", "q", priority=n) for n in range(3)],
+)
+
+def inversion(release, **budget):
+    return check(THREE, release, "priority-inversion", **budget)
+
+def test_claim(claim):
+"""
+
+
+@pytest.fixture
+def outcome(pytester):
+    def run(body, *args):
+        pytester.makepyfile(f"{PREAMBLE}    {body}")
+        return pytester.runpytest("-p", "no:cacheprovider", *args)
+
+    return run
+
+
+def test_a_known_violation_passes_and_is_listed_with_its_page(outcome, pytester):
+    result = outcome("claim.known(inversion('v0.14.1'), 'sticky head')")
+    result.assert_outcomes(passed=1)
+    (page,) = pytester.path.glob("counterexamples/priority-inversion-*.md")
+    result.stdout.fnmatch_lines(["*known violations*", f"counterexamples/{page.name}  v0.14.1*"])
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("claim.holds(inversion('v0.14.1'))", "*7. Cycle: *the sticky head of q*"),
+        ("claim.known(inversion('v0.14.1'), 'no wake-up')", "New violation, queued*"),
+        ("claim.known(inversion('v0.14.0'), 'sticky')", "*'sticky' is no longer found*"),
+        ("claim.holds(inversion('v0.14.0', states=5))", "*undecided (the budget of 5 states*"),
+    ],
+)
+def test_a_claim_that_is_not_borne_out_fails(outcome, body, message):
+    result = outcome(body)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines([message])
+
+
+def test_a_sampled_claim_passes_as_none_found(outcome):
+    result = outcome("claim.holds(hunt('v0.14.0', 'reservation-order', examples=3))")
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(["*none found in 3*"])
+
+
+def test_deep_raises_the_budget_and_adds_the_deep_claims(outcome):
+    body = """assert (claim.budget(5), claim.seed) == ((100, 9) if claim.deep else (5, 0))
+
+@pytest.mark.deep
+def test_deep(claim):
+    assert claim.deep
+"""
+    outcome(body).assert_outcomes(passed=1, deselected=1)
+    outcome(body, "--deep", "--hunt-seed", "9").assert_outcomes(passed=2)
