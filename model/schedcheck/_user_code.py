@@ -1,13 +1,14 @@
 """Calling a user's functions, and finding them by name."""
 
-import inspect
 import sys
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from schedcheck._errors import InputError, PolicyError, Unmodelled
+from schedcheck._purity import outside_state
 
 
 def checked(function: Callable[..., Any], label: str, *, truth: bool = True) -> Callable[..., Any]:
@@ -16,44 +17,39 @@ def checked(function: Callable[..., Any], label: str, *, truth: bool = True) -> 
     Every call is made twice, and the variables that the function reaches outside itself must not
     change. With `truth`, only the result's truth counts.
     """
-    outside = _outside_variables(function)
-    fingerprint = repr(outside())
+    outside = outside_state(function)
 
     def call(*args: Any) -> Any:
+        before = outside() if outside else {}
         try:
-            first, second = function(*args), function(*args)
+            first = function(*args)
+            after = outside() if outside else before
+            second = function(*args)
             if truth:
                 first, second = bool(first), bool(second)
         except (InputError, Unmodelled):
             raise
         except Exception as error:
-            raise PolicyError(f"{label} raised {type(error).__name__}: {error}") from error
-        if first != second:
+            raise PolicyError(f"{label} raised {_described(error)}") from error
+        if before != after:
+            changed = ", ".join(name for name in before if before[name] != after[name])
+            flaw = f"it changed a variable outside itself ({changed})"
+        elif first != second:
             flaw = f"it gave {first!r} and then {second!r} for the same arguments {args!r}"
-        elif repr(outside()) != fingerprint:
-            flaw = f"it changed a variable outside itself ({', '.join(outside())})"
         else:
             return first
-        raise PolicyError(f"{label} is not pure: {flaw}. Keep state in `memory` and `remember`.")
+        raise PolicyError(f"{label} is not pure: {flaw}. It may only read its arguments.")
 
     return call
 
 
-def _outside_variables(function: Callable[..., Any]) -> Callable[[], dict[str, Any]]:
-    """A reader of the function's globals, closure and defaults that hold plain data."""
-    if not inspect.isfunction(function):
-        return dict
-    plain = list | dict | set | int | float | str | None
-    code, scope = function.__code__, function.__globals__
-    names = [name for name in code.co_names if name in scope and isinstance(scope[name], plain)]
-    cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
-    closed = {name: cell for name, cell in cells if isinstance(cell.cell_contents, plain)}
-    defaults = {"a default argument": function.__defaults__} if function.__defaults__ else {}
-    return lambda: (
-        {name: scope[name] for name in names}
-        | {name: cell.cell_contents for name, cell in closed.items()}
-        | defaults
-    )
+def _described(error: BaseException) -> str:
+    """The error, and the last line outside this package and Python's own that led to it."""
+    ours = str(Path(__file__).parent), str(Path(traceback.__file__).parent), "<frozen"
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if not frame.filename.startswith(ours)]
+    where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
+    return f"{type(error).__name__}: {error}{where}"
 
 
 def load(reference: str, what: str) -> Any:
@@ -68,7 +64,7 @@ def load(reference: str, what: str) -> Any:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"{what} {reference}: {type(error).__name__}: {error}") from error
+        raise InputError(f"{what} {reference}: {_described(error)}") from error
 
 
 def reference_to(value: object) -> str | None:

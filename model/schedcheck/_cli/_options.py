@@ -31,12 +31,30 @@ system = click.option(
     "--system", type=click.Choice(SYSTEMS), help="The scheduler. Default: the policy's, or kueue."
 )
 release = click.option("--release", help="A modelled release. Default: the newest.")
-policy = click.option("--policy", metavar="MODULE:NAME", help="A policy of your own.")
+
+
+def _unless_property(context: click.Context, option: object, reference: str | None) -> str | None:
+    """`--policy` also takes a property, and hands it to `--property`."""
+    checks = any(each.name == "properties" for each in context.command.params)
+    if reference and checks and isinstance(load(reference, "policy"), Property):
+        context.meta[__name__] = (reference,)
+        return None
+    return reference
+
+
+policy = click.option(
+    "--policy",
+    metavar="MODULE:NAME",
+    is_eager=True,
+    callback=_unless_property,
+    help="A policy of your own.",
+)
 properties = click.option(
     "--property",
     "properties",
     multiple=True,
     metavar="NAME",
+    callback=lambda context, _, names: (*names, *context.meta.get(__name__, ())),
     help="A built-in property, or MODULE:NAME for your own. Repeatable. Default: all.",
 )
 budget = click.option(

@@ -1,5 +1,6 @@
 """Kueue: scenarios to check, and the releases from which policies are derived."""
 
+from schedcheck.kueue._own_properties import eventually, invariant
 from schedcheck.kueue._policy import Policy
 from schedcheck.kueue._releases import RELEASES
 from schedcheck.kueue._spec import (
@@ -29,4 +30,6 @@ __all__ = [
     "Snapshot",
     "Workload",
     "WorkloadInfo",
+    "eventually",
+    "invariant",
 ]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import define
 
+from schedcheck.kueue._guards import require_strict_weak_order
 from schedcheck.kueue._layout import Demand, Layout
 from schedcheck.kueue._notes import Note, PutBack
 from schedcheck.kueue._usage import Usage
@@ -45,6 +46,7 @@ class Attempt:
     holders: Mapping[int, Holder]
     ties: Ties
     notes: list[Note] | None = None
+    checks_order: bool = False
 
     def candidates(self, short: Collection[int]) -> list[Holder]:
         """Those that the queue's settings let it preempt for the `short` slots, best first."""
@@ -61,11 +63,17 @@ class Attempt:
         return self.best_first(found)
 
     def best_first(self, holders: Iterable[Holder]) -> list[Holder]:
+        def less(a: WorkloadInfo, b: WorkloadInfo) -> bool:
+            return self.policy.victim_order(a, b, self.info)
+
         def compare(a: Holder, b: Holder) -> int:
-            return -1 if self.policy.victim_order(a.info, b.info, self.info) else 1
+            return -1 if less(a.info, b.info) else 1
 
         # Sorting by name first leaves to the UID whatever the policy does not decide.
-        return sorted(sorted(holders, key=lambda h: h.info.name), key=cmp_to_key(compare))
+        named = sorted(holders, key=lambda h: h.info.name)
+        if self.checks_order:
+            require_strict_weak_order(self.policy, "victim_order", [h.info for h in named], less)
+        return sorted(named, key=cmp_to_key(compare))
 
     def needed(self, victims: Victims, usage: Usage, fits: Callable[[Usage], bool]) -> Victims:
         """The victims that are left after giving quota back to each that can be spared.

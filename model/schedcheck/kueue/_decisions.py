@@ -21,7 +21,7 @@ from schedcheck.kueue._policy import Policy
 from schedcheck.kueue._releases import RELEASES
 from schedcheck.kueue._state import Holding, Ranks, Scan, State, unranked
 from schedcheck.kueue._usage import Usage
-from schedcheck.kueue._views import Snapshot, Viewpoint, WorkloadInfo
+from schedcheck.kueue._views import Snapshot, Viewpoint, WorkloadInfo, visible
 from schedcheck.search._ties import Ties, every_outcome
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ class Decisions:
         self.policy = guarded(policy, self.base)
         self.judge: Decisions = (
             Decisions(layout, self.base, gates, memo)
-            if self.replaced("may_preempt") or self.replaced("victim_order")
+            if self.replaced("may_preempt", "victim_order")
             else self
         )
         self.viewpoint = Viewpoint(layout, gates, self.could_proceed)
@@ -52,8 +52,11 @@ class Decisions:
         self.woken: Callable[[State, int], int] = memo(self._woken)
         self.ages_among: Callable[[Ranks, int], Ranks] = cache(self._ages_among)
 
-    def replaced(self, piece: str) -> bool:
-        return getattr(self.policy, piece) is not getattr(self.base, piece)
+    def replaced(self, *pieces: str) -> bool:
+        """Whether the policy has replaced any of these."""
+        if self.policy is self.base:
+            return False
+        return any(getattr(self.policy, each) is not getattr(self.base, each) for each in pieces)
 
     def ages_read(self, state: State, tried: int) -> Ranks:
         """The part of the creation order that matters when these workloads are tried."""
@@ -92,20 +95,33 @@ class Decisions:
             self.usage(state.holding),
             self.holders(snapshot, state.holding),
             ties,
+            checks_order=self.replaced("victim_order"),
         )
 
     def nominations(self, state: State, w: int) -> tuple[Nomination, ...]:
         """What trying `w` as its queue's head gives: one result for each way to break ties."""
         if self.judge is not self:
-            return self._nominations(state, w)
+            return self._nominations(visible(state), w)
         ages = self.ages_read(state, 1 << w) if self._reads_ages else ()
         return self._nominations(_narrow(state.holding, ages, state.resume(w), w), w)
 
     def _nominate(self, state: State, w: int) -> tuple[Nomination, ...]:
+        if self.judge is not self and self._same_candidates(state, w):
+            return self.judge.nominations(state, w)
         results = every_outcome(
             lambda ties: nominate(self.attempt(state, w, ties), state.resume(w))
         )
         return tuple(dict.fromkeys(results))
+
+    def _same_candidates(self, state: State, w: int) -> bool:
+        """Whether the release's nomination, which many states share, is also the policy's."""
+        snapshot = Snapshot(self.viewpoint, state)
+        info, mine, theirs = WorkloadInfo(snapshot, w), self.policy, self.base
+        holders = members(state.holding.held & self.layout.tree_of[w])
+        return not self.replaced("victim_order") and all(
+            mine.may_preempt(info, holder) == theirs.may_preempt(info, holder)
+            for holder in (WorkloadInfo(snapshot, v) for v in holders)
+        )
 
     def could_proceed(self, state: State, w: int) -> bool:
         """By the base release's rules, whatever the policy has replaced."""

@@ -2,34 +2,36 @@
 
 from collections.abc import Callable, Sequence
 from itertools import product
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from attrs import evolve
+from attrs import evolve, fields_dict
 
 from schedcheck._errors import PolicyError
 from schedcheck._user_code import checked
-from schedcheck.kueue._policy import Pieces, Policy
 from schedcheck.kueue._views import Entry
+
+if TYPE_CHECKING:
+    from schedcheck.kueue._policy import Policy
 
 T = TypeVar("T")
 
 
-def guarded(policy: Policy, base: Policy) -> Policy:
+def guarded(policy: "Policy", base: "Policy") -> "Policy":
     """The policy with each replaced function checked at every call."""
     if policy is base:
         return policy
     _require_hashable(policy, policy.memory)
-    pieces: dict[str, Any] = {
-        piece: checked(function, f"policy {policy.name}: {piece}", truth=piece != "remember")
-        for piece in Pieces.__annotations__
-        if piece != "memory" and (function := getattr(policy, piece)) is not getattr(base, piece)
-    }
+    pieces: dict[str, Any] = {}
+    for piece in fields_dict(type(policy)).keys() - {"memory"}:
+        if callable(function := getattr(policy, piece)) and function is not getattr(base, piece):
+            label = f"policy {policy.name}: {piece}"
+            pieces[piece] = checked(function, label, truth=piece != "remember")
     if remember := pieces.get("remember"):
         pieces["remember"] = lambda *args: _require_hashable(policy, remember(*args))
     return evolve(policy, **pieces)
 
 
-def _require_hashable(policy: Policy, memory: T) -> T:
+def _require_hashable(policy: "Policy", memory: T) -> T:
     try:
         hash(memory)
     except TypeError:
@@ -41,24 +43,22 @@ def _require_hashable(policy: Policy, memory: T) -> T:
 
 
 def require_strict_weak_order(
-    policy: Policy, piece: str, items: Sequence[T], less: Callable[[T, T], bool]
+    policy: "Policy", piece: str, items: Sequence[T], less: Callable[[T, T], bool]
 ) -> None:
     indices = range(len(items))
-    before = {(i, j) for i, j in product(indices, repeat=2) if less(items[i], items[j])}
-    for i, j, k in product(indices, repeat=3):
-        if (i, j) not in before:
-            continue
-        a, b, c = (_name(items[n]) for n in (i, j, k))
+    before = [(i, j) for i in indices for j in indices if less(items[i], items[j])]
+    for (i, j), k in product(before, indices):
         if (i, i) in before:
-            flaw = f"{a} goes before itself"
-        elif (j, i) in before and i != j:
-            flaw = f"{a} and {b} each go before the other"
+            flaw = "{0} goes before itself"
+        elif (j, i) in before:
+            flaw = "{0} and {1} each go before the other"
         elif (i, k) not in before and (k, j) not in before:
-            flaw = f"{a} goes before {b}, yet {c} goes neither after {a} nor before {b}"
+            flaw = "{0} goes before {1}, yet {2} goes neither after {0} nor before {1}"
         else:
             continue
         raise PolicyError(
-            f"policy {policy.name}: {piece} is not a strict weak order: {flaw}. "
+            f"policy {policy.name}: {piece} is not a strict weak order: "
+            f"{flaw.format(*(_name(items[n]) for n in (i, j, k)))}. "
             "Comparing one tuple of keys with < always is."
         )
 

@@ -13,7 +13,7 @@ from schedcheck.kueue._reductions import Reduction, age_classes, earlier_twins, 
 from schedcheck.kueue._spec import Scenario
 from schedcheck.kueue._start import initial_state
 from schedcheck.kueue._state import Holding, Ranks, State, Step, ranked_last, staled, unranked
-from schedcheck.kueue._views import Change, Snapshot
+from schedcheck.kueue._views import Change, Snapshot, visible
 
 REQUEUE = Step("requeue", fair=True, verb="requeue")
 INTERNAL = frozenset({"cycle", "evicted", "requeue", "check-ready"})
@@ -47,8 +47,14 @@ class KueueModel:
             scenario, group_label_keys=mechanics.group_label_keys, skips_zeros=mechanics.skips_zeros
         )
         self.decisions = Decisions(layout, policy, gates, memo)
-        self._derived = policy is not self.decisions.base
-        self.reductions = reductions = Reduction.NONE if self._derived else reductions
+        # A replaced piece may read all that views show. They do not show who is gone.
+        replaced = self.decisions.replaced
+        self._own_heads = replaced("queue_order", "offers")
+        self._own_cycle = replaced("head_order", "may_preempt", "victim_order", "reserves_for")
+        self._own_wake_ups = replaced("requests_wake_up", "wakes", "remember")
+        if policy is not self.decisions.base:
+            reductions &= Reduction.COVERING
+        self.reductions = reductions
         self._covers = Reduction.COVERING in reductions
         self._reservation_classes = reservation_classes(layout, reductions)
         classes = age_classes(layout, reductions, gates)
@@ -68,6 +74,7 @@ class KueueModel:
         self._heads: Callable[[int, int, Ranks], int] = memo(self._find_heads)
         self._outcomes: Callable[..., tuple[Outcome, ...]] = memo(self._find_outcomes)
         self._requests_wake_up = cache(self.decisions.policy.requests_wake_up)
+        self._remember = cache(self.decisions.policy.remember)
 
     def moves(self, state: State) -> list[tuple[Step, State]]:
         queued, aside, gone, preemptors, barred, waking, ages, holding, scans, memory = state
@@ -94,7 +101,7 @@ class KueueModel:
         if self.scenario.deletion:
             for w in members(queued | aside):
                 moves.append((self._step("delete", w), self._withdrawn(state, w)))
-        if self._derived:
+        if self._own_wake_ups:
             return [(step, self._followed(state, step, after)) for step, after in moves]
         return moves
 
@@ -151,7 +158,7 @@ class KueueModel:
             if step.once:
                 gone, barred = gone | bit, barred & ~bit
         # Every release wakes the tree when quota is released; see `_followed` for other policies.
-        tree = 0 if holding.held & bit or self._derived else self.layout.tree_of[w]
+        tree = 0 if holding.held & bit or self._own_wake_ups else self.layout.tree_of[w]
         if self._batches:
             waking |= tree
         else:
@@ -171,7 +178,7 @@ class KueueModel:
             ages=self._unstamped(state.ages, bit | bit << self._count),
             scans=tuple(scan for scan in state.scans if scan.workload != w),
         )
-        asks = not self._derived and self._requests_wake_up(state.status(w), "deleted")
+        asks = not self._own_wake_ups and self._requests_wake_up(state.status(w), "deleted")
         return self._asking(after, self.layout.tree_of[w]) if asks else after
 
     def _asking(self, state: State, trees: int) -> State:
@@ -183,8 +190,8 @@ class KueueModel:
     def _woken(self, state: State, trees: int) -> State:
         queued, aside, gone, preemptors, barred, waking, *rest = state
         woken = aside & trees
-        if woken and self._derived:
-            woken = self.decisions.woken(state, woken)
+        if woken and self._own_wake_ups:
+            woken = self.decisions.woken(visible(state), woken)
         return _state(
             (
                 queued | woken,
@@ -199,21 +206,23 @@ class KueueModel:
 
     def _followed(self, before: State, step: Step, after: State) -> State:
         """The state once a derived policy has seen each change and asked for its wake-ups."""
-        policy, trees, memory = self.decisions.policy, 0, after.memory
+        trees, memory = 0, after.memory
         for w, change in self._changes(before, step, after).items():
-            memory = policy.remember(memory, change)
+            memory = self._remember(memory, change)
             if self._requests_wake_up(change.before, change.after):
                 trees |= self.layout.tree_of[w]
-        asleep = after._replace(memory=memory)
-        awake = self._asking(asleep, trees) if trees else asleep
+        asleep = _state((*after[:-1], memory))
+        if not trees:
+            return asleep
+        awake = self._asking(asleep, trees)
         for w in members(asleep.inadmissible & awake.queued):
             name = self.scenario.workloads[w].name
-            memory = policy.remember(memory, Change(name, "inadmissible", "queued"))
-        return awake._replace(memory=memory)
+            memory = self._remember(memory, Change(name, "inadmissible", "queued"))
+        return _state((*awake[:-1], memory))
 
     def heads(self, state: State) -> int:
-        if self._derived:
-            return self.decisions.heads(state)
+        if self._own_heads:
+            return self.decisions.heads(visible(state))
         queued = state.queued
         ages = self.decisions.ages_among(state.ages, queued)
         return self._heads(queued, state.preemptors & queued, ages)
@@ -229,8 +238,10 @@ class KueueModel:
         return outcome_of(self.decisions, state.holding, turns, self._reservation_classes)
 
     def _cycles(self, state: State) -> list[tuple[Step, State]]:
-        heads, read = self.heads(state), state
-        if not self._derived:
+        heads = self.heads(state)
+        if self._own_cycle:
+            read = visible(state)
+        else:
             # Only what a release reads in a cycle, so that one decision serves many states.
             holding, scans = state.holding, state.scans
             ages = self.decisions.ages_read(state, heads | holding.second_pass)

@@ -1,5 +1,6 @@
 """A scheduling policy as a value."""
 
+import re
 from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any, ClassVar, TypedDict, Unpack
 
@@ -103,6 +104,7 @@ class Policy:
                 raise PolicyError(f"policy {name}: there is no piece {piece}; use one of {known}")
             if piece != "memory" and not callable(value):
                 raise PolicyError(f"policy {name}: {piece} must be a function, not {value!r}")
-        if name == self.release:
-            raise PolicyError(f"policy {name}: choose a name other than its release's")
+        # Files and reports tell a proposal from a release by its name.
+        if not isinstance(name, str) or re.fullmatch(r"(v?\d+\.\d+\.\d+)?", name.strip()):
+            raise PolicyError(f"policy {name!r}: give it a name, and not that of a release")
         return evolve(self, name=name, **pieces)

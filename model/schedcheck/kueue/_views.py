@@ -6,7 +6,7 @@ from typing import Any
 from attrs import frozen
 
 from schedcheck._quantity import Amount
-from schedcheck.kueue._layout import Layout
+from schedcheck.kueue._layout import Layout, members
 from schedcheck.kueue._spec import ClusterQueue
 from schedcheck.kueue._state import State, rank_of
 from schedcheck.kueue._usage import Share
@@ -21,18 +21,30 @@ class Viewpoint:
     could_proceed: Callable[[State, int], bool]
 
 
+def visible(state: State) -> State:
+    """The state without what no view shows, so that one answer serves many states."""
+    queued, aside, _, preemptors, _, _, *rest = state
+    return State._make((queued, aside, 0, preemptors, 0, 0, *rest))
+
+
 class Snapshot:
     """The cluster in one state."""
 
-    __slots__ = ("_state", "_viewpoint")
+    __slots__ = ("_state", "_viewpoint", "_workloads")
 
     def __init__(self, viewpoint: Viewpoint, state: State) -> None:
         self._viewpoint, self._state = viewpoint, state
+        self._workloads: tuple[WorkloadInfo, ...] | None = None
+
+    def __repr__(self) -> str:
+        return f"<snapshot: {', '.join(f'{w.name} {w.status}' for w in self.workloads)}>"
 
     @property
     def workloads(self) -> tuple["WorkloadInfo", ...]:
         """Those that are submitted, and neither finished nor deleted."""
-        return tuple(WorkloadInfo(self, w) for w in self._state.live())
+        if self._workloads is None:
+            self._workloads = tuple([WorkloadInfo(self, w) for w in self._state.live()])
+        return self._workloads
 
     @property
     def queues(self) -> tuple[ClusterQueue, ...]:
@@ -52,82 +64,108 @@ class Snapshot:
         """The policy's own state."""
         return self._state.memory
 
-    def usage(self, queue: str, resource: str = "cpu") -> Amount:
+    def usage(self, queue: ClusterQueue | str, resource: str = "cpu") -> Amount:
         """What the queue's workloads hold of a resource, in all flavors."""
-        holders = (w for w in self.workloads if w.holds_quota and w.queue.name == queue)
-        return sum(holder.request(resource) for holder in holders)
+        holders = self._viewpoint.layout.in_queue[self._number(queue)] & self._state.holding.held
+        return sum(WorkloadInfo(self, w).request(resource) for w in members(holders))
 
-    def nominal(self, queue: str, resource: str = "cpu") -> Amount:
+    def nominal(self, queue: ClusterQueue | str, resource: str = "cpu") -> Amount:
         """The queue's nominal quota of a resource, in all flavors."""
-        quotas = (quota for each in self.queues if each.name == queue for quota in each.quotas)
+        quotas = self.queues[self._number(queue)].quotas
         return sum(quota.nominal for quota in quotas if quota.resource == resource)
+
+    def _number(self, queue: ClusterQueue | str) -> int:
+        names = [each.name for each in self.queues]
+        if (name := queue if isinstance(queue, str) else queue.name) not in names:
+            raise KeyError(f"there is no ClusterQueue {name}, only {', '.join(names)}")
+        return names.index(name)
 
 
 class WorkloadInfo:
     """One workload in one state."""
 
-    __slots__ = ("_index", "name", "priority", "queue", "snapshot")
+    __slots__ = ("_index", "_layout", "_snapshot")
 
     def __init__(self, snapshot: Snapshot, index: int) -> None:
-        layout = snapshot._viewpoint.layout
-        self._index = index
-        self.snapshot = snapshot
-        self.name = layout.workloads[index].name
-        self.priority = layout.workloads[index].priority
-        self.queue = layout.queues[layout.queue_of[index]]
+        self._snapshot, self._index, self._layout = snapshot, index, snapshot._viewpoint.layout
 
     def __repr__(self) -> str:
         return f"<workload {self.name}>"
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, WorkloadInfo):
+            return NotImplemented
+        return other._index == self._index and other._snapshot is self._snapshot
+
+    def __hash__(self) -> int:
+        return hash((self._index, id(self._snapshot)))
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._snapshot
+
+    @property
+    def name(self) -> str:
+        return self._layout.workloads[self._index].name
+
+    @property
+    def priority(self) -> int:
+        return self._layout.workloads[self._index].priority
+
+    @property
+    def queue(self) -> ClusterQueue:
+        return self._layout.queues[self._layout.queue_of[self._index]]
+
     @property
     def status(self) -> str:
         """`queued`, `inadmissible`, `reserved`, `second-pass`, `admitted` or `evicting`."""
-        return self.snapshot._state.status(self._index)
+        return self._snapshot._state.status(self._index)
 
     @property
     def pending(self) -> bool:
-        return bool(self.snapshot._state.pending >> self._index & 1)
+        return bool(self._snapshot._state.pending >> self._index & 1)
 
     @property
     def holds_quota(self) -> bool:
-        return bool(self.snapshot._state.holding.held >> self._index & 1)
+        return bool(self._snapshot._state.holding.held >> self._index & 1)
 
     @property
     def created(self) -> int:
         """The rank of its creation time: lower is older."""
-        return rank_of(self.snapshot._state.ages, 1 << self._index) or 0
+        return rank_of(self._snapshot._state.ages, 1 << self._index) or 0
 
     @property
     def timestamp(self) -> int:
         """The rank of the time by which it queues: `created`, but later after some evictions."""
-        count = len(self.snapshot._viewpoint.layout.workloads)
-        later = rank_of(self.snapshot._state.ages, 1 << self._index + count)
+        count = len(self._layout.workloads)
+        later = rank_of(self._snapshot._state.ages, 1 << self._index + count)
         return self.created if later is None else later
 
     @property
     def reserved_at(self) -> int:
         """The rank of the time at which it got the quota it holds: lower is earlier."""
-        return rank_of(self.snapshot._state.holding.since, 1 << self._index) or 0
+        return rank_of(self._snapshot._state.holding.since, 1 << self._index) or 0
 
     @property
     def preemptor(self) -> bool:
         """Whether it is the latest of its queue to have preempted, and has no quota yet."""
-        return bool(self.snapshot._state.preemptors >> self._index & 1)
+        return bool(self._snapshot._state.preemptors >> self._index & 1)
 
     @property
     def could_proceed(self) -> bool:
         """Whether it is pending and, tried as its queue's head, would fit or find victims."""
-        snapshot = self.snapshot
+        snapshot = self._snapshot
         return self.pending and snapshot._viewpoint.could_proceed(snapshot._state, self._index)
 
     @property
     def fits_empty_cluster(self) -> bool:
-        return self.snapshot._viewpoint.could_proceed(State(), self._index)
+        """Whether it could proceed if no workload held any quota."""
+        return self._snapshot._viewpoint.could_proceed(State(), self._index)
 
     @property
     def would_borrow(self) -> bool:
         """Whether its request would take its queue above nominal quota for some resource."""
-        layout, snapshot = self.snapshot._viewpoint.layout, self.snapshot
+        layout, snapshot = self._layout, self._snapshot
         return any(
             snapshot.usage(self.queue.name, resource)
             + (0 if self.holds_quota else self.request(resource))
@@ -139,12 +177,12 @@ class WorkloadInfo:
     @property
     def peers(self) -> tuple["WorkloadInfo", ...]:
         """The other workloads of its ClusterQueue."""
-        others = (w for w in self.snapshot.workloads if w._index != self._index)
-        return tuple(w for w in others if w.queue.name == self.queue.name)
+        others = self._layout.in_queue[self._layout.queue_of[self._index]] & ~(1 << self._index)
+        return tuple([w for w in self._snapshot.workloads if others >> w._index & 1])
 
     def request(self, resource: str = "cpu") -> Amount:
         """What all its pods together ask of a resource."""
-        pod_sets = self.snapshot._viewpoint.layout.workloads[self._index].pod_sets
+        pod_sets = self._layout.workloads[self._index].pod_sets
         if resource == "pods":
             return sum(pod_set.count for pod_set in pod_sets)
         return sum(dict(each.requests).get(resource, 0) * each.count for each in pod_sets)
@@ -167,9 +205,10 @@ class Entry:
 
 @frozen
 class Change:
-    """A workload's status changed; a workload that does not exist has the status "".
+    """The status of the workload with this name changed. Before it is submitted, that is "".
 
-    `by` names the preemptor when `after` is `evicting`.
+    `after` may also be `finished` or `deleted`. `by` names the preemptor when `after` is
+    `evicting`.
     """
 
     workload: str
