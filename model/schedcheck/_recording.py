@@ -5,6 +5,7 @@ import json
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,8 @@ class Recording:
 
     @classmethod
     def from_json(cls, data: Any, source: str) -> "Recording":
+        if isinstance(data, Mapping) and {"vars", "states"} <= data.keys():
+            data = _from_itf(data, source)
         version = member(data, "formatVersion", int, source, FORMAT_VERSION)
         if not 1 <= version <= FORMAT_VERSION:
             raise InputError(
@@ -103,6 +106,35 @@ def member(data: Any, key: str, kind: type, source: str, default: Any = _REQUIRE
             f"{source}: {key}: expected {_KINDS.get(kind, 'an object')}, found {found}"
         )
     return value
+
+
+def _itf_statuses(state: Any, place: str) -> dict[str, str]:
+    pairs = member(member(state, "status", dict, place), "#map", list, f"{place}.status")
+    if not all(type(pair) is list and list(map(type, pair)) == [str, str] for pair in pairs):
+        raise InputError(f"{place}.status: expected pairs of a name and a status")
+    return dict(pairs)
+
+
+def _from_itf(trace: Any, source: str) -> dict[str, Any]:
+    """The JSON of the recording that a trace from `export --format itf` holds."""
+    meta = member(trace, "#meta", dict, source, {})
+    if "schedcheck" not in meta:
+        raise InputError(
+            f"{source}: an ITF trace is read only if schedcheck exported it, "
+            "because others do not hold the manifests"
+        )
+    states = [
+        (member(state, "event", str, place), _itf_statuses(state, place))
+        for index, state in enumerate(member(trace, "states", list, source))
+        for place in [f"{source}: states[{index}]"]
+    ]
+    steps = [
+        {"event": event, "changes": {k: v for k, v in after.items() if before.get(k) != v}}
+        for (_, before), (event, after) in pairwise(states)
+    ]
+    loop = member(trace, "loop", int, source, None)
+    run = {"steps": steps, "loopStart": None if loop is None else loop - 1}
+    return {**member(meta, "schedcheck", dict, f"{source}: #meta"), **run}
 
 
 def load_recordings(path: str | Path) -> Iterator[Recording]:

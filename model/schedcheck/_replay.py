@@ -57,6 +57,7 @@ class Replay:
         places = [(n, 1) for n in range(len(steps))]
         for again in () if loop_start is None else range(2, MOST_ROUNDS + 1):
             places += [(n, again) for n in range(loop_start or 0, len(steps))]
+        self._model = model
         self.steps = [steps[n] for n, _ in places]
         self.divergence: Divergence | None = None
         self._layers: list[dict[Any, list[tuple[Any, Any]]]] = [{model.initial: []}]
@@ -94,6 +95,14 @@ class Replay:
     @property
     def trace(self) -> Trace[Any, Any]:
         return next(self.traces())
+
+    @property
+    def own_way(self) -> Trace[Any, Any]:
+        """The trace, and then what the model does instead of the step that it cannot take."""
+        if not (self.divergence and self.divergence.instead):
+            return self.trace
+        instead = evolve(self.divergence.step, changes=self.divergence.instead[0])
+        return Replay(self._model, (*self.steps[: self.divergence.index], instead)).trace
 
 
 def record(model: Model, trace: Trace[Any, Any]) -> tuple[tuple[RecordedStep, ...], int | None]:

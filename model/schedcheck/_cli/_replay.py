@@ -31,11 +31,8 @@ def command(
     with recording.blamed():
         model = scheduler.replaying(recording.scenario(), chosen)
     replay = Replay(model, recording.steps, recording.loop_start)
-    trace, finding, divergence = replay.trace, None, replay.divergence
-    if divergence and divergence.instead:
-        instead = evolve(divergence.step, changes=divergence.instead[0])
-        trace = Replay(model, (*replay.steps[: divergence.index], instead)).trace
-    elif not divergence:
+    trace, finding, divergence = replay.own_way, None, replay.divergence
+    if not divergence:
         own = chosen.name == (recording.data.get("policy") or recording.release)
         trace = evolve(Replay(model, recording.steps).trace, loop_start=recording.loop_start)
         finding = stored_finding(recording) if own and "property" in recording.data else None

@@ -8,8 +8,9 @@ from attrs import frozen
 
 from schedcheck._counterexample import Counterexample
 from schedcheck._recording import Recording
+from schedcheck._remedies import advise
 from schedcheck._reports._recorded import real_recording
-from schedcheck._scheduler import SYSTEMS, Policy, Property
+from schedcheck._scheduler import SYSTEMS, Policy, Property, property_named
 from schedcheck._story import Story, counted
 from schedcheck._user_code import reference_to, reference_where
 
@@ -26,6 +27,7 @@ class Facts:
     story: Story
     evidence: str
     shrinking: str
+    remedies: tuple[str, ...]
     assumptions: tuple[str, ...]
     commands: tuple[str, ...]
     citation: str
@@ -53,6 +55,12 @@ def property_reference(found: Counterexample) -> str:
         lambda held: type(held) is Property and (held.name, held.claim) == (name, found.claim)
     )
     return reference or (name if built_in else UNKNOWN_REFERENCE)
+
+
+def property_of(found: Counterexample) -> Property | None:
+    """None for a user's property that no loaded module holds."""
+    reference = property_reference(found)
+    return None if reference == UNKNOWN_REFERENCE else property_named(found._scheduler, reference)
 
 
 def _option_flags(found: Counterexample) -> Iterator[str]:
@@ -103,6 +111,7 @@ def facts(found: Counterexample) -> Facts:
         story=story,
         evidence=evidence,
         shrinking=shrinking,
+        remedies=advise(found, property_of(found)).sentences(),
         assumptions=scheduler.assumptions(found.scenario, found.policy),
         commands=_commands(found),
         citation=(

@@ -1,6 +1,7 @@
 """Templates, and the escaping that keeps a user's names plain text in each format."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -39,20 +40,17 @@ class Verbatim(str):
     """Text that is already in the template's format."""
 
 
-def _for_markdown(value: object) -> str:
-    return value if isinstance(value, Verbatim) else markdown(value)
-
-
-def _for_markup(value: object) -> str:
-    return value if isinstance(value, Markup) else one_line(value)
+# HTML and SVG are escaped by jinja2 as well. In YAML, values stand only in comments.
+_ESCAPES: dict[str, Callable[[object], str]] = {"md": markdown, "py": repr}
 
 
 @cache
-def _environment(*, markup: bool) -> Environment:
+def _environment(suffix: str) -> Environment:
+    escape = _ESCAPES.get(suffix, one_line)
     environment = Environment(
         loader=PackageLoader(__package__),
-        autoescape=markup,
-        finalize=_for_markup if markup else _for_markdown,
+        autoescape=suffix in ("html", "svg"),
+        finalize=lambda value: value if isinstance(value, Verbatim | Markup) else escape(value),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -69,5 +67,5 @@ def _environment(*, markup: bool) -> Environment:
 
 def render(template: str, **values: Any) -> str:
     """Every value is escaped for the format that the template's name gives."""
-    markup = not template.endswith(".md")
-    return _environment(markup=markup).get_template(f"{template}.jinja").render(values)
+    suffix = template.rpartition(".")[2]
+    return _environment(suffix).get_template(f"{template}.jinja").render(values)
