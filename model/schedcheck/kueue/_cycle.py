@@ -218,6 +218,9 @@ class Cycle:
                 continue
             if self.policy.reserves_for(WorkloadInfo(self.snapshot, other), head):
                 claim = self.ties.pick(self.decisions.nominations(self.state, other))
-                if claim.mode > Mode.NO_CANDIDATES:
+                if claim.mode == Mode.NO_FIT:
+                    # It has no flavors just now, as when only some of its victims have left.
+                    claim = self.ties.pick(self.decisions.judge.nominations(State(), other))
+                if claim.mode > Mode.NO_FIT:
                     usage = usage.plus(layout.queue_of[other], layout.demand(other, claim.flavors))
         return not usage.fits(layout.queue_of[w], demand)

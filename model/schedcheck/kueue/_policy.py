@@ -71,7 +71,7 @@ class Policy:
     - `head_order(a, b)`: is the entry `a` handled before `b` in the cycle?
     - `may_preempt(preemptor, candidate)`: is this a candidate at all?
     - `victim_order(a, b, preemptor)`: is `a` preempted before `b`?
-    - `reserves_for(waiting, head)`: is the quota that `waiting` could take kept from `head`?
+    - `reserves_for(waiting, head)`: must `head` leave room for all that `waiting` asks?
     - `requests_wake_up(before, after)`: does this change of status wake the cohort tree?
     - `wakes(workload)`: does a wake-up return this inadmissible workload to its queue?
     - `remember(memory, change)`: the policy's own state, which starts as `memory`, after a change.
