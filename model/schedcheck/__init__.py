@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from schedcheck._errors import InputError
     from schedcheck._hunt import hunt
     from schedcheck._load import load
+    from schedcheck._prove import prove
     from schedcheck._result import Result
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "hunt",
     "load",
     "load_counterexample",
+    "prove",
 ]
 
 # Imported on first use: pytest loads this package for every project that has it installed.
@@ -33,6 +35,7 @@ _HOMES = {
     "hunt": "_hunt",
     "load": "_load",
     "load_counterexample": "_counterexample",
+    "prove": "_prove",
 }
 
 

@@ -3,6 +3,7 @@
 from schedcheck.kueue._own_properties import eventually, invariant
 from schedcheck.kueue._policy import Policy
 from schedcheck.kueue._releases import RELEASES
+from schedcheck.kueue._shapes import shapes
 from schedcheck.kueue._spec import (
     AdmissionCheck,
     ClusterQueue,
@@ -32,4 +33,5 @@ __all__ = [
     "WorkloadInfo",
     "eventually",
     "invariant",
+    "shapes",
 ]

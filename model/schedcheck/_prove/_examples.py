@@ -1,0 +1,124 @@
+"""From the points at which a property is violated to counterexamples with their conditions."""
+
+from collections.abc import Iterator
+from itertools import chain, combinations, zip_longest
+from typing import Any
+
+from attrs import frozen
+
+from schedcheck._counterexample import Counterexample, confirmed
+from schedcheck._errors import InputError
+from schedcheck._examine import Examination, Examiner, Signature
+from schedcheck._prove._problem import Problem
+from schedcheck._replay import witnesses_along
+from schedcheck._scheduler import Property
+from schedcheck.search._budget import Budget
+from schedcheck.search._shrink import shrink
+from schedcheck.symbolic._condition import condition
+from schedcheck.symbolic._effort import Effort, Unfinished
+from schedcheck.symbolic._sweep import Findings
+from schedcheck.symbolic._terms import Point, weight
+from schedcheck.symbolic._tracked import Escape
+
+# Each point is searched on plain numbers, which tells the causes apart.
+MOST_POINTS = 16
+STATES_PER_POINT = 200_000
+STEPS_PER_CONDITION = 20_000
+
+
+@frozen
+class Example:
+    """`condition` is None if it could not be worked out, and empty if any numbers will do."""
+
+    counterexample: Counterexample
+    numbers: dict[str, int]
+    condition: list[str] | None
+
+    def __str__(self) -> str:
+        found = self.counterexample.id
+        numbers = ", ".join(f"{name} = {value}" for name, value in self.numbers.items())
+        if not (self.condition and numbers):
+            always = " It happens whatever the numbers." * (self.condition is not None)
+            return f"{found} has {numbers or 'the pinned numbers'}.{always}"
+        return f"{found} happens whenever {' and '.join(self.condition)}; for example {numbers}."
+
+    def to_json(self) -> dict[str, Any]:
+        return {"id": self.counterexample.id, "numbers": self.numbers, "condition": self.condition}
+
+
+class Examples:
+    def __init__(self, problem: Problem, checked: Property, budget: Budget) -> None:
+        self._problem, self._checked, self._budget = problem, checked, budget
+        self._parameters = problem.shape.parameters
+
+    def examine(self, point: Point, budget: Budget) -> Examination:
+        examiner = Examiner(self._problem.shape.filled(point), self._problem.policy)
+        return examiner.examine(self._checked, budget.capped(STATES_PER_POINT))
+
+    def causes(self, findings: Findings) -> dict[Signature, tuple[Point, Examination]]:
+        """One point for each kind and cause, among the plainest points of each kind."""
+        by_kind: dict[str, list[Point]] = {}
+        for (fault, _), point in sorted(
+            findings.suspects.items(), key=lambda pair: weight(self._parameters, pair[1])
+        ):
+            by_kind.setdefault(fault.kind, []).append(point)
+        turns = chain.from_iterable(zip_longest(*map(dict.fromkeys, by_kind.values())))
+        found: dict[Signature, tuple[Point, Examination]] = {}
+        for point in [each for each in dict.fromkeys(turns) if each is not None][:MOST_POINTS]:
+            # A known violation is worth replaying even when time has run out.
+            examination = self.examine(point, self._budget if found else Budget())
+            for signature in examination.witnesses:
+                found.setdefault(signature, (point, examination))
+        return found
+
+    def example(self, signature: Signature, point: Point, examination: Examination) -> Example:
+        def shows(candidate: Point) -> Examination | None:
+            try:
+                found = self.examine(candidate, self._budget)
+            except InputError:
+                return None
+            return found if signature in found.witnesses else None
+
+        point, examination, _ = shrink(point, examination, self._plainer, shows, self._budget)
+        witness = examination.witnesses[signature]
+        # The numbers are small, but the shape is kept whole, so it may not be minimal.
+        found = confirmed(examination.model, self._checked, witness, minimal=False)
+        names = [each.name for each in self._parameters]
+        return Example(found, dict(zip(names, point, strict=True)), self._condition(found, point))
+
+    def _plainer(self, point: Point) -> Iterator[Point]:
+        def values(place: int) -> list[int]:
+            parameter, now = self._parameters[place], point[place]
+            nearer = dict.fromkeys((parameter.plainest, now // 2, now + (1 if now < 0 else -1)))
+            highest = now + 1 if parameter.highest is None else parameter.highest
+            return [
+                value
+                for value in nearer
+                if parameter.lowest <= value <= highest
+                and parameter.cost(value) < parameter.cost(now)
+            ]
+
+        def changed(changes: dict[int, int]) -> Point:
+            return tuple(changes.get(place, value) for place, value in enumerate(point))
+
+        options = {place: found for place in range(len(point)) if (found := values(place))}
+        yield from (changed({place: value}) for place in options for value in options[place])
+        # Numbers that must stay equal, or in order, come down only together.
+        for ordinal in (False, True):
+            alike = [place for place in options if self._parameters[place].ordinal == ordinal]
+            for places in (alike, *combinations(alike, 2)):
+                yield changed({place: options[place][-1] for place in places})
+
+    def _condition(self, found: Counterexample, point: Point) -> list[str] | None:
+        model, checked = found._model, self._checked
+        seen = witnesses_along(model, checked.plan(model), found._steps, found.loop_start)
+        witness = next(each for each in seen if each.fault.kind == found.kind)
+        try:
+            return self._problem.solve(
+                [checked],
+                Effort(STEPS_PER_CONDITION, self._budget),
+                lambda space, build: condition(space, build, witness, point),
+                reduced=False,
+            )
+        except (Unfinished, Escape):
+            return None

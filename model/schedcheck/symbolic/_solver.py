@@ -1,0 +1,54 @@
+"""The one question that z3 is asked: is there a point at which these atoms come out so?"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import z3
+
+from schedcheck.symbolic._effort import Unfinished
+from schedcheck.symbolic._terms import Atom, Linear, Parameter, Point
+
+# In z3's own resource units, which do not depend on the machine. A question takes about 1,000.
+UNITS_PER_QUESTION = 20_000_000
+
+
+class Solver:
+    """Over the `free` parameters, by their place in a point of length `size`."""
+
+    def __init__(self, free: Mapping[int, Parameter], size: int) -> None:
+        self._size, self._context = size, z3.Context()
+        self._solver = z3.SimpleSolver(ctx=self._context)
+        self._solver.set(rlimit=UNITS_PER_QUESTION, **{"arith.solver": 2, "relevancy": 0})
+        self._variables = {place: z3.Int(f"x{place}", self._context) for place in free}
+        for place, parameter in free.items():
+            self._solver.add(self._variables[place] >= parameter.lowest)
+            if parameter.highest is not None:
+                self._solver.add(self._variables[place] <= parameter.highest)
+        self._literals: list[tuple[Any, Any]] = []
+        self._places: dict[int, int] = {}
+
+    def add(self, atom: Atom) -> None:
+        assert isinstance(atom.left, Linear)
+        factors, place = atom.left.coefficients, len(self._literals)
+        total = z3.Sum([factors[each] * self._variables[each] for each in sorted(atom.parameters)])
+        name = z3.Bool(f"a{place}", self._context)
+        self._solver.add(name == (total <= atom.right))
+        self._literals.append((z3.Not(name), name))
+        self._places |= {literal.get_id(): place for literal in self._literals[place]}
+
+    def solve(self, signature: int) -> Point | int:
+        """A point at which atom `i` has the truth of bit `i`, or a mask of atoms that conflict."""
+        literals = [pair[signature >> place & 1] for place, pair in enumerate(self._literals)]
+        # Solver.check would spend longer on checking its arguments than z3 does on the answer.
+        assumed = (z3.Ast * len(literals))(*(each.ast for each in literals))
+        answer = z3.Z3_solver_check_assumptions(
+            self._context.ref(), self._solver.solver, len(literals), assumed
+        )
+        if answer == z3.Z3_L_FALSE:
+            return sum({1 << self._places[each.get_id()] for each in self._solver.unsat_core()})
+        if answer != z3.Z3_L_TRUE:
+            raise Unfinished(f"z3 answered unknown ({self._solver.reason_unknown()})")
+        model, point = self._solver.model(), [0] * self._size
+        for place, variable in self._variables.items():
+            point[place] = model.eval(variable, model_completion=True).as_long()
+        return tuple(point)
