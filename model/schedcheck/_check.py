@@ -1,10 +1,12 @@
 """Checking properties over every order of events in one scenario."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from schedcheck._examine import Examiner
-from schedcheck._minimise import minimise
+from schedcheck._counterexample import Counterexample, confirmed
+from schedcheck._cover import Search
+from schedcheck._minimise import Evidence, minimise
+from schedcheck._recheck import advised
+from schedcheck._replay import record
 from schedcheck._result import Result
 from schedcheck._scheduler import (
     Policy,
@@ -14,12 +16,14 @@ from schedcheck._scheduler import (
     property_named,
     scheduler_of,
 )
+from schedcheck._survey import Sighting, Survey
 from schedcheck.search._budget import Budget
 from schedcheck.search._graph import Progress
+from schedcheck.search._shrink import shrink
 
 DEFAULT_STATES = 2_000_000
-# The share of the time that searching may take; shrinking gets the rest.
-SEARCHING = 0.75
+# Shares of the time that is left. What searching does not take is for shrinking and remedies.
+SEARCHING, SURVEYING, SHRINKING = 0.75, 0.65, 0.5
 
 
 def check(
@@ -32,11 +36,35 @@ def check(
 ) -> Result:
     """Search every order of events, and shrink one counterexample of each kind and cause.
 
-    `policy` is a release such as `"v0.19.2"`, or a derived policy.
+    `policy` is a release such as `"v0.19.2"`, or a derived policy. If no workload is waiting to
+    be submitted, this searches for harmful ones, and `states` counts over all the sets tried.
     """
     scheduler = scheduler_of(scenario)
     policy, checked = policy_named(scheduler, policy), property_named(scheduler, property)
     return check_all(scenario, policy, [checked], Budget.of(states, seconds))[0]
+
+
+def _thinned(survey: Survey, checked: Property, evidence: Evidence, budget: Budget) -> Evidence:
+    """Without the workloads that the same run can do without. This needs no search."""
+    model, witness = evidence
+    signature, run = (witness.fault.kind, checked.cause(*evidence)), record(model, witness.trace)
+
+    def shows(scenario: Scenario) -> Evidence | None:
+        return Sighting(scenario, *run).evidence(model.policy, checked, signature)
+
+    return shrink(model.scenario, evidence, survey.thinner, shows, budget)[1]
+
+
+def _shrunk(
+    survey: Survey | None, checked: Property, evidence: Evidence, budget: Budget, *, keep: bool
+) -> Counterexample:
+    if survey and (survey.generates or survey.is_live):
+        keep = True
+        if not survey.is_small(evidence[0].scenario):
+            evidence = _thinned(survey, checked, evidence, budget)
+        if not survey.is_small(evidence[0].scenario):
+            return confirmed(evidence[0], checked, evidence[1], minimal=False)
+    return minimise(evidence[0], checked, evidence[1], budget, keep_configuration=keep)
 
 
 def check_all(
@@ -47,35 +75,40 @@ def check_all(
     progress: Progress | None = None,
     *,
     keep_configuration: bool = False,
+    processes: int = 1,
+    with_remedies: bool = False,
 ) -> list[Result]:
-    scheduler = scheduler_of(scenario)
-    examiner, searching = Examiner(scenario, policy, progress), budget.portion(SEARCHING)
-    searched: list[tuple[Property, Any, list[Any], dict[str, Any]]] = []
-    for index, checked in enumerate(properties):
-        # The first property pays for the graph that most of the others share.
-        share = 1 if len(properties) == 1 else max(1 / (len(properties) - index), 0.6 * (not index))
-        found = examiner.examine(checked, searching.portion(share))
-        coverage = {"states": len(found.graph.states), "gap": found.gap, "vacuous": found.vacuous}
-        searched.append((checked, found.model, list(found.witnesses.values()), coverage))
-    del examiner
+    scheduler, search = scheduler_of(scenario), Search(policy, processes, progress)
+    survey = search.survey(scenario)
+    searching = budget.portion(SURVEYING if survey and survey.generates else SEARCHING)
+    coverages = search.cover(scenario, properties, searching)
+    assumptions = (
+        *scheduler.assumptions(scenario, policy),
+        *(survey.assumptions() if survey else ()),
+    )
+    left = sum(len(each.evidence) for each in coverages)
+    shrinking = budget.portion(SHRINKING) if with_remedies else budget
     results = []
-    left = sum(len(witnesses) for _, _, witnesses, _ in searched)
-    for checked, model, witnesses, coverage in searched:
-        counterexamples = []
-        for witness in witnesses:
-            shrinking = budget.portion(1 / min(left, 3))
-            counterexamples.append(
-                minimise(model, checked, witness, shrinking, keep_configuration=keep_configuration)
-            )
+    for checked, coverage in zip(properties, coverages, strict=True):
+        found = []
+        for evidence in coverage.evidence.values():
+            share = shrinking.portion(1 / min(left, 3))
+            found.append(_shrunk(survey, checked, evidence, share, keep=keep_configuration))
             left -= 1
         results.append(
             Result(
                 property_name=checked.name,
                 policy=policy,
-                scope=scheduler.scope(scenario),
-                assumptions=scheduler.assumptions(scenario, policy),
-                counterexamples=tuple(counterexamples),
-                **coverage,
+                scope=coverage.scope,
+                assumptions=assumptions,
+                states=coverage.states,
+                counterexamples=tuple(found),
+                gap=coverage.gap,
+                vacuous=coverage.vacuous,
+                notes=tuple(coverage.notes),
+                details=coverage.details,
             )
         )
-    return results
+    if not with_remedies:
+        return results
+    return advised(scenario, search, properties, coverages, results, budget)

@@ -1,10 +1,11 @@
 """The smallest changes of settings that remove a finding, each checked by exhaustive search."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from itertools import combinations
 from typing import Protocol, runtime_checkable
 
-from attrs import frozen
+from attrs import evolve, frozen
+from boltons.cacheutils import LRU
 
 from schedcheck._counterexample import Counterexample
 from schedcheck._errors import InputError
@@ -26,6 +27,7 @@ class Adjustment:
     """One change, worded as an order. Those with the same `setting` exclude each other.
 
     A lower `cost` is less invasive. What a feature `gate` does is always reported.
+    `everywhere` is the same change wherever it can be made.
     """
 
     text: str
@@ -33,6 +35,7 @@ class Adjustment:
     cost: int
     apply: Callable[[Scenario], Scenario]
     gate: bool = False
+    everywhere: "Adjustment | None" = None
 
 
 @runtime_checkable
@@ -54,10 +57,18 @@ class Remedy:
     def apply(self, scenario: Scenario) -> Scenario:
         return _applied(self.adjustments, scenario)
 
+    def widenings(self, scenario: Scenario) -> "list[Remedy]":
+        """Itself, and the same changes made everywhere if the scenario has room for more."""
+        wide = evolve(self, adjustments=tuple(a.everywhere or a for a in self.adjustments))
+        return [self] if wide.apply(scenario) == self.apply(scenario) else [self, wide]
+
+    @property
+    def order(self) -> str:
+        return ", and ".join(each.text for each in self.adjustments)
+
     @property
     def text(self) -> str:
-        text = ", and ".join(each.text for each in self.adjustments)
-        return text[0].upper() + text[1:]
+        return self.order[0].upper() + self.order[1:]
 
 
 @frozen
@@ -136,10 +147,16 @@ def _pairs(adjustments: Sequence[Adjustment]) -> Iterator[tuple[Adjustment, Adju
     return iter(sorted(pairs, key=lambda pair: pair[0].cost + pair[1].cost))
 
 
+# A command advises within its budget; the page that it then writes must not start again.
+_ADVISED: MutableMapping[Counterexample, Advice] = LRU(256)
+
+
 def advise(
     found: Counterexample, checked: Property | None = None, budget: Budget = UNLIMITED
 ) -> Advice:
     """`checked` is needed only for a property that is not built in."""
+    if found in _ADVISED:
+        return _ADVISED[found]
     scheduler, name = found._scheduler, found._finding.property
     checked = checked or scheduler.properties.get(name)
     if checked is None or not isinstance(scheduler, Adjustable):
@@ -174,7 +191,8 @@ def advise(
         remarks.append(f"It stays if one of these gates is switched: {gates}.")
     needed = not whole or len(whole[0].adjustments) > 1
     partial = [r for n, r in enumerate(partial) if r.adjustments[0].gate or needed > n]
-    return Advice(name, (*whole, *partial), tuple(remarks))
+    advice = _ADVISED[found] = Advice(name, (*whole, *partial), tuple(remarks))
+    return advice
 
 
 def remedies(counterexample: Counterexample) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """`schedcheck check`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,10 @@ from schedcheck._cli import _options
 from schedcheck._cli._output import counting, finish
 from schedcheck.search._budget import Budget
 
+# The rest of the budget is for starting up and for writing pages.
+CHECKING = 0.9
+MOST_PROCESSES = 8
+
 
 @click.command("check")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
@@ -19,6 +24,13 @@ from schedcheck.search._budget import Budget
 @_options.properties
 @_options.reading
 @click.option("--keep-configuration", is_flag=True, help="Shrink only the workloads of a finding.")
+@click.option(
+    "--workers",
+    "processes",
+    type=click.IntRange(1),
+    default=lambda: min(os.cpu_count() or 1, MOST_PROCESSES),
+    help=f"Processes that try sets of workloads. Default: one a core, up to {MOST_PROCESSES}.",
+)
 @_options.budget
 @_options.memory
 @_options.out
@@ -30,6 +42,7 @@ def command(
     policy: str | None,
     properties: tuple[str, ...],
     keep_configuration: bool,
+    processes: int,
     budget: float,
     memory: int,
     out: Path,
@@ -38,7 +51,8 @@ def command(
 ) -> None:
     """Search every order of events for these manifests.
 
-    A PATH is a YAML or JSON file, a folder, or - for standard input.
+    A PATH is a YAML or JSON file, a folder, or - for standard input. If they hold no workload that
+    waits for quota, this searches for harmful ones that fit their queues.
     """
     limits = Budget.of(seconds=budget, memory=memory)
     scheduler, chosen = _options.chosen_policy(system, release, policy)
@@ -46,6 +60,13 @@ def command(
     scenario = _options.read_scenario(scheduler, paths, **reading)
     with counting("states") as progress:
         results = check_all(
-            scenario, chosen, checked, limits, progress, keep_configuration=keep_configuration
+            scenario,
+            chosen,
+            checked,
+            limits.portion(CHECKING),
+            progress,
+            keep_configuration=keep_configuration,
+            processes=processes,
+            with_remedies=True,
         )
     finish(results, out, as_json)

@@ -60,7 +60,11 @@ def finish(results: Sequence["Result"], out: Path, as_json: bool) -> NoReturn:
 def _print(results: Sequence["Result"], paths: Sequence[Sequence[Path]]) -> None:
     for result, files in zip(results, paths, strict=True):
         for found, path in zip(result.counterexamples, files, strict=True):
-            say(f"{found}\n  Page: {path.with_suffix('.md')}\n")
+            remedies = result.details.get("remedies", {}).get(found.id, ())
+            advice = "".join(f"  - {each}\n" for each in remedies)
+            advice = advice and f"  To remove it:\n{advice}"
+            say(f"{found}\n{advice}  Page: {path.with_suffix('.md')}\n")
+    shared = [n for r in results[:1] for n in r.notes if all(n in r.notes for r in results)]
     scopes = dict.fromkeys(result.scope for result in results)
     for result in results:
         say(f"{result}, {result.states:,} states", fg=_COLOURS[result.verdict])
@@ -69,10 +73,13 @@ def _print(results: Sequence["Result"], paths: Sequence[Sequence[Path]]) -> None
             say(f"  {found.id}  {found._finding.label}{unshrunk}")
         if result.gap and result.counterexamples and not result.sampled:
             say(f"  There may be more: {result.gap}.")
-        for note in (*result.notes, *[f"Scope: {result.scope}."] * (len(scopes) > 1)):
+        own = [note for note in result.notes if note not in shared]
+        for note in (*own, *[f"Scope: {result.scope}."] * (len(scopes) > 1)):
             say(f"  {note}")
     if len(scopes) == 1:
         say(f"Scope: {next(iter(scopes))}.")
+    for note in shared:
+        say(note)
     assumptions = dict.fromkeys(each for result in results for each in result.assumptions)
     if assumptions:
         say(f"Assumed: {'; '.join(assumptions)}.")

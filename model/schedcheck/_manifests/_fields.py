@@ -13,7 +13,7 @@ from schedcheck._quantity import Amount, parse_quantity
 
 _INT32 = 2**31
 _INT64 = 2**63
-_NOUNS = {dict: "a mapping", list: "a list"}
+_NOUNS: dict[type, str] = {dict: "a mapping", list: "a list"}
 
 
 def shown(value: Any) -> str:

@@ -1,8 +1,11 @@
 """What Kubernetes objects have in common: names, labels, conditions and priority classes."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
+from schedcheck._manifests._documents import Document
 from schedcheck._manifests._fields import Field, hint, shown
+from schedcheck._manifests._notes import Notes
 
 NAME_LABEL = "kubernetes.io/metadata.name"
 
@@ -32,6 +35,32 @@ def require_unique(items: Iterable[Field], *, namespaced: bool) -> None:
         if item["metadata"]["name"].value and seen.setdefault(key, item) is not item:
             first = seen[key].document.source
             raise item["metadata"]["name"].error(f"duplicate name; the first is at {first}")
+
+
+def latest_dumps(documents: Sequence[Document], notes: Notes) -> list[Document]:
+    """Of several dumps of one live object, which its UID identifies, only the latest."""
+
+    def version(document: Document) -> tuple[Hashable, int] | None:
+        metadata = document.content.get("metadata")
+        if not isinstance(metadata, Mapping):
+            return None
+        uid, name, number = (metadata.get(key) for key in ("uid", "name", "resourceVersion"))
+        if not (uid and isinstance(uid, str) and re.fullmatch("[0-9]{1,20}", str(number))):
+            return None
+        return (document.kind, str(name), uid), int(str(number))
+
+    latest: dict[Hashable, tuple[int, int]] = {}
+    versions = [version(document) for document in documents]
+    for index, (key, number) in ((i, each) for i, each in enumerate(versions) if each):
+        latest[key] = max(latest.get(key, (number, index)), (number, index))
+    kept = []
+    for index, (document, each) in enumerate(zip(documents, versions, strict=True)):
+        if each is None or latest[each[0]][1] == index:
+            kept.append(document)
+        else:
+            later = documents[latest[each[0]][1]].source
+            notes.warn(Field.of(document), f"skipped, because {later} is a later dump of it")
+    return kept
 
 
 def by_name(items: Iterable[Field]) -> dict[str, Field]:

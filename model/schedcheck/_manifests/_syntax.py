@@ -103,7 +103,8 @@ def _check_limits(text: str) -> None:
         elif aliased > MAX_ALIASED_VALUES:
             problem = f"aliases expand to more than {MAX_ALIASED_VALUES:,} values, the limit"
         if problem:
-            raise yaml.MarkedYAMLError(None, None, problem, event.start_mark)
+            mark: Any = event.start_mark
+            raise yaml.MarkedYAMLError(None, None, problem, mark)
 
 
 def _yaml_values(text: str) -> Iterator[tuple[int, Any]]:
@@ -171,7 +172,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 # Kubernetes reads these as a boolean or a number where PyYAML reads text, so they need quotes.
-_Dumper.add_implicit_resolver(  # type: ignore[no-untyped-call]
+_Dumper.add_implicit_resolver(
     f"{_TAG}float", re.compile(r"(?:[yYnN]|[-+]?[\d_.]+(?:[eE][-+]?\d+)?|0o[0-7]+)$"), None
 )
 

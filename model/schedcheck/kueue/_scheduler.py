@@ -26,6 +26,7 @@ from schedcheck.search._system import Trace
 if TYPE_CHECKING:
     from schedcheck._manifests._documents import Document
     from schedcheck._remedies import Adjustment
+    from schedcheck._survey import Survey
 
 OPTIONS = ("deletion", "retries", "recurring", "assume", "assumptions")
 
@@ -110,6 +111,13 @@ class Kueue:
         from schedcheck.kueue._operator._adjustments import adjustments
 
         return adjustments(scenario, policy)
+
+    def survey(self, scenario: Scenario, policy: Policy) -> "Survey":
+        from schedcheck.kueue._operator._survey import KueueSurvey
+
+        self.model(evolve(scenario, workloads=()), policy)
+        validate(scenario)
+        return KueueSurvey(scenario, policy)
 
     def exercised(self, model: KueueModel, graph: Graph[Any, Step]) -> Iterable[Hashable]:
         from schedcheck.kueue._draw import exercised

@@ -82,7 +82,8 @@ class ClusterQueue:
     """A ClusterQueue, with the API's defaults.
 
     `quotas` is a number of CPUs, one `Quota`, or several. Flavors that list the same resources
-    form a resource group, and are tried in the order given.
+    form a resource group, and are tried in the order given. A queue without a namespaceSelector
+    (`selects_namespaces=False`) admits nothing, and only lends.
     """
 
     name: str
@@ -113,6 +114,7 @@ class ClusterQueue:
     weight: Amount = field(default=1, converter=parse_quantity, kw_only=True)
     admission_checks: tuple[AdmissionCheck, ...] = field(default=(), converter=_tuple, kw_only=True)
     stop_policy: StopPolicy = field(default="None", validator=_one_of(StopPolicy), kw_only=True)
+    selects_namespaces: bool = field(default=True, kw_only=True)
 
 
 @frozen

@@ -226,6 +226,8 @@ def _workload(workload: Workload, queues: Mapping[str, ClusterQueue]) -> None:
     if not isinstance(workload.queue, str) or workload.queue not in queues:
         known = ", ".join(queues)
         raise fault("queue", f"there is no ClusterQueue {workload.queue!r}; there are {known}")
+    if not queues[workload.queue].selects_namespaces:
+        raise fault("queue", f"ClusterQueue {workload.queue} selects no namespace")
     _whole(workload.priority, -_INT32, "priority", fault)
     if not workload.pod_sets:
         raise fault("pod_sets", "needs at least one pod set")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from schedcheck._manifests._documents import Document, parse_documents
 from schedcheck._manifests._fields import Field, closest, hint, shown
-from schedcheck._manifests._objects import name_of
+from schedcheck._manifests._objects import latest_dumps, name_of
 from schedcheck.kueue._manifests._notes import Notes
 
 GROUP = "kueue.x-k8s.io"
@@ -101,9 +101,9 @@ def _kind(item: Field, notes: Notes) -> str | None:
     return None
 
 
-def take_inventory(documents: Iterable[Document], notes: Notes) -> Inventory:
+def take_inventory(documents: Sequence[Document], notes: Notes) -> Inventory:
     inventory: dict[str, list[Field]] = defaultdict(list)
-    for document in documents:
+    for document in latest_dumps(documents, notes):
         is_config_map = (document.group, document.kind) == ("", "ConfigMap")
         for each in _embedded(Field.of(document)) if is_config_map else (document,):
             item = Field.of(each)

@@ -73,11 +73,11 @@ def _checks(
     if rules and list(spec["admissionChecks"]):
         raise strategy.error("cannot be used together with admissionChecks")
     checks: list[AdmissionCheck] = []
-    named = [(name, ()) for name in spec["admissionChecks"]]
+    named = [(name, strategy["onFlavors"]) for name in spec["admissionChecks"]]
     for field, flavors in (*named, *((rule["name"], rule["onFlavors"]) for rule in rules)):
         at = f"admission_checks[{len(checks)}]"
         places[at] = field
-        if isinstance(flavors, Field):
+        if flavors.present:
             places[f"{at}.on_flavors"] = flavors
         name, controller = field.text(), _spec.PROVISIONING
         if name in defined:
@@ -175,6 +175,7 @@ def read_queue(name: str, item: Field, checks: Mapping[str, Field], notes: Notes
         spec[cohort].text("") or None,
         weight=_weight(spec, places),
         admission_checks=_checks(spec, checks, places, notes),
+        selects_namespaces=spec["namespaceSelector"].present,
         **settings,
     )
     if "preference" in settings and not tries_every_flavor(queue):

@@ -19,6 +19,8 @@ from schedcheck.kueue._manifests._workloads import WorkloadReader
 from schedcheck.kueue._spec import Cohort, ResourceFlavor, Scenario, Workload
 from schedcheck.kueue._validate import Invalid, validate
 
+_COSCHEDULING_KINDS = ("KubeSchedulerConfiguration", "Pod", "PodGroup")
+
 
 def _recurring(workloads: Sequence[Workload], names: Any) -> list[Workload]:
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
@@ -59,7 +61,10 @@ def read(documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
     configuration = read_configuration(inventory, notes)
     if not inventory["ClusterQueue"]:
         kinds = listed(list(dict.fromkeys(shown(each.kind) for each in documents if each.kind)))
-        raise InputError("the input holds no ClusterQueue" + (f", only {kinds}" if kinds else ""))
+        cause = "the input holds no ClusterQueue" + (f", only {kinds}" if kinds else "")
+        if any(each.kind in _COSCHEDULING_KINDS for each in documents):
+            cause += "; for kube-scheduler and its PodGroups, pass --system coscheduling"
+        raise InputError(cause)
     flavors = [read_flavor(*each, notes) for each in by_name(inventory["ResourceFlavor"]).items()]
     cohorts = [read_cohort(*each, notes) for each in by_name(inventory["Cohort"]).items()]
     checks = by_name(inventory["AdmissionCheck"])
@@ -72,6 +77,9 @@ def read(documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
         priority_classes[name] = item["value"].integer()
         notes.places("WorkloadPriorityClass", name)[""] = item
     workloads = WorkloadReader(inventory, configuration, queues, priority_classes, notes).read()
+    # Only --assume lets a workload hold quota in a queue that selects no namespace.
+    for name in {workload.queue for workload in workloads}:
+        queues[name] = evolve(queues[name], selects_namespaces=True)
     scenario = Scenario(
         queues.values(),
         _recurring(workloads, options.get("recurring") or ()),

@@ -95,7 +95,9 @@ def _queue(queue: ClusterQueue, version: str) -> Object:
         _given(name=check.name, onFlavors=list(check.on_flavors))
         for check in queue.admission_checks
     ]
-    spec = _given(**{"cohort" if old else "cohortName": queue.cohort}) | {"namespaceSelector": {}}
+    spec = _given(**{"cohort" if old else "cohortName": queue.cohort})
+    if queue.selects_namespaces:
+        spec["namespaceSelector"] = {}
     spec |= _given(
         queueingStrategy=queue.queueing_strategy,
         preemption={

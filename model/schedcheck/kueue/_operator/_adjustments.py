@@ -72,6 +72,12 @@ def _set_in(names: Collection[str], attribute: str, value: Any, scenario: Scenar
     return evolve(scenario, queues=queues)
 
 
+def _set_everywhere(attribute: str, value: Any, cost: int, scenario: Scenario) -> Scenario:
+    """In each queue for which it is a change in the same direction."""
+    names = [q.name for q in scenario.queues if (attribute, value, cost) in _options(q, scenario)]
+    return _set_in(names, attribute, value, scenario)
+
+
 def _queue_adjustments(scenario: Scenario, policy: Policy) -> Iterator[Adjustment]:
     used = {workload.queue for workload in scenario.workloads}
     changes: dict[tuple[str, Any], dict[str, int]] = {}
@@ -86,12 +92,21 @@ def _queue_adjustments(scenario: Scenario, policy: Policy) -> Iterator[Adjustmen
         groups = [[name] for name in costs] + [list(costs)] * (len(costs) > 1)
         for names in groups:
             where = f"ClusterQueue{'s' * (len(names) > 1)} {' and '.join(names)}"
+            change, cost = f"set {_FIELDS[attribute]} to {spelt}", max(costs[n] for n in names)
+            kind = {WEAKER: " that preempts more", STRONGER: " that preempts less"}.get(cost, "")
+            everywhere = Adjustment(
+                f"{change} in every ClusterQueue{kind * (attribute in _LADDERS)}",
+                attribute,
+                cost,
+                partial(_set_everywhere, attribute, value, cost),
+            )
             yield Adjustment(
-                f"set {_FIELDS[attribute]} to {spelt} in {where}",
+                f"{change} in {where}",
                 f"{attribute} {names}",
                 # The same change in several queues is offered after every change in one.
-                max(costs[name] for name in names) + REDESIGN * (len(names) > 1),
+                cost + REDESIGN * (len(names) > 1),
                 partial(_set_in, names, attribute, value),
+                everywhere=everywhere,
             )
 
 

@@ -1,0 +1,70 @@
+"""Choosing how to search a scenario: as one graph, part by part, or as a survey."""
+
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from schedcheck._examine import Examiner
+from schedcheck._scheduler import Policy, Property, Scenario, scheduler_of
+from schedcheck._survey import Coverage, Survey, Surveyable, Surveyor
+from schedcheck.search._budget import Budget
+from schedcheck.search._graph import Progress
+
+# With many workloads, the rest of the time is kept for selections of them.
+WHOLE_GRAPHS = 0.7
+
+
+@frozen
+class Search:
+    policy: Policy
+    processes: int = 1
+    progress: Progress | None = None
+
+    def survey(self, scenario: Scenario) -> Survey | None:
+        scheduler = scheduler_of(scenario)
+        if not isinstance(scheduler, Surveyable):
+            return None
+        return scheduler.survey(scenario, self.policy)
+
+    def cover(
+        self,
+        scenario: Scenario,
+        properties: Sequence[Property],
+        budget: Budget,
+        *,
+        tiers: bool = True,
+    ) -> list[Coverage]:
+        """Without `tiers`, generated workloads are only sampled."""
+        survey, scope = self.survey(scenario), scheduler_of(scenario).scope(scenario)
+        coverages = [Coverage(scope) for _ in properties]
+        if survey is None or not survey.generates:
+            parts = survey.parts() if survey else [scenario]
+            small = survey is None or survey.is_small(scenario)
+            whole = budget if small else budget.portion(WHOLE_GRAPHS)
+            for index, part in enumerate(parts):
+                self._whole(part, properties, coverages, whole.portion(1 / (len(parts) - index)))
+            if small or not any(each.gap for each in coverages):
+                return coverages
+        assert survey is not None
+        surveyor = Surveyor(survey, self.policy, properties, coverages, budget, tiers=tiers)
+        surveyor.run(self.processes, self.progress)
+        return coverages
+
+    def _whole(
+        self,
+        scenario: Scenario,
+        properties: Sequence[Property],
+        coverages: Sequence[Coverage],
+        budget: Budget,
+    ) -> None:
+        examiner = Examiner(scenario, self.policy, self.progress)
+        for index, (checked, coverage) in enumerate(zip(properties, coverages, strict=True)):
+            # The first property pays for the graph that most of the others share.
+            share = max(1 / (len(properties) - index), 0.6 * (not index))
+            found = examiner.examine(checked, budget.portion(share))
+            if coverage.vacuous or not coverage.states:
+                coverage.vacuous = found.vacuous
+            coverage.states += len(found.graph.states)
+            coverage.gap = coverage.gap or found.gap
+            for signature, witness in found.witnesses.items():
+                coverage.evidence.setdefault(signature, (found.model, witness))

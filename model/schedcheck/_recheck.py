@@ -1,0 +1,106 @@
+"""Remedies for a check's findings, tried again on everything that the user gave.
+
+A remedy is found on a shrunk counterexample, so other workloads may get round it.
+"""
+
+from collections.abc import Sequence
+
+from attrs import evolve, frozen
+
+from schedcheck._counterexample import Counterexample
+from schedcheck._cover import Search
+from schedcheck._errors import InputError
+from schedcheck._examine import Examiner
+from schedcheck._remedies import Advice, Remedy, advise
+from schedcheck._result import Result
+from schedcheck._scheduler import Property, Scenario
+from schedcheck._story import counted
+from schedcheck._survey import STATES_PER_SAMPLE, Coverage
+from schedcheck.search._budget import Budget
+
+STATES_PER_RECHECK = 50_000
+# Shares of the time that is left: for finding remedies, and for trying one of them again.
+ADVISING, RECHECKING = 0.5, 0.6
+
+
+@frozen
+class _Recheck:
+    scenario: Scenario
+    search: Search
+    checked: Property
+    before: Coverage
+    found: Counterexample
+
+    def sentences(self, advice: Advice, budget: Budget) -> list[str]:
+        """Stops at the first remedy that stands up."""
+        whole = [remedy for remedy in advice.remedies if not remedy.others]
+        if self.found.scenario == self.scenario or not whole:
+            return []
+        failed = 0
+        for remedy in (each for narrow in whole for each in narrow.widenings(self.scenario)):
+            try:
+                outcome = None if budget.spent() else self._outcome(remedy, budget)
+            except InputError:
+                continue
+            if outcome:
+                return [f"On your whole input, if you {remedy.order}: {outcome}."]
+            if outcome is None:
+                late = "The budget ran out before a change was confirmed on your whole input"
+                return [f"{late} ({failed} failed there)." if failed else f"{late}."]
+            failed += 1
+        return ["On your whole input none of these is enough: other workloads show the same."]
+
+    def _outcome(self, remedy: Remedy, budget: Budget) -> str | None:
+        """Empty if the finding stays, and None if too little was searched to say."""
+        signature, name = (self.found.kind, self.found.cause), self.checked.name
+        known, others = 0, False
+        for each in self.before.sightings.get(signature, ()):
+            examiner = Examiner(remedy.apply(each.scenario), self.search.policy)
+            result = examiner.examine(self.checked, budget.capped(STATES_PER_SAMPLE))
+            if signature in result.witnesses:
+                return ""
+            known, others = known + (not result.gap), others or bool(result.witnesses)
+        changed, share = remedy.apply(self.scenario), budget.portion(RECHECKING)
+        (after,) = self.search.cover(changed, [self.checked], share, tiers=False)
+        if signature in after.evidence:
+            return ""
+        rest = f"; {name} is still violated in other ways" * (others or bool(after.evidence))
+        if not after.gap:
+            return f"this finding goes (all {after.states:,} states searched){rest}"
+        sampled = after.details.get("sampled", 0)
+        if not (known or sampled):
+            return None
+        sets = counted(known, "set")
+        return (
+            f"this finding goes from {sets} of workloads that showed it, "
+            f"and was not seen in {sampled:,} sampled, which is not a proof{rest}"
+        )
+
+
+def advised(
+    scenario: Scenario,
+    search: Search,
+    properties: Sequence[Property],
+    coverages: Sequence[Coverage],
+    results: Sequence[Result],
+    budget: Budget,
+) -> list[Result]:
+    """The results with `remedies` among their details: sentences by counterexample."""
+    advising = budget.portion(ADVISING)
+    advice = {
+        found: advise(found, checked, advising)
+        for checked, result in zip(properties, results, strict=True)
+        for found in result.counterexamples
+    }
+    done, left = [], len(advice)
+    for checked, coverage, result in zip(properties, coverages, results, strict=True):
+        remedies = {}
+        for found in result.counterexamples:
+            share, left = budget.portion(1 / left).capped(STATES_PER_RECHECK), left - 1
+            recheck = _Recheck(scenario, search, checked, coverage, found)
+            remedies[found.id] = [
+                *advice[found].sentences(),
+                *recheck.sentences(advice[found], share),
+            ]
+        done.append(evolve(result, details={**result.details, "remedies": remedies}))
+    return done
