@@ -114,7 +114,7 @@ class _CycleTeller(Words):
         return f"goes before {self.name(other)} ({reason}) and "
 
     def _fate(self, turn: Turn) -> str:
-        w, fate, nomination = turn
+        w, fate, nomination = turn.workload, turn.fate, turn.nomination
         if fate is Fate.PLACED:
             return "completes its second pass and is admitted"
         if fate is Fate.BLOCKED:
