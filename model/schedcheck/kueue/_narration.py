@@ -141,7 +141,7 @@ class _CycleTeller(Words):
 
     def _shortages(self, turn: Turn) -> list[Shortage]:
         """Those in the flavors chosen, or all if none could be chosen."""
-        w, _, nomination = turn
+        w, nomination = turn.workload, turn.nomination
         found = {note.slot: note for note in self.notes[w] if isinstance(note, Shortage)}
         chosen = dict(self.layout.demand(w, nomination.flavors))
         return [n for slot, n in found.items() if nomination.mode == Mode.NO_FIT or slot in chosen]
@@ -160,7 +160,7 @@ class _CycleTeller(Words):
         return f"needs {listed(needs)}" if needs else f"has no flavor in {queue} to use"
 
     def _blocked(self, turn: Turn) -> str:
-        w, _, nomination = turn
+        w, nomination = turn.workload, turn.nomination
         why = ""
         if nomination.mode == Mode.NO_CANDIDATES:
             why = "finds too few victims, "
