@@ -12,7 +12,6 @@ from schedcheck.coscheduling._manifests._write import APIS, DENIED_ARGUMENT
 from schedcheck.coscheduling._policy import Policy
 from schedcheck.coscheduling._spec import Node, Pod, PodGroup, Scenario, Timers
 
-_EVENTS = ("none", "steady", "any")
 _ARRIVALS = ("together", "listed", "any")
 _OWNERS: tuple[tuple[str | None, ...], ...] = ((None,), ("g",), ("g",), ("g", "h"), ("g", None))
 _PLAIN_ATTEMPT = 15
@@ -100,8 +99,9 @@ def _fewer_pods(scenario: Scenario, *, keep_configuration: bool) -> Iterator[Sce
 
 
 def _narrower_search(scenario: Scenario) -> Iterator[Scenario]:
-    for events in _EVENTS[: _EVENTS.index(scenario.events)]:
-        yield evolve(scenario, events=events)  # type: ignore[arg-type]
+    if scenario.events == "any":
+        yield evolve(scenario, events="steady")
+        yield evolve(scenario, events="none")
     for arrivals in _ARRIVALS[: _ARRIVALS.index(scenario.arrivals)]:
         yield evolve(scenario, arrivals=arrivals)  # type: ignore[arg-type]
 
@@ -158,10 +158,8 @@ def simpler(scenario: Scenario, *, keep_configuration: bool) -> Iterator[Scenari
     for pod in scenario.pods:
         if pod.group:
             yield _with_pods(scenario, _replaced(scenario, "pods", pod, group=None).pods)
-    if scenario.attempt:
-        yield evolve(scenario, attempt=0, events="none", arrivals="together")
-        if scenario.attempt != _PLAIN_ATTEMPT:
-            yield evolve(scenario, attempt=_PLAIN_ATTEMPT)
+    if scenario.attempt not in (0, _PLAIN_ATTEMPT):
+        yield evolve(scenario, attempt=_PLAIN_ATTEMPT)
     yield from _settings(scenario)
     yield from _smaller_numbers(scenario)
 
@@ -174,7 +172,7 @@ def size(scenario: Scenario) -> tuple[int, ...]:
         bool(scenario.attempt) + (scenario.attempt not in (0, _PLAIN_ATTEMPT)),
         sum(1 for _ in _settings(scenario)),
         sum(_members(scenario, group) != group.min_member for group in scenario.groups),
-        _EVENTS.index(scenario.events),
+        scenario.events == "any",
         _ARRIVALS.index(scenario.arrivals),
         int(sum(amount for each in amounts for _, amount in each)),
     )

@@ -63,11 +63,13 @@ class Order:
             return times.setdefault(key, 0 if unset else random.randint(1, 99))
 
         views = [_view(pod, partial(time, pod)) for pod in self._pods]
-        for a, b, _ in product(views, views, range(_PROBES_PER_PAIR)):
+        # What ByTime reads of a pod does not depend on the other.
+        pairs = [(each, each) for each in views] if self._by_time else [*product(views, views)]
+        for (a, b), _ in product(pairs, range(_PROBES_PER_PAIR)):
             times.clear()
             self._policy.less(a, b)
         # A time that is read only while another is unset must not be left to chance.
-        for a, b in product(views, views):
+        for a, b in pairs:
             times.update({key: 0 for key in read if key[1].endswith(("tried", "failed"))})
             self._policy.less(a, b)
         return read

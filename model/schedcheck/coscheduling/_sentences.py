@@ -79,7 +79,7 @@ class Teller:
                 f"although {self._do(passed, 'sorts', 'sort')} before it."
             )
         return f"The scheduler pops {name}" + (
-            f" ahead of {self._names(heap[1:])}." if heap[1:] else "."
+            f" ahead of {self._names(sorted(heap[1:]))}." if heap[1:] else "."
         )
 
     def _fact(self, fact: Fact) -> str:

@@ -138,7 +138,11 @@ def _headline(model: Model, finding: Finding) -> str:
 def _in_real_terms(model: Model, cause: str) -> Iterator[str]:
     scenario, policy = model.scenario, model.policy
     if not scenario.attempt:
-        yield "In real terms: this needs no more pods than are shown, however fast the attempts."
+        yield "In real terms: the pods shown are enough, since attempts take no time here." + (
+            " A pod that is turned away must free its room before the next attempt, which in a "
+            "cluster is a race; a larger group leaves more time for it."
+            * (cause == causes.ACTIVATION)
+        )
         return
     lead = (
         f"In real terms (an estimate): attempts of {seconds(model.setting.attempt)} let a few "
