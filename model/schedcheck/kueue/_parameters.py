@@ -82,7 +82,7 @@ class Shape:
         self, scenario: Scenario, policy: Policy, memo: Any, *, reduced: bool
     ) -> KueueModel | None:
         """For a scenario from `filled`. None if Kueue would reject its numbers."""
-        for quota in (quota for queue in scenario.queues for quota in queue.quotas):
+        for quota in [each for queue in scenario.queues for each in queue.quotas]:
             if quota.lending_limit is not None and quota.lending_limit > quota.nominal:
                 return None
         reductions = Reduction.ORDERS | Reduction.COVERING

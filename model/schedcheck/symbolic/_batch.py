@@ -30,7 +30,8 @@ class Batch:
     ) -> None:
         self.tracker, self._rows, self._columns, self._ordinals = tracker, rows, columns, ordinals
         self.everything: Bits = (1 << len(rows) * len(columns)) - 1
-        self.truths: dict[Atom, Bits] = {}
+        self.asked: dict[Atom, Bits] = {}
+        self._truths: dict[Atom, Bits] = {}
         self._shared: dict[Decision, list[Any]] = {}
 
     def first(self, bits: Bits) -> Point:
@@ -40,7 +41,7 @@ class Batch:
         return tuple(map(add, self._columns[column], self._rows[row]))
 
     def truth(self, atom: Atom) -> Bits:
-        if (bits := self.truths.get(atom)) is None:
+        if (bits := self._truths.get(atom)) is None:
             if atom.parameters <= self._ordinals:
                 digits = "".join("01"[atom.holds(row)] for row in self._rows) * len(self._columns)
             elif atom.parameters & self._ordinals:
@@ -48,8 +49,13 @@ class Batch:
             else:
                 runs = "0" * len(self._rows), "1" * len(self._rows)
                 digits = "".join([runs[atom.holds(column)] for column in self._columns])
-            bits = self.truths[atom] = int(digits, 2)
+            bits = self._truths[atom] = int(digits, 2)
         return bits
+
+    def columns_that_asked(self, atom: Atom) -> list[int]:
+        height, width = len(self._rows), len(self._columns)
+        digits = f"{self.asked[atom]:0{height * width}b}"
+        return [n for n in range(width) if "1" in digits[n * height : (n + 1) * height]]
 
     def split(self, decision: Decision, bits: Bits) -> Parts:
         """The points by the decision's result. It is run only for paths not yet in its tree."""
@@ -79,6 +85,7 @@ class Batch:
             answers: list[tuple[Any, Bits]]
             if isinstance(question, Atom):
                 true = bits & self.truth(question)
+                self.asked[question] = self.asked.get(question, 0) | bits
                 answers = [(True, true), (False, bits ^ true)]
             else:
                 known = self._known(question, bits)

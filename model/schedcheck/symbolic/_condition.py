@@ -28,7 +28,7 @@ def condition(space: Space, build: Build, witness: Witness[Any, Any], point: Poi
         return None if plans is None else Decision(_shows(plans[0], witness, memo))
 
     built, misses = Decision(prepare), []
-    for batch in space.batches(lambda: MOST_POINTS):
+    for batch in space.batches(lambda: MOST_POINTS, finest=True):
         for leaf, bits in batch.split(built, batch.everything).items():
             if leaf.value:
                 misses.append((batch, bits ^ batch.where(leaf.value, bits)))
@@ -81,7 +81,7 @@ def _sentences(literals: Sequence[Literal], names: Sequence[str]) -> list[str]:
             relation = "<=" if truth else ">"
             others.append(f"{spelled(atom.left, names)} {relation} {spelled(atom.right, names)}")
     sentences = []
-    for form in sorted(bounds, key=lambda form: [-abs(each) for each in form.coefficients]):
+    for form in sorted(bounds, key=lambda form: [each == 0 for each in form.coefficients]):
         highest, lowest = bounds[form].get(True), bounds[form].get(False)
         relations = [("=", highest)] if highest == lowest else [(">=", lowest), ("<=", highest)]
         for relation, bound in relations:

@@ -65,7 +65,7 @@ class Tracker:
 
     def _ask(self, question: Atom | Decision) -> Any:
         if self._path is None:
-            self.arithmetic.refuse(Escape("a free number was kept and compared later"))
+            raise self.arithmetic.refused(Escape("a free number was kept and compared later"))
         if (answer := self._answers.get(question)) is None:
             answer = self._answer(question)
         # A decision that asks nothing is a constant.
@@ -118,4 +118,4 @@ class Tracker:
                 place[key] = leaf
                 decision.root = top[None]
                 return leaf
-        self.arithmetic.refuse(Escape("a function remembers a comparison from an earlier call"))
+        raise self.arithmetic.refused(Escape("a function remembers an earlier comparison"))

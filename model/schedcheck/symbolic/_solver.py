@@ -1,6 +1,6 @@
 """The one question that z3 is asked: is there a point at which these atoms come out so?"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import z3
@@ -13,9 +13,10 @@ UNITS_PER_QUESTION = 20_000_000
 
 
 class Solver:
-    """Over the `free` parameters, by their place in a point of length `size`."""
+    """Over the `free` parameters, by their place in a point of length `size`. `atoms` may grow."""
 
-    def __init__(self, free: Mapping[int, Parameter], size: int) -> None:
+    def __init__(self, free: Mapping[int, Parameter], size: int, atoms: Sequence[Atom]) -> None:
+        self._atoms = atoms
         self._size, self._context = size, z3.Context()
         self._solver = z3.SimpleSolver(ctx=self._context)
         self._solver.set(rlimit=UNITS_PER_QUESTION, **{"arith.solver": 2, "relevancy": 0})
@@ -27,7 +28,7 @@ class Solver:
         self._literals: list[tuple[Any, Any]] = []
         self._places: dict[int, int] = {}
 
-    def add(self, atom: Atom) -> None:
+    def _add(self, atom: Atom) -> None:
         assert isinstance(atom.left, Linear)
         factors, place = atom.left.coefficients, len(self._literals)
         total = z3.Sum([factors[each] * self._variables[each] for each in sorted(atom.parameters)])
@@ -36,9 +37,11 @@ class Solver:
         self._literals.append((z3.Not(name), name))
         self._places |= {literal.get_id(): place for literal in self._literals[place]}
 
-    def solve(self, signature: int) -> Point | int:
-        """A point at which atom `i` has the truth of bit `i`, or a mask of atoms that conflict."""
-        literals = [pair[signature >> place & 1] for place, pair in enumerate(self._literals)]
+    def solve(self, mask: int, truths: int) -> Point | int:
+        """A point at which the mask's atoms have these truths, or a mask of some that conflict."""
+        for atom in self._atoms[len(self._literals) :]:
+            self._add(atom)
+        literals = [pair[truths >> n & 1] for n, pair in enumerate(self._literals) if mask >> n & 1]
         # Solver.check would spend longer on checking its arguments than z3 does on the answer.
         assumed = (z3.Ast * len(literals))(*(each.ast for each in literals))
         answer = z3.Z3_solver_check_assumptions(

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Collection
 from fractions import Fraction
-from typing import Any, NoReturn
+from typing import Any
 
 from schedcheck.symbolic._terms import (
     Atom,
@@ -56,9 +56,9 @@ class Arithmetic:
             self._numbers[term] = Tracked(self, term, len(self._numbers))
         return self._numbers[term]
 
-    def refuse(self, escape: Escape) -> NoReturn:
+    def refused(self, escape: Escape) -> Escape:
         self.escape = self.escape or escape
-        raise escape
+        return escape
 
     def term(self, value: Any) -> Term:
         if type(value) is Tracked:
@@ -66,7 +66,7 @@ class Arithmetic:
         if isinstance(value, int | Fraction):
             return Linear((0,) * self.size, value)
         if not isinstance(value, float):
-            self.refuse(Escape(f"a free number met a {type(value).__name__}"))
+            raise self.refused(Escape(f"a free number met a {type(value).__name__}"))
         return value
 
     def combine(self, symbol: str, left: Term, right: Term) -> "Tracked":
@@ -98,7 +98,7 @@ class Arithmetic:
         """Two quotients compare linearly if they have a divisor in common."""
         a, b = quotient(left, self.size), quotient(right, self.size)
         if a is None or b is None:
-            self.refuse(NotLinear("a free number is rounded or multiplied by another"))
+            raise self.refused(NotLinear("a free number is rounded or multiplied by another"))
         zero = [not any(top.coefficients) and not top.constant for top, _ in (a, b)]
         if zero[0]:
             a = a[0], b[1]
@@ -109,7 +109,7 @@ class Arithmetic:
         else:
             self.divided_unalike = True
         if (factor := proportion(a[1], b[1])) is None:
-            self.refuse(NotLinear("quotients with different free divisors are compared"))
+            raise self.refused(NotLinear("quotients with different free divisors are compared"))
         gap, divisor = self.number(a[0].plus(b[0], -factor)), self.number(a[1])
         return lambda: gap <= 0 if divisor > 0 else gap >= 0
 
@@ -152,7 +152,7 @@ def _comparison(*, reflected: bool, negated: bool) -> Callable[["Tracked", Any],
 def _conversion(function: Callable[..., Any], words: str) -> Callable[..., Any]:
     def convert(self: "Tracked", *args: Any) -> Any:
         if parameters_of(self._term):
-            self._arithmetic.refuse(Escape(f"a free number was {words}"))
+            raise self._arithmetic.refused(Escape(f"a free number was {words}"))
         return function(value_of(self._term, ()), *args)
 
     return convert
@@ -187,10 +187,10 @@ class Tracked:
     def __eq__(self, other: Any) -> bool:
         if other is None or type(other) in (str, tuple):
             return False
-        return self <= other and self >= other
+        return bool(self <= other and self >= other)
 
     def __bool__(self) -> bool:
-        return not self == 0
+        return self != 0
 
     def __neg__(self) -> "Tracked":
         return self * -1
