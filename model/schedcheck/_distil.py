@@ -1,16 +1,20 @@
 """From one long recorded run to small counterexamples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from schedcheck._counterexample import Counterexample
-from schedcheck._errors import InputError
+from schedcheck._errors import InputError, Unmodelled
 from schedcheck._minimise import minimise
+from schedcheck._narrowed import Moves, witness_among
 from schedcheck._recording import Recording
 from schedcheck._replay import Replay, witnesses_along
-from schedcheck._scheduler import Model, Policy, Property
+from schedcheck._scheduler import Model, Policy, Property, Scenario, scheduler_named
 from schedcheck.search._budget import Budget
 from schedcheck.search._goals import Witness
+from schedcheck.search._shrink import shrink
+
+STATES_NEAR_A_RUN = 2_000
 
 
 class Violation(NamedTuple):
@@ -43,5 +47,44 @@ def violations_in(
     return list(found.values())
 
 
+def _near(violation: Violation, scenario: Scenario, budget: Budget) -> Violation | None:
+    """The same finding in another scenario, on a run much like the one that is known.
+
+    Those of its events that are still enabled are taken, and the scheduler may go its own way
+    from any of them.
+    """
+    known, checked, witness = violation
+    try:
+        model = scheduler_named(known.policy.system).model(scenario, known.policy, reduced=False)
+        plan = checked.plan(model)
+        state, taken = plan.system.initial, set()
+        for event in (move.event for move in witness.trace.moves):
+            if afters := [after for move, after in plan.system.moves(state) if move.event == event]:
+                taken.add((state, event))
+                state = afters[0]
+    except (InputError, Unmodelled):
+        return None
+
+    def moves(state: Any) -> Moves:
+        return [(m, s) for m, s in plan.system.moves(state) if m.fair or (state, m.event) in taken]
+
+    signature = witness.fault.kind, checked.cause(known, witness)
+    found = witness_among(moves, model, checked, plan, signature, budget.capped(STATES_NEAR_A_RUN))
+    return found and Violation(model, checked, found)
+
+
 def distil(violation: Violation, budget: Budget, *, keep_configuration: bool) -> Counterexample:
+    """A recording's scenario is often too large to search, so it first shrinks along its run."""
+    scheduler = scheduler_named(violation.model.policy.system)
+
+    def simpler(scenario: Scenario) -> Iterable[Scenario]:
+        return scheduler.simpler(scenario, keep_configuration=keep_configuration)
+
+    def shows(scenario: Scenario) -> Violation | None:
+        nonlocal violation
+        near = _near(violation, scenario, budget)
+        violation = near or violation
+        return near
+
+    shrink(violation.model.scenario, violation, simpler, shows, budget.portion(0.5))
     return minimise(*violation, budget, keep_configuration=keep_configuration)
