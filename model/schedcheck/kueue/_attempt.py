@@ -48,6 +48,16 @@ class Attempt:
     notes: list[Note] | None = None
     checks_order: bool = False
 
+    @property
+    def may_crash(self) -> bool:
+        """Whether Kueue crashes if this attempt finds some victims, but too few."""
+        alone = self.layout.parent[self.queue] is None
+        return (
+            alone
+            and self.policy._mechanics.crashes_alone
+            and bool(self.layout.scenario.fair_sharing)
+        )
+
     def candidates(self, short: Collection[int]) -> list[Holder]:
         """Those that the queue's settings let it preempt for the `short` slots, best first."""
         layout, queue = self.layout, self.queue

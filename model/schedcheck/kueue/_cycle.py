@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from attrs import evolve
 
 from schedcheck._quantity import Amount
+from schedcheck.kueue._attempt import Attempt
 from schedcheck.kueue._layout import Demand, members
+from schedcheck.kueue._message import may_repeat
 from schedcheck.kueue._nomination import Mode, Nomination, nominate
 from schedcheck.kueue._notes import Note
-from schedcheck.kueue._state import State
+from schedcheck.kueue._state import Holding, Refusal, State
 from schedcheck.kueue._usage import Usage
 from schedcheck.kueue._views import Entry, Snapshot, WorkloadInfo
 from schedcheck.search._ties import Ties
@@ -147,7 +149,7 @@ class Cycle:
         if nomination.mode == Mode.NO_CANDIDATES:
             self._hold_back(w, nomination, demand)
         if nomination.mode <= Mode.NO_CANDIDATES:
-            return Turn(w, Fate.BLOCKED, nomination)
+            return self._blocked(w, nomination)
         if overlaps and nomination.mode == Mode.FIT:
             self._count(w, demand)
             return Turn(w, Fate.DEFERRED, nomination)
@@ -163,6 +165,22 @@ class Cycle:
         self.preempted |= victims
         self._count(w, demand)
         return Turn(w, Fate.PREEMPTS if victims else Fate.GRANTED, nomination)
+
+    def _blocked(self, w: int, nomination: Nomination) -> Turn:
+        if self.policy._mechanics.keeps_scans or not self.layout.may_resume(w):
+            return Turn(w, Fate.BLOCKED, nomination)
+        holding = self.state.holding.released(~self.layout.tree_of[w])
+        holding = Holding(holding.held, flavors=holding.flavors)
+        said = Refusal(holding, self.state.resume(w), nomination.flavors, nomination.resume)
+        last = next((scan.said for scan in self.state.scans if scan.workload == w), None)
+        if last is None or not nomination.resume:
+            return Turn(w, Fate.BLOCKED, nomination._replace(said=said))
+
+        def attempt_at(refusal: Refusal) -> Attempt:
+            return self.decisions.attempt(State(1 << w, holding=refusal.holding), w, self.ties)
+
+        repeats = self.ties.pick(may_repeat(last, said, attempt_at))
+        return Turn(w, Fate.BLOCKED, nomination._replace(said=said, repeats=repeats))
 
     def _count(self, w: int, demand: Demand) -> None:
         self.usage = self.usage.plus(self.layout.queue_of[w], demand)
@@ -202,7 +220,8 @@ class Cycle:
             limit = layout.borrowing_limit[slot][queue] if nomination.borrowing_level else 0
             if limit is not None:
                 room = layout.quota[slot][queue] + limit - self.usage.used[slot][queue]
-                amount = max(min(amount, room), 0)
+                # A queue that is above its borrowing limit holds back a negative amount.
+                amount = min(amount, room if nomination.borrowing_level else max(room, 0))
             held.append((slot, amount))
         self._count(w, tuple(held))
         if self.commentary is not None:

@@ -46,7 +46,7 @@ class Decisions:
         )
         self._nominations: Callable[[State, int], tuple[Nomination, ...]] = memo(self._nominate)
         self._could_proceed: Callable[[Holding, Ranks, Flavors, int], bool] = memo(self._proceeds)
-        self.heads: Callable[[State], int] = memo(self._heads)
+        self.heads: Callable[[State], tuple[int, ...]] = memo(self._heads)
         self.cycles: Callable[[State, int], tuple[tuple[Turn, ...], ...]] = memo(self._cycles)
         self.equivalents: Callable[[int], int] = memo(self._equivalents)
         self.woken: Callable[[State, int], int] = memo(self._woken)
@@ -140,15 +140,19 @@ class Decisions:
             require_strict_weak_order(self.policy, piece, items, less)
         return [a for a in items if not any(b is not a and less(b, a) for b in items)]
 
-    def _heads(self, state: State) -> int:
-        snapshot, heads = Snapshot(self.viewpoint, state), 0
+    def _heads(self, state: State) -> tuple[int, ...]:
+        """The heads of all queues: one set for each way to break ties."""
+        snapshot, choices = Snapshot(self.viewpoint, state), [0]
+        by_uid = self.policy._mechanics.queues_by_uid or self.replaced("queue_order")
         for q, queue in enumerate(self.layout.in_queue):
             if self.layout.active[q] and state.queued & queue:
                 line = [WorkloadInfo(snapshot, w) for w in members(state.queued & queue)]
                 equals = self.least("queue_order", line, self.policy.queue_order)
-                head = min(equals, key=lambda info: info.name)
-                heads |= self.policy.offers(head) << head._index
-        return heads
+                if by_uid:
+                    equals = [min(equals, key=lambda info: info.name)]
+                offered = [self.policy.offers(head) << head._index for head in equals]
+                choices = [heads | head for heads in choices for head in offered]
+        return tuple(choices)
 
     def _cycles(self, state: State, heads: int) -> tuple[tuple[Turn, ...], ...]:
         """Each cycle's turns, in the order of the workloads: one for each way to break ties."""

@@ -28,8 +28,6 @@ def may_use(
 def _covers(toleration: Toleration, taint: Taint) -> bool:
     if toleration.effect not in ("", taint.effect) or toleration.key not in ("", taint.key):
         return False
-    if toleration.operator in ("Gt", "Lt"):
-        return _compares(taint.value, toleration.operator, toleration.value)
     return toleration.operator == "Exists" or toleration.value == taint.value
 
 

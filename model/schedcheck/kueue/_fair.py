@@ -94,7 +94,7 @@ def fair_victims(attempt: Attempt, demand: Demand, short: Collection[int]) -> Vi
                 spared.append(holder)
         if fits:
             return takings.needed()
-    if attempt.policy._mechanics.crashes_alone and attempt.layout.parent[attempt.queue] is None:
+    if attempt.may_crash:
         raise Unmodelled(
             f"Kueue {attempt.policy.release} crashes when ClusterQueue {attempt.info.queue.name}, "
             "which has no cohort, finds too few victims under fair sharing"

@@ -68,8 +68,18 @@ class Layout:
             self.in_queue[q] |= 1 << w
             self.in_tree[self.root[q]] |= 1 << w
         self.tree_of = [self.in_tree[self.root[q]] for q in self.queue_of]
+        self._flavors = {flavor.name: flavor for flavor in scenario.flavors}
         self.asks = [
             self._asks(workload, self.queues[q], group_label_keys, skips_zeros)
+            for workload, q in zip(self.workloads, self.queue_of, strict=True)
+        ]
+        implied = [self._topology_only(queue) for queue in self.queues]
+        self._wants_topology = [
+            [
+                p
+                for p, pod_set in enumerate(workload.pod_sets)
+                if pod_set.count and (implied[q] or pod_set.topology is not None)
+            ]
             for workload, q in zip(self.workloads, self.queue_of, strict=True)
         ]
         self._demands: dict[tuple[int, Flavors], Demand] = {}
@@ -137,13 +147,12 @@ class Layout:
     def _asks(
         self, workload: Workload, queue: ClusterQueue, group_label_keys: bool, skips_zeros: bool
     ) -> tuple[Ask, ...]:
-        known = {flavor.name: flavor for flavor in self.scenario.flavors}
         groups = {
-            resources: [known.get(name) or ResourceFlavor(name) for name in names]
+            resources: [self._flavors.get(name) or ResourceFlavor(name) for name in names]
             for resources, names in resource_groups(queue.quotas).items()
         }
         covered = {resource for resources in groups for resource in resources}
-        topology_only = all(f.topology for flavors in groups.values() for f in flavors)
+        topology_only = self._topology_only(queue)
         asks = []
         for p, pod_set in enumerate(workload.pod_sets):
             totals = {resource: amount * pod_set.count for resource, amount in pod_set.requests}
@@ -164,18 +173,39 @@ class Layout:
                         for check in queue.admission_checks
                         if not check.on_flavors or flavor.name in check.on_flavors
                     ]
+                    # A group that the pod set needs only for `pods` does not have to place it.
+                    lax = topology_only or (resources == ("pods",) and pod_set.topology is not None)
+                    places = flavor.topology is not None and pod_set.count > 0
                     options.append(
                         Option(
                             flavor.name,
                             tuple((self.slot_index[flavor.name, r], totals[r]) for r in resources),
-                            eligible=may_use(pod_set, flavor, keys, topology_only=topology_only),
+                            eligible=may_use(pod_set, flavor, keys, topology_only=lax),
                             checked=bool(checks),
-                            topology=flavor.topology is not None,
-                            second_pass=flavor.topology is not None and PROVISIONING in checks,
+                            topology=places,
+                            second_pass=places and PROVISIONING in checks,
                         )
                     )
                 asks.append(Ask(p, resources, tuple(options)))
         return tuple(asks)
+
+    def _topology_only(self, queue: ClusterQueue) -> bool:
+        """Whether every flavor of the queue has a topology, so that asking for one is implied."""
+        flavors = [self._flavors.get(quota.flavor) for quota in queue.quotas]
+        return bool(flavors) and all(flavor and flavor.topology for flavor in flavors)
+
+    def placeable(self, workload: int, flavors: Flavors) -> bool:
+        """Whether each pod set that wants a topology has exactly one flavor with a topology."""
+        if not (wanting := self._wants_topology[workload]):
+            return True
+        chosen = zip(self.asks[workload], self.options(workload, flavors), strict=True)
+        return [ask.pod_set for ask, option in chosen if option.topology] == wanting
+
+    def may_resume(self, workload: int) -> bool:
+        """Whether it could ever be blocked with flavors left to try."""
+        asks, queue = self.asks[workload], self.queues[self.queue_of[workload]]
+        stops_early = len(asks) > 1 or queue.when_can_preempt == "MayStopSearch"
+        return stops_early and any(len(ask.options) > 1 for ask in asks)
 
     def options(self, workload: int, flavors: Flavors) -> list[Option]:
         """The options chosen. `flavors` stops short where a pod set found none."""

@@ -40,9 +40,14 @@ class Minutes:
 
 
 def minutes_of(model: KueueModel, before: State, step: Step, after: State) -> Minutes:
-    heads = model.heads(before)
-    for turns, commentary in model.decisions.commented_cycles(before, heads):
-        outcome = model.outcome(before, sorted(turns))
-        if outcome.step == step and outcome.holding == after.holding:
-            return Minutes(model, before, step, after, {t.workload: t for t in turns}, commentary)
-    raise RuntimeError(f"a bug in schedcheck: no cycle leads from {before} to {after}")
+    found: dict[bool, tuple[dict[int, Turn], Commentary]] = {}
+    for heads in model.heads(before):
+        for turns, commentary in model.decisions.commented_cycles(before, heads):
+            outcome = model.outcome(before, sorted(turns))
+            if outcome.step == step and outcome.holding == after.holding:
+                # A policy's own memory and wake-ups come later, so the match may be inexact.
+                exact = model.applied(before, heads, outcome)._replace(memory=after.memory) == after
+                found.setdefault(exact, ({t.workload: t for t in turns}, commentary))
+    if not found:
+        raise RuntimeError(f"a bug in schedcheck: no cycle leads from {before} to {after}")
+    return Minutes(model, before, step, after, *found[max(found)])

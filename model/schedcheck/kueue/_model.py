@@ -71,7 +71,7 @@ class KueueModel:
         self._step = cache(self._make_step)
         self._arrivals = cache(self._list_arrivals)
         self._holder_events = cache(self._list_holder_events)
-        self._heads: Callable[[int, int, Ranks], int] = memo(self._find_heads)
+        self._heads: Callable[[int, int, Ranks], tuple[int, ...]] = memo(self._find_heads)
         self._outcomes: Callable[..., tuple[Outcome, ...]] = memo(self._find_outcomes)
         self._requests_wake_up = cache(self.decisions.policy.requests_wake_up)
         self._remember = cache(self.decisions.policy.remember)
@@ -220,14 +220,14 @@ class KueueModel:
             memory = self._remember(memory, Change(name, "inadmissible", "queued"))
         return _state((*awake[:-1], memory))
 
-    def heads(self, state: State) -> int:
+    def heads(self, state: State) -> tuple[int, ...]:
         if self._own_heads:
             return self.decisions.heads(visible(state))
         queued = state.queued
         ages = self.decisions.ages_among(state.ages, queued)
         return self._heads(queued, state.preemptors & queued, ages)
 
-    def _find_heads(self, queued: int, preemptors: int, ages: Ranks) -> int:
+    def _find_heads(self, queued: int, preemptors: int, ages: Ranks) -> tuple[int, ...]:
         return self.decisions.heads(State(queued, preemptors=preemptors, ages=ages))
 
     def _find_outcomes(self, state: State, heads: int) -> tuple[Outcome, ...]:
@@ -238,7 +238,13 @@ class KueueModel:
         return outcome_of(self.decisions, state.holding, turns, self._reservation_classes)
 
     def _cycles(self, state: State) -> list[tuple[Step, State]]:
-        heads = self.heads(state)
+        moves = []
+        for heads in self.heads(state):
+            for each in self._cycle_outcomes(state, heads):
+                moves.append((each.step, self.applied(state, heads, each)))
+        return moves if len(moves) == 1 else list(dict.fromkeys(moves))
+
+    def _cycle_outcomes(self, state: State, heads: int) -> tuple[Outcome, ...]:
         if self._own_cycle:
             read = visible(state)
         else:
@@ -247,10 +253,7 @@ class KueueModel:
             ages = self.decisions.ages_read(state, heads | holding.second_pass)
             scans = scans and tuple(scan for scan in scans if heads >> scan.workload & 1)
             read = _state((heads, 0, 0, state.preemptors & heads, 0, 0, ages, holding, scans, None))
-        moves = [
-            (each.step, self.applied(state, heads, each)) for each in self._outcomes(read, heads)
-        ]
-        return moves if len(moves) == 1 else list(dict.fromkeys(moves))
+        return self._outcomes(read, heads)
 
     def applied(self, state: State, heads: int, outcome: Outcome) -> State:
         queued, aside, gone, preemptors, barred, waking, ages, _, scans, memory = state

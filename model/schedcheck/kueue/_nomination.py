@@ -11,6 +11,7 @@ from schedcheck.kueue._attempt import Attempt, Victims
 from schedcheck.kueue._layout import Ask, Demand, Flavors
 from schedcheck.kueue._notes import Shortage
 from schedcheck.kueue._spec import ClusterQueue
+from schedcheck.kueue._state import Refusal
 from schedcheck.kueue._usage import Usage
 
 
@@ -41,11 +42,15 @@ class Nomination(NamedTuple):
     borrowing_level: int = 0
     victims: tuple[tuple[int, str], ...] = ()
     resume: Flavors = ()
+    # Where the status message matters: what a blocked head was told, and if that was no news.
+    said: Refusal | None = None
+    repeats: bool = False
 
 
 def nominate(attempt: Attempt, resume: Flavors = (), only: Flavors | None = None) -> Nomination:
     """`only` pins the flavors, for a second try within one cycle."""
     asks = attempt.layout.asks[attempt.workload]
+    starts = resume + (0,) * (len(asks) - len(resume))
     flavors: list[int] = []
     following: list[int] = []
     levels: list[int] = []
@@ -53,12 +58,15 @@ def nominate(attempt: Attempt, resume: Flavors = (), only: Flavors | None = None
     fits = True
     for a, ask in enumerate(asks):
         earlier = dict(attempt.layout.demand(attempt.workload, tuple(flavors)))
-        start = resume[a] if a < len(resume) else 0
-        found = _search(attempt, ask, earlier, start, None if only is None else only[a])
+        found = _search(attempt, ask, earlier, starts[a], None if only is None else only[a])
         if found is None:
             # The pod sets before this one keep what they found; this one keeps nothing.
             done = next(i for i, each in enumerate(asks) if each.pod_set == ask.pod_set)
             level = max(levels[:done], default=0)
+            # Kueue tries resource groups, and their resources, in map order. Any may come first.
+            for later in range(a + 1, len(asks)) if attempt.may_crash else ():
+                if asks[later].pod_set == ask.pod_set:
+                    _search(attempt, asks[later], earlier, starts[later], None)
             return Nomination(
                 Mode.NO_FIT, tuple(flavors[:done]), level, (), _trim(following[:done])
             )
@@ -70,11 +78,15 @@ def nominate(attempt: Attempt, resume: Flavors = (), only: Flavors | None = None
         # Under PreemptionOverBorrowing a resource that borrows can hide one that is short.
         fits = fits and _worst(attempt, prospects).mode == Mode.FIT
     fit = Nomination(Mode.FIT, tuple(flavors), max(levels, default=0), (), _trim(following))
+    if not attempt.layout.placeable(attempt.workload, fit.flavors):
+        return fit._replace(mode=Mode.NO_FIT)
     if fits:
         return fit
     demand = attempt.layout.demand(attempt.workload, fit.flavors)
     if attempt.policy._mechanics.skips_zeros:
         demand = tuple((slot, amount) for slot, amount in demand if amount > 0)
+    if not attempt.policy._mechanics.frees_pods:
+        demand = tuple(each for each in demand if attempt.layout.slots[each[0]][1] != "pods")
     if attempt.policy._mechanics.topology_widens:
         short |= _placed_slots(attempt, fit.flavors)
     victims = sorted((h.workload, reason) for h, reason in _victims(attempt, demand, short))
@@ -113,9 +125,9 @@ def _search(
         prospects = {}
         for slot, amount in ask.options[f].demand:
             prospects[slot] = _prospect(attempt, slot, earlier.get(slot, 0) + amount)
-            if prospects[slot].mode == Mode.NO_FIT:
+            if prospects[slot].mode == Mode.NO_FIT and not attempt.may_crash:
                 break
-        else:
+        if all(prospect.mode != Mode.NO_FIT for prospect in prospects.values()):
             worst = _worst(attempt, prospects)
             if _settles(worst, queue):
                 return f, prospects, f
@@ -137,26 +149,29 @@ def _settles(prospect: Prospect, queue: ClusterQueue) -> bool:
     )
 
 
-def _prospect(attempt: Attempt, slot: int, amount: Amount) -> Prospect:
-    usage, queue, settings = attempt.usage, attempt.queue, attempt.info.queue
-    if usage.has_room(queue, slot, amount):
-        return Prospect(Mode.FIT, usage.borrowing_level(queue, slot, amount)[0])
-    idle = Usage(attempt.layout)
-    if attempt.notes is not None:
-        room = usage.available(queue, slot), idle.available(queue, slot)
-        attempt.notes.append(Shortage(slot, amount, *room))
-    if not idle.has_room(queue, slot, amount):
-        return Prospect(Mode.NO_FIT)
-    level, below_root = usage.borrowing_level(queue, slot, amount)
+def out_of_reach(attempt: Attempt, slot: int, amount: Amount) -> bool:
+    """Whether preemption is not even considered for an amount that has no room."""
+    queue, settings, idle = attempt.queue, attempt.info.queue, Usage(attempt.layout)
     foresees = attempt.policy._mechanics.foresees_preemption
-    if not (
+    return not idle.has_room(queue, slot, amount) or not (
         settings.borrow_within_cohort != "Never"
         or (attempt.layout.scenario.fair_sharing and settings.reclaim_within_cohort != "Never")
-        or (foresees and below_root)
+        or (foresees and attempt.usage.borrowing_level(queue, slot, amount)[1])
         or not idle.exceeds(queue, slot, amount)
-    ):
+    )
+
+
+def _prospect(attempt: Attempt, slot: int, amount: Amount) -> Prospect:
+    usage, queue = attempt.usage, attempt.queue
+    if usage.has_room(queue, slot, amount):
+        return Prospect(Mode.FIT, usage.borrowing_level(queue, slot, amount)[0])
+    if attempt.notes is not None:
+        room = usage.available(queue, slot), Usage(attempt.layout).available(queue, slot)
+        attempt.notes.append(Shortage(slot, amount, *room))
+    if out_of_reach(attempt, slot, amount):
         return Prospect(Mode.NO_FIT)
-    if not foresees:
+    level = usage.borrowing_level(queue, slot, amount)[0]
+    if not attempt.policy._mechanics.foresees_preemption:
         return Prospect(Mode.PREEMPT, level)
     # Each resource is tried on its own here; the victims for the whole workload may be others.
     quiet = attempt if attempt.notes is None else evolve(attempt, notes=None)

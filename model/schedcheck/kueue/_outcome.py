@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from schedcheck._errors import Unmodelled
 from schedcheck.kueue._attempt import WHILE_BORROWING
 from schedcheck.kueue._cycle import Fate, Turn
 from schedcheck.kueue._decisions import Decisions
+from schedcheck.kueue._layout import Flavors
 from schedcheck.kueue._state import Holding, Preemption, Scan, Step, ranked_last
 
 
@@ -27,6 +27,13 @@ class Outcome(NamedTuple):
     touched: int
 
 
+def _awaits_checks(decisions: Decisions, w: int, flavors: Flavors) -> bool:
+    layout = decisions.layout
+    if flavors or decisions.policy._mechanics.checks_need_a_flavor:
+        return any(option.checked for option in layout.options(w, flavors))
+    return any(not check.on_flavors for check in layout.queues[layout.queue_of[w]].admission_checks)
+
+
 def outcome_of(
     decisions: Decisions, holding: Holding, turns: Sequence[Turn], classes: Sequence[int]
 ) -> Outcome:
@@ -38,10 +45,13 @@ def outcome_of(
     for w, fate, nomination in turns:
         bit, queue = 1 << w, layout.queue_of[w]
         best_effort = layout.queues[queue].queueing_strategy == "BestEffortFIFO"
+        if nomination.said is not None:
+            resume = nomination.resume if nomination.repeats else ()
+            scans.append(Scan(w, resume, fresh=False, said=nomination.said))
         if fate is Fate.GRANTED:
             granted |= bit
             former |= bit
-            if any(option.checked for option in layout.options(w, nomination.flavors)):
+            if _awaits_checks(decisions, w, nomination.flavors):
                 reserved |= bit
             if any(nomination.flavors):
                 flavors.append((w, nomination.flavors))
@@ -60,12 +70,7 @@ def outcome_of(
             preemptions += [Preemption(victim, reason, w) for victim, reason in fresh]
         elif nomination.resume and mechanics.keeps_scans:
             scans.append(Scan(w, nomination.resume))
-        elif nomination.resume and fate is Fate.BLOCKED:
-            raise Unmodelled(
-                f"workload {layout.workloads[w].name} is requeued with flavors left to try, and in "
-                f"Kueue {decisions.policy.release} where it resumes depends on its status message"
-            )
-        elif fate is Fate.BLOCKED and best_effort:
+        elif fate is Fate.BLOCKED and best_effort and not nomination.resume:
             set_aside |= bit
             if "SchedulingEquivalenceHashing" in gates:
                 barred |= decisions.equivalents(w)

@@ -40,9 +40,15 @@ class Mechanics:
     crashes_alone: bool
     sticky: bool = False
     batches_wake_ups: bool = False
+    # Equals in a queue go by UID, not by where they happen to sit in its heap.
+    queues_by_uid: bool = False
     keeps_scans: bool = False
     skips_zeros: bool = False
     topology_widens: bool = False
+    # A workload that requests nothing gets no flavor, and so skips even the checks on all flavors.
+    checks_need_a_flavor: bool = False
+    # Victims must make room for the `pods` resource too, not only for what the pods request.
+    frees_pods: bool = True
     # Selectors are matched on the label keys of the whole resource group, not of each flavor.
     group_label_keys: bool = True
 

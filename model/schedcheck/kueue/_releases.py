@@ -34,8 +34,37 @@ def _beyond_v010(scenario: Scenario) -> str | None:
 
 
 def _beyond_v014(scenario: Scenario) -> str | None:
-    stated = any(queue.preference != "BorrowingOverPreemption" for queue in scenario.queues)
-    return "flavorFungibility.preference" if stated else None
+    if any(queue.preference != "BorrowingOverPreemption" for queue in scenario.queues):
+        return "flavorFungibility.preference"
+    with_topology = {flavor.name for flavor in scenario.flavors if flavor.topology}
+    for queue in scenario.queues:
+        if not any(quota.flavor in with_topology for quota in queue.quotas):
+            continue
+        if len({quota.resource for quota in queue.quotas}) > 1:
+            return f"a flavor with a topology among several resources (ClusterQueue {queue.name})"
+        for workload in scenario.workloads:
+            if workload.queue == queue.name and not all(
+                pod_set.count and pod_set.requests for pod_set in workload.pod_sets
+            ):
+                return f"an empty pod set in a queue with a topology (Workload {workload.name})"
+    return None
+
+
+def _beyond_v019(scenario: Scenario) -> str | None:
+    """Kueue stops at a pod set that gets no flavor, and then writes an incomplete admission."""
+    covered = {queue.name: {quota.resource for quota in queue.quotas} for queue in scenario.queues}
+    for workload in scenario.workloads:
+        for pod_set in workload.pod_sets if len(workload.pod_sets) > 1 else ():
+            if (
+                pod_set.requests
+                and covered[workload.queue].isdisjoint(["pods", *dict(pod_set.requests)])
+                and all(amount * pod_set.count == 0 for _, amount in pod_set.requests)
+            ):
+                return (
+                    "a pod set that only requests zero of what its queue does not cover "
+                    f"(Workload {workload.name}, pod set {pod_set.name})"
+                )
+    return None
 
 
 def _after(previous: Policy, release: str, **changes: Any) -> Policy:
@@ -96,7 +125,7 @@ V0_14_1 = _after(V0_14_0, "v0.14.1", queue_order=_orders.sticky_first, sticky=Tr
 V0_19_2 = _after(
     V0_14_1,
     "v0.19.2",
-    unmodelled=lambda scenario: None,
+    unmodelled=_beyond_v019,
     gates={
         "PrioritySortingWithinCohort": True,
         "FairSharingPreemptWithinNominal": True,
@@ -108,9 +137,12 @@ V0_19_2 = _after(
     requests_wake_up=_orders.on_released_quota_or_deletion,
     batches_wake_ups=True,
     merit=merit_by_preference,
+    queues_by_uid=True,
     keeps_scans=True,
     skips_zeros=True,
     topology_widens=True,
+    frees_pods=False,
+    checks_need_a_flavor=True,
     group_label_keys=False,
     crashes_alone=False,
 )

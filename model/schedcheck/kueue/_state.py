@@ -71,22 +71,36 @@ class Holding(NamedTuple):
         return (0,) * asks
 
 
+class Refusal(NamedTuple):
+    """What a blocked workload's status message was made from, in place of its quantities."""
+
+    holding: Holding
+    start: Flavors
+    flavors: Flavors
+    resume: Flavors
+
+
 class Scan(NamedTuple):
     """Where a pending workload's search of the flavors resumes, for each of its asks.
 
     It is lost once it is not `fresh` (from the latest cycle) and is `stale` (a workload that
-    holds quota in its queue has changed since).
+    holds quota in its queue has changed since). Before v0.19 it is lost as soon as it is stale,
+    and `said` stays: the message that the next attempt must repeat to keep its place.
     """
 
     workload: int
     resume: Flavors
     fresh: bool = True
     stale: bool = False
+    said: Refusal | None = None
+
+    def gone_stale(self) -> "Scan":
+        return self._replace(resume=()) if self.said else self._replace(stale=True)
 
 
 def staled(scans: Iterable[Scan], mask: int) -> tuple[Scan, ...]:
     """The scans that are left when those of `mask` go stale."""
-    marked = (scan._replace(stale=True) if mask >> scan.workload & 1 else scan for scan in scans)
+    marked = (scan.gone_stale() if mask >> scan.workload & 1 else scan for scan in scans)
     return tuple(scan for scan in marked if scan.fresh or not scan.stale)
 
 
