@@ -7,7 +7,7 @@ import click
 
 from schedcheck._errors import InputError
 
-COMMANDS = ("check", "hunt", "prove", "replay", "export", "minimize", "conform")
+COMMANDS = ("check", "hunt", "compare", "prove", "replay", "export", "minimize", "conform")
 
 
 class _BadInput(click.ClickException):

@@ -1,0 +1,207 @@
+"""`schedcheck compare`, and users' own files in the other commands."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from schedcheck import Result, check, load, load_counterexample
+from schedcheck._compare import Comparison
+from schedcheck._reports._comparison import Report
+from schedcheck.kueue import RELEASES
+from schedcheck.kueue._properties import PROPERTIES
+from schedcheck.search._budget import UNLIMITED, Budget
+from tests.data import SCENARIOS
+
+RECLAIM = SCENARIOS / "blocked-head-reclaim-loop.yaml"
+PUT_BACK = SCENARIOS / "put-back-loop.yaml"
+LOOP = ("--property", "preemption-loop")
+OWN = """
+from schedcheck.kueue import RELEASES, eventually, invariant
+
+base = RELEASES["v0.19.2"]
+unsticky = base.derive("un|sticky <b>", queue_order=RELEASES["v0.14.0"].queue_order)
+same = base.derive("same", offers=lambda head: True)
+twin = base.derive("same", wakes=lambda w: True)
+crooked = base.derive("crooked", queue_order=lambda a, b: True)
+frugal = invariant("frugal", lambda c: all(c.usage(q) <= c.nominal(q) for q in c.queues))
+leaves = eventually("leaves", lambda w: w.status != "evicting")
+"""
+
+
+@pytest.fixture(autouse=True)
+def own(tmp_path, monkeypatch):
+    (tmp_path / "own.py").write_text(OWN)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield
+    sys.modules.pop("own", None)
+
+
+@pytest.fixture
+def compare(run):
+    def cells(*args):
+        done = run("compare", *args, "--json")
+        results = json.loads(done.stdout)["results"]
+        return done.exit_code, [
+            (each["verdict"], {name: n for name, n in each["changes"].items() if n})
+            for each in results
+        ]
+
+    return cells
+
+
+def test_a_fix_passes_with_a_baseline_and_fails_without(compare):
+    cells = [("violated", {}), ("holds", {"fixes": 1})]
+    assert compare(RECLAIM, *LOOP, "--baseline", "v0.14.0", "--release", "v0.14.1") == (0, cells)
+    assert compare(RECLAIM, *LOOP, "--release", "v0.14.0", "--release", "v0.14.1") == (1, cells)
+
+
+def test_only_a_regression_fails(compare):
+    proposal = (*LOOP, "--baseline", "v0.19.2", "--policy", "own:unsticky")
+    assert compare(RECLAIM, *proposal) == (1, [("holds", {}), ("violated", {"breaks": 1})])
+    assert compare(PUT_BACK, *proposal) == (0, [("violated", {}), ("violated", {"leaves": 1})])
+
+
+def test_a_policy_is_compared_with_its_release_by_default(run):
+    done = run("compare", RECLAIM, *LOOP, "--policy", "own:same")
+    assert done.exit_code == 0
+    assert re.search(r"Kueue +│ v0.19.2 +│ same", done.stdout)
+
+
+def test_a_release_that_does_not_model_the_input_fixes_nothing(compare):
+    status, cells = compare(RECLAIM, *LOOP, "--baseline", "v0.14.0", "--release", "v0.10.1")
+    assert (status, cells[1]) == (0, ("undecided", {"undecided": 1}))
+
+
+def test_stored_scenarios_are_searched_not_replayed(run, compare):
+    run("check", RECLAIM, *LOOP, "--release", "v0.14.0", "--out", "kept")
+    [stored] = Path("kept").glob("*.json")
+    assert not load_counterexample(stored).occurs_under("v0.19.2")
+    arguments = "--from", "kept", "--units", 0, "--baseline", "v0.14.0", "--policy", "own:unsticky"
+    assert compare(*LOOP, *arguments) == (0, [("violated", {}), ("violated", {"leaves": 1})])
+
+
+def test_without_a_store_the_reported_bugs_are_used(compare):
+    status, cells = compare(*LOOP, "--units", 0, "--baseline", "v0.14.0", "--release", "v0.14.1")
+    assert status == 0
+    assert cells[1][1].keys() == {"fixes", "leaves"}
+
+
+def hunted(policy, path):
+    found = check(load(path), policy, "preemption-loop").counterexamples if path else ()
+    return Result(
+        property_name="preemption-loop",
+        policy=policy,
+        scope="a sample",
+        counterexamples=found,
+        gap="sampled",
+        sampled=True,
+    )
+
+
+def comparison(*releases):
+    return Comparison([RELEASES[each] for each in releases], [PROPERTIES["preemption-loop"]])
+
+
+@pytest.mark.parametrize(("path", "change"), [(PUT_BACK, "leaves"), (RECLAIM, "breaks")])
+def test_what_only_one_hunt_finds_is_searched_under_the_baseline(path, change):
+    hunts = hunted(RELEASES["v0.14.1"], None), hunted(RELEASES["v0.14.0"], path)
+    baseline, proposal = comparison("v0.14.1", "v0.14.0").on_stored([], hunts, UNLIMITED)
+    assert proposal.changes == {change: 1}
+    assert baseline.result.verdict == ("violated" if change == "leaves" else "undecided")
+
+
+@pytest.mark.parametrize("order", [("v0.14.0", "v0.14.1"), ("v0.14.1", "v0.14.0")])
+def test_a_spent_budget_is_neither_a_fix_nor_a_regression(order):
+    hunts = [hunted(RELEASES["v0.14.0"], RECLAIM)]
+    cells = comparison(*order).on_stored([], hunts, Budget(states=3))
+    assert cells[1].changes == {"undecided": 1}
+    assert cells[1].doubtful == (order[1] == "v0.14.0")
+    assert "fixes 1" not in Report("Kueue", cells, Path("out")).text()
+
+
+def test_a_baseline_that_cannot_rule_out_a_regression_exits_3(run):
+    six = SCENARIOS / "six-workloads.yaml"
+    proposal = "--baseline", "v0.19.2", "--policy", "own:same"
+    assert run("compare", six, *LOOP, *proposal, "--budget", 1e-9).exit_code == 3
+
+
+def test_every_markdown_cell_links_to_a_trace_or_a_scope(run):
+    arguments = "--policy", "own:unsticky", "--format", "markdown", "--out", "my (out)"
+    text = run("compare", RECLAIM, *LOOP, "--property", "quota-limits", *arguments).stdout
+    header, _, loop, limits = text.splitlines()[:4]
+    assert header == r"| Kueue | v0.19.2 | un\|sticky \<b\> |"
+    assert limits == "| quota-limits | [holds](#scope-1) | [holds](#scope-1) |"
+    [page] = re.findall(r"\[violated\]\(my%20%28out%29/(.*?)\), \*\*breaks 1\*\* \|$", loop)
+    assert "owner" in Path("my (out)", page).read_text()
+    assert '1. <a name="scope-1"></a>Searched every order of events for 3 workloads' in text
+    assert "\n  From here on, for ever:\n" in text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--policy", "own:same", "--policy", "own:twin"], "two policies are both named 'same'"),
+        (["--policy", "own:crooked", RECLAIM], "not a strict weak order"),
+        (["--policy", "own:crooked", "--units", 0], "not a strict weak order"),
+        (["--policy", "own:base.queue_order"], "is not a policy for Kueue"),
+        (["--policy", "own:missing"], "has no attribute 'missing'"),
+        (["--release", "v0.10.1", RECLAIM], "is not modelled for Kueue v0.10.1"),
+        (["--baseline", "v0.19.2"], "nothing to compare with v0.19.2"),
+        (["--from", "."], "holds no counterexample of Kueue"),
+        (["--from", ".", RECLAIM], "without manifests"),
+        (["--deletion"], "need manifests"),
+    ],
+)
+def test_bad_input(run, arguments, message):
+    done = run("compare", *arguments)
+    assert (done.exit_code, message in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.parametrize("option", ["--property", "--policy"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["check", RECLAIM],
+        ["compare", RECLAIM, "--release", "v0.19.2"],
+        ["hunt", "--units", 1, "--workers", 1],
+        ["prove", RECLAIM],
+    ],
+    ids=lambda command: command[0],
+)
+def test_an_own_property_works_in_every_command(run, command, option):
+    done = run(*command, option, "own:frugal", "--json")
+    [result] = json.loads(done.stdout)["results"]
+    assert (done.exit_code, result["property"], result["verdict"]) == (1, "frugal", "violated")
+    assert run("replay", result["counterexamples"][0]).exit_code == 0
+
+
+def test_prove_takes_an_own_policy_and_liveness_property(run):
+    assert run("prove", RECLAIM, "--policy", "own:same", "--property", "own:leaves").exit_code == 0
+    assert run("prove", RECLAIM, "--policy", "own:unsticky", *LOOP).exit_code == 1
+
+
+def test_a_users_own_pytest_suite(tmp_path):
+    (tmp_path / "test_own.py").write_text(
+        f"""
+import schedcheck
+from own import frugal, leaves, same, unsticky
+
+cluster = schedcheck.load({str(RECLAIM)!r})
+
+def test_passes(claim):
+    claim.holds(schedcheck.check(cluster, same, leaves))
+    claim.known(schedcheck.check(cluster, same, frugal), "broken")
+
+def test_fails(claim):
+    claim.holds(schedcheck.check(cluster, unsticky, "preemption-loop"))
+"""
+    )
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "1 failed, 1 passed" in done.stdout
+    assert "New violation, escapable" in done.stdout
