@@ -38,6 +38,8 @@ class Mechanics:
     # A head without victims holds its quota back even if its queue could reclaim it later.
     always_holds_back: bool
     crashes_alone: bool
+    # What every verdict on this release must add to its assumptions.
+    assumptions: tuple[str, ...] = ()
     sticky: bool = False
     batches_wake_ups: bool = False
     # Equals in a queue go by UID, not by where they happen to sit in its heap.

@@ -16,6 +16,9 @@ from schedcheck.kueue._policy import Mechanics, Pieces, Policy
 from schedcheck.kueue._spec import Scenario, resource_groups
 from schedcheck.kueue._usage import precise_share, rounded_share
 
+# A request filled in from a limit makes Kueue retry a workload that it has just set aside.
+_STATED = "containers state their requests, not only limits"
+
 
 def _beyond_v010(scenario: Scenario) -> str | None:
     queues = scenario.queues
@@ -98,6 +101,7 @@ V0_10_1 = Policy(
         pools_victims=False,
         always_holds_back=True,
         crashes_alone=False,
+        assumptions=(_STATED, "pod-level resources are not used"),
     ),
 )
 
@@ -109,6 +113,7 @@ V0_14_0 = _after(
     V0_10_3,
     "v0.14.0",
     unmodelled=_beyond_v014,
+    assumptions=(_STATED,),
     head_order=_orders.head_order,
     head_criteria=_orders.head_criteria,
     fair_victims=fair_victims,
@@ -126,6 +131,7 @@ V0_19_2 = _after(
     V0_14_1,
     "v0.19.2",
     unmodelled=_beyond_v019,
+    assumptions=(),
     gates={
         "PrioritySortingWithinCohort": True,
         "FairSharingPreemptWithinNominal": True,

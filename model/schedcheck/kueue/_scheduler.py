@@ -93,6 +93,7 @@ class Kueue:
             "cycles are atomic": True,
             "API calls succeed": True,
             "UIDs, which break ties, sort as the workloads' names do": True,
+            **dict.fromkeys(policy._mechanics.assumptions, True),
             "a workload's admission checks pass together": any(
                 len(queue.admission_checks) > 1 for queue in scenario.queues
             ),
