@@ -9,6 +9,7 @@ from schedcheck.symbolic._terms import Atom, Point
 
 Bits = int
 Parts = dict[Leaf, Bits]
+Trail = tuple[tuple[Atom | Decision, Any], ...]
 
 
 class Entangled(Exception):
@@ -59,6 +60,8 @@ class Batch:
 
     def split(self, decision: Decision, bits: Bits) -> Parts:
         """The points by the decision's result. It is run only for paths not yet in its tree."""
+        if type(decision.root) is Leaf:
+            return {decision.root: bits} if bits else {}
         parts: Parts = {}
         if bits:
             self._descend(decision, bits, parts)
@@ -74,10 +77,10 @@ class Batch:
 
     def _descend(self, decision: Decision, bits: Bits, parts: Parts) -> None:
         if decision.root is None:
-            self._run(decision, bits)
-        stack: list[tuple[Any, Bits]] = [(decision.root, bits)]
+            self._run(decision, bits, ())
+        stack: list[tuple[Any, Bits, Trail]] = [(decision.root, bits, ())]
         while stack:
-            node, bits = stack.pop()
+            node, bits, trail = stack.pop()
             if type(node) is not Branch:
                 parts[node] = parts[node] | bits if node in parts else bits
                 continue
@@ -87,17 +90,16 @@ class Batch:
                 true = bits & self.truth(question)
                 self.asked[question] = self.asked.get(question, 0) | bits
                 answers = [(True, true), (False, bits ^ true)]
+            elif len(known := self._known(question, bits)) == 1:
+                answers = [(leaf, bits) for leaf in known]
             else:
-                known = self._known(question, bits)
-                if len(known) == 1:
-                    answers = [(*known, bits)]  # type: ignore[list-item]
-                else:
-                    answers = [(leaf, bits & part) for leaf, part in known.items()]
+                answers = [(leaf, bits & part) for leaf, part in known.items()]
             for answer, part in answers:
                 if part:
+                    further = (*trail, (question, answer))
                     if answer not in node:
-                        self._run(decision, part)
-                    stack.append((node[answer], part))
+                        self._run(decision, part, further)
+                    stack.append((node[answer], part, further))
 
     def _known(self, decision: Decision, bits: Bits) -> Parts:
         """A memoised decision's results, at these points and at those it was asked for before."""
@@ -109,6 +111,6 @@ class Batch:
             self._descend(decision, fresh, parts)
         return parts
 
-    def _run(self, decision: Decision, bits: Bits) -> None:
-        self.tracker.go_to(self.first(bits))
+    def _run(self, decision: Decision, bits: Bits, trail: Trail) -> None:
+        self.tracker.go_to(self.first(bits), trail)
         self.tracker.run(decision)

@@ -1,6 +1,6 @@
 """Calls on tracked numbers, remembered as trees of the questions that they asked."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from schedcheck._errors import Unmodelled
@@ -44,9 +44,11 @@ class Tracker:
         self._answers: dict[Any, Any] = {}
         self._path: dict[Any, Any] | None = None
 
-    def go_to(self, point: Point) -> None:
+    def go_to(self, point: Point, answers: Iterable[tuple[Any, Any]] = ()) -> None:
+        """`answers` are some that are known to be right there."""
         if point != self.point:
             self.point, self._answers = point, {}
+        self._answers.update(answers)
 
     def memo(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """Like `functools.cache`. A caller comes to depend on the result, not on how it arose."""

@@ -1,6 +1,6 @@
 """The points at which a property's goals are met in a guarded graph."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from typing import Any
 
 from schedcheck.search._goals import BadCycle, BadState, BadStep, Fault, Goal
@@ -77,6 +77,16 @@ class Watch:
                 if among := reach.at_rest(node) if at_rest else reach.reached(node):
                     for faults, bits in self._split(reach.batch, test, graph.states[node], among):
                         yield from ((fault, None, bits) for fault in faults)
+
+    def may_cycle(self, batch: Batch, moves: Collection[Any]) -> bool:
+        """False if these moves lack one that each of the cycles has to take."""
+        return any(
+            all(
+                any(self._split(batch, test, move, batch.everything) for move in moves)
+                for test in goal.cycle.takes
+            )
+            for goal in self.cycles
+        )
 
     def cycle_hits(self, batch: Batch, component: Component) -> Iterator[Hit]:
         def where(test: Callable[[Any], Any], subject: Any, among: Bits) -> Bits:

@@ -1,5 +1,6 @@
 """Searching a model for every value of its parameters."""
 
+import gc
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from typing import Any
@@ -77,6 +78,9 @@ class Sweep:
         return min(BITS_PER_BATCH // states, MOST_POINTS)
 
     def run(self) -> None:
+        # Nearly all that is allocated lives to the end; collecting took a quarter of the time.
+        collecting = gc.isenabled()
+        gc.disable()
         try:
             for batch in self.space.batches(self._capacity):
                 for leaf, bits in batch.split(self._decision, batch.everything).items():
@@ -85,6 +89,9 @@ class Sweep:
             self._audit()
         except (Unfinished, Escape) as stop:
             self.stop = stop
+        finally:
+            if collecting:
+                gc.enable()
 
     def _search(
         self, graph: GuardedGraph, watches: dict[int, Watch], batch: Batch, bits: Bits
@@ -100,9 +107,12 @@ class Sweep:
             keep(number, list(watch.hits(reach)))
         if any(watch.cycles for watch in watches.values()):
             for nodes in self._cyclic_parts(graph):
-                component = Component(reach, nodes)
-                for number, watch in watches.items():
-                    keep(number, list(watch.cycle_hits(batch, component)))
+                inside = set(nodes)
+                moves = {m: None for n in nodes for to, m in graph.edges[n] if to in inside}
+                if keen := [n for n, watch in watches.items() if watch.may_cycle(batch, moves)]:
+                    component = Component(reach, nodes)
+                    for number in keen:
+                        keep(number, list(watches[number].cycle_hits(batch, component)))
         for number, watch in watches.items():
             findings = self.findings[number]
             findings.states = max(findings.states, len(graph.states))

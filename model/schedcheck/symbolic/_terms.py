@@ -111,6 +111,8 @@ class Atom:
         self.parameters = parameters_of(left) | parameters_of(right)
 
     def holds(self, point: Point) -> bool:
+        if type(self.right) is int:  # as `canonical` gives it
+            return sum(map(operator.mul, self.left[0], point)) <= self.right  # type: ignore
         return bool(value_of(self.left, point) <= value_of(self.right, point))
 
 
