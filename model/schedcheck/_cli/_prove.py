@@ -7,12 +7,16 @@ import click
 
 from schedcheck._cli import _options
 from schedcheck._cli._output import counting, finish
-from schedcheck._prove._proof import Proof, bounds_of
+from schedcheck._errors import InputError
+from schedcheck._prove import bounds_of
+from schedcheck._prove._problem import Question
+from schedcheck._prove._verdicts import decide
+from schedcheck.kueue._shapes import MOST_WORKLOADS, modelled_shapes
 from schedcheck.search._budget import Budget
 
 
 @click.command("prove")
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.argument("paths", nargs=-1, metavar="[PATH...]")
 @click.option("--range", "span", metavar="LOW..HIGH", help="Bound the quotas, limits and requests.")
 @click.option(
     "--pin",
@@ -21,6 +25,17 @@ from schedcheck.search._budget import Budget
     metavar="NUMBER[=VALUE]",
     help="Fix a number, such as 'request(a)=3', or a whole kind, such as priority. "
     "Without a value it keeps that of the manifests. Repeatable.",
+)
+@click.option(
+    "--shapes",
+    "size",
+    type=click.IntRange(1, MOST_WORKLOADS),
+    metavar="N",
+    help="Instead of manifests: every shape of two ClusterQueues and up to N workloads.",
+)
+@click.option("--limits", is_flag=True, help="Give those queues borrowing and lending limits.")
+@click.option(
+    "--workers", type=click.IntRange(1), help="Processes for --shapes. Default: one a core."
 )
 @_options.release
 @_options.policy
@@ -34,6 +49,9 @@ def command(
     paths: tuple[str, ...],
     span: str | None,
     pins: tuple[str, ...],
+    size: int | None,
+    limits: bool,
+    workers: int | None,
     release: str | None,
     policy: str | None,
     properties: tuple[str, ...],
@@ -44,10 +62,21 @@ def command(
     **reading: Any,
 ) -> None:
     """Keep these manifests' shape, and decide for all quotas, requests and priorities."""
-    limits, bounds = Budget.of(seconds=budget, memory=memory), bounds_of(span)
+    if bool(paths) == bool(size):
+        raise InputError("give either the paths of manifests or --shapes N")
+    if paths and (limits or workers):
+        raise InputError("--limits and --workers go with --shapes, not with manifests")
+    if size and (given := [name for name, value in reading.items() if value]):
+        raise InputError(
+            f"--{given[0].replace('settings', 'set')} goes with manifests, not --shapes"
+        )
+    allowance, bounds = Budget.of(seconds=budget, memory=memory), bounds_of(span)
     scheduler, chosen = _options.chosen_policy("kueue", release, policy)
-    checked = _options.chosen_properties(scheduler, properties)
-    scenario = _options.read_scenario(scheduler, paths, **reading)
-    with counting("steps") as progress:
-        results = Proof(scenario, chosen, bounds, pins, None, progress).results(checked, limits)
+    question = Question(chosen, _options.chosen_properties(scheduler, properties), bounds, pins)
+    if size:
+        scenarios = modelled_shapes(size, question.policy, limits=limits)
+    else:
+        scenarios = [_options.read_scenario(scheduler, paths, **reading)]
+    with counting("shapes", len(scenarios)) if size else counting("steps") as progress:
+        results = decide(question, scenarios, allowance, workers, progress)
     finish(results, out, as_json)

@@ -16,7 +16,8 @@ from schedcheck.search._budget import Budget
 from schedcheck.search._shrink import shrink
 from schedcheck.symbolic._condition import condition
 from schedcheck.symbolic._effort import Effort, Unfinished
-from schedcheck.symbolic._sweep import Findings
+from schedcheck.symbolic._regions import Space
+from schedcheck.symbolic._sweep import Build, Findings
 from schedcheck.symbolic._terms import Point, weight
 from schedcheck.symbolic._tracked import Escape
 
@@ -48,14 +49,14 @@ class Example:
 
 class Examples:
     def __init__(self, problem: Problem, checked: Property, budget: Budget) -> None:
-        self._problem, self._checked, self._budget = problem, checked, budget
+        self.problem, self._checked, self._budget = problem, checked, budget
         self._parameters = problem.shape.parameters
 
-    def examine(self, point: Point, budget: Budget) -> Examination:
-        examiner = Examiner(self._problem.shape.filled(point), self._problem.policy)
+    def _examine(self, point: Point, budget: Budget) -> Examination:
+        examiner = Examiner(self.problem.shape.filled(point), self.problem.policy)
         return examiner.examine(self._checked, budget.capped(STATES_PER_POINT))
 
-    def causes(self, findings: Findings) -> dict[Signature, tuple[Point, Examination]]:
+    def causes(self, findings: Findings) -> dict[Signature, Point]:
         """One point for each kind and cause, among the plainest points of each kind."""
         by_kind: dict[str, list[Point]] = {}
         for (fault, _), point in sorted(
@@ -63,22 +64,23 @@ class Examples:
         ):
             by_kind.setdefault(fault.kind, []).append(point)
         turns = chain.from_iterable(zip_longest(*map(dict.fromkeys, by_kind.values())))
-        found: dict[Signature, tuple[Point, Examination]] = {}
+        found: dict[Signature, Point] = {}
         for point in [each for each in dict.fromkeys(turns) if each is not None][:MOST_POINTS]:
             # A known violation is worth replaying even when time has run out.
-            examination = self.examine(point, self._budget if found else Budget())
+            examination = self._examine(point, self._budget if found else Budget())
             for signature in examination.witnesses:
-                found.setdefault(signature, (point, examination))
+                found.setdefault(signature, point)
         return found
 
-    def example(self, signature: Signature, point: Point, examination: Examination) -> Example:
+    def example(self, signature: Signature, point: Point) -> Example:
         def shows(candidate: Point) -> Examination | None:
             try:
-                found = self.examine(candidate, self._budget)
+                found = self._examine(candidate, self._budget)
             except InputError:
                 return None
             return found if signature in found.witnesses else None
 
+        examination = self._examine(point, Budget())
         point, examination, _ = shrink(point, examination, self._plainer, shows, self._budget)
         witness = examination.witnesses[signature]
         # The numbers are small, but the shape is kept whole, so it may not be minimal.
@@ -113,12 +115,14 @@ class Examples:
         model, checked = found._model, self._checked
         seen = witnesses_along(model, checked.plan(model), found._steps, found.loop_start)
         witness = next(each for each in seen if each.fault.kind == found.kind)
-        try:
-            return self._problem.solve(
-                [checked],
-                Effort(STEPS_PER_CONDITION, self._budget),
-                lambda space, build: condition(space, build, witness, point),
-                reduced=False,
-            )
-        except (Unfinished, Escape):
-            return None
+
+        def work(space: Space, build: Build) -> tuple[list[str] | None, Escape | None]:
+            try:
+                return condition(space, build, witness, point), None
+            except Escape as escape:
+                return None, escape
+            except Unfinished:
+                return None, None
+
+        effort = Effort(STEPS_PER_CONDITION, self._budget)
+        return self.problem.solve([checked], effort, work, reduced=False)

@@ -7,6 +7,7 @@ from typing import Any, get_args
 from attrs import fields
 
 from schedcheck._errors import InputError
+from schedcheck.kueue._policy import Policy
 from schedcheck.kueue._spec import (
     ClusterQueue,
     QueueingStrategy,
@@ -47,6 +48,12 @@ def shapes(workloads: int, *, fair_sharing: bool, limits: bool = False) -> list[
             queues = [ClusterQueue(n, quota, "root", **s) for n, s in zip("qr", pair, strict=True)]
             found.append(Scenario(queues, members, fair_sharing=fair_sharing))
     return found
+
+
+def modelled_shapes(workloads: int, policy: Policy, *, limits: bool) -> list[Scenario]:
+    """With fair sharing and without, as far as the release is modelled."""
+    both = (shapes(workloads, fair_sharing=fair, limits=limits) for fair in (False, True))
+    return [each for some in both for each in some if not policy._mechanics.unmodelled(each)]
 
 
 def _settings(workloads: int) -> list[dict[str, Any]]:

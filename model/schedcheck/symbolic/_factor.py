@@ -61,7 +61,7 @@ class Factor:
         self._truths += [_truths(self.atoms, point) for point in ordered]
 
     def refine(self, atoms: Sequence[Atom], asked: Sequence[int] | None) -> None:
-        """Takes new atoms, and adds points outside the regions so far. It adds none if none is left.
+        """Takes new atoms, and adds points outside the regions so far, if any are left.
 
         `asked` has each point's mask of atoms. Without it, every atom counts for every point.
         """
@@ -79,6 +79,10 @@ class Factor:
             self._add(sorted(self._candidates.values(), key=self._weight)[::stride])
         elif not self._whole:
             self._add(self._beyond())
+
+    def close(self) -> None:
+        """z3's memory is large, and should not wait for the garbage collector."""
+        self._solver = None
 
     def _small_box(self) -> list[range]:
         read = set().union(*(atom.parameters for atom in self.atoms))

@@ -50,6 +50,10 @@ class Space:
     def points(self) -> int:
         return len(self._rows.points) * len(self._columns.points)
 
+    def close(self) -> None:
+        self._rows.close()
+        self._columns.close()
+
     def batches(self, capacity: Callable[[], int], *, finest: bool = False) -> Iterator[Batch]:
         """Ends once, for any values at all, some point in a batch took the very same branches.
 

@@ -98,7 +98,7 @@ class Arithmetic:
         """Two quotients compare linearly if they have a divisor in common."""
         a, b = quotient(left, self.size), quotient(right, self.size)
         if a is None or b is None:
-            raise self.refused(NotLinear("a free number is rounded or multiplied by another"))
+            raise self.refused(NotLinear("a free number is rounded, or multiplied by another"))
         zero = [not any(top.coefficients) and not top.constant for top, _ in (a, b)]
         if zero[0]:
             a = a[0], b[1]

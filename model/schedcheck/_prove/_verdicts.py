@@ -1,0 +1,144 @@
+"""Running a question over one shape or many, and putting the reports together."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from schedcheck._examine import Signature
+from schedcheck._prove._examples import Examples
+from schedcheck._prove._problem import Problem, Question
+from schedcheck._prove._proof import Report, search
+from schedcheck._result import Result
+from schedcheck._scheduler import Property, Scenario
+from schedcheck._story import counted
+from schedcheck.kueue._shapes import described
+from schedcheck.search._budget import Budget
+from schedcheck.search._graph import Progress
+from schedcheck.symbolic._terms import Point
+
+# The share of the time for searching; the rest is for small numbers and conditions.
+SEARCHING = 0.85
+
+
+def decide(
+    question: Question,
+    scenarios: Sequence[Scenario],
+    budget: Budget,
+    workers: int | None = 1,
+    progress: Progress | None = None,
+) -> list[Result]:
+    """One result for each property. `progress` counts shapes, or the steps of a single one."""
+    searching = budget.portion(SEARCHING)
+    if len(scenarios) == 1:
+        reports = {0: search(question, scenarios[0], searching, progress)}
+    else:
+        reports = _search_all(question, scenarios, searching, workers, progress)
+    columns = [
+        {number: reports[number][index] for number in sorted(reports)}
+        for index in range(len(question.properties))
+    ]
+    results = []
+    for index, checked in enumerate(question.properties):
+        left = sum(any(each.causes for each in column.values()) for column in columns[index:])
+        share = budget.portion(1 / max(left, 1))
+        results.append(_result(question, checked, scenarios, columns[index], share))
+    return results
+
+
+def _search_all(
+    question: Question,
+    scenarios: Sequence[Scenario],
+    budget: Budget,
+    workers: int | None,
+    progress: Progress | None,
+) -> dict[int, list[Report]]:
+    """Those that the budget does not reach are left out."""
+    from schedcheck._hunt._pools import Lost, local
+
+    reports: dict[int, list[Report]] = {}
+    started = 0
+    with local(workers, len(scenarios)) as pool:
+        try:
+            while True:
+                while started < len(scenarios) and pool.room() > 0 and not budget.spent():
+                    pool.start(started, search, cast(Any, question), scenarios[started], budget)
+                    started += 1
+                if len(reports) == started:
+                    break
+                number, reports[number] = pool.finished(None)
+                if progress:
+                    progress(len(reports))
+        except Lost:
+            pass  # The verdict says how many shapes were left.
+    return reports
+
+
+def _verdict(report: Report | None) -> str:
+    if report is not None and report.causes:
+        return "violated"
+    return "undecided" if report is None or report.gap else "holds"
+
+
+def _result(
+    question: Question,
+    checked: Property,
+    scenarios: Sequence[Scenario],
+    reports: dict[int, Report],
+    budget: Budget,
+) -> Result:
+    scheduler, policy = question.scheduler, question.policy
+    firsts: dict[Signature, tuple[Scenario, Point]] = {}
+    for number in sorted(reports, key=lambda number: scheduler.size(scenarios[number])):
+        for signature, point in reports[number].causes.items():
+            firsts.setdefault(signature, (scenarios[number], point))
+    examples = [
+        Examples(Problem(question, scenario), checked, budget).example(signature, point)
+        for signature, (scenario, point) in firsts.items()
+    ]
+    verdicts = [_verdict(reports.get(number)) for number in range(len(scenarios))]
+    gaps = [each.gap for each in reports.values() if each.gap]
+    gaps += ["the budget ran out before they were reached"] * (len(scenarios) - len(reports))
+    gap = gaps[0] if gaps else None
+    regions, notes = sum(each.regions for each in reports.values()), list(map(str, examples))
+    shape = question.shape(scenarios[0])
+    if len(scenarios) == 1:
+        scope = f"{scheduler.scope(shape.scenario)}: {described(shape.scenario)}"
+    else:
+        scope = _family(scenarios)
+        gap = gap and f"{len(gaps):,} of {len(scenarios):,} shapes were not covered: {gap}"
+        tally = (f"{word} {verdicts.count(word):,}" for word in sorted(set(verdicts)))
+        notes.insert(0, f"Shapes: {', '.join(tally)}.")
+    if not (gap or examples):
+        notes.append(f"The numbers fall into {counted(regions, 'region')}, and each was searched.")
+    idle = not (gap or examples or any(each.exercised for each in reports.values()))
+    assumed = [text for each in scenarios for text in scheduler.assumptions(each, policy)]
+    assumed += [text for each in reports.values() for text in each.assumptions]
+    return Result(
+        property_name=checked.name,
+        policy=policy,
+        scope=f"{scope}; for {shape.values}",
+        assumptions=tuple(dict.fromkeys(assumed)),
+        states=sum(each.states for each in reports.values()),
+        counterexamples=tuple(each.counterexample for each in examples),
+        gap=gap,
+        vacuous=checked.plan(scheduler.model(shape.scenario, policy)).idle if idle else None,
+        notes=tuple(notes),
+        details={
+            "regions": regions,
+            "steps": sum(each.steps for each in reports.values()),
+            "conditions": [each.to_json() for each in examples],
+            "shapes": [
+                {"shape": described(each), "verdict": verdict}
+                for each, verdict in zip(scenarios, verdicts, strict=True)
+            ],
+        },
+    )
+
+
+def _family(scenarios: Sequence[Scenario]) -> str:
+    workloads = counted(max(len(each.workloads) for each in scenarios), "workload")
+    queues = counted(max(len(each.queues) for each in scenarios), "ClusterQueue")
+    modes = {"fair sharing" if each.fair_sharing else "classical preemption" for each in scenarios}
+    return (
+        f"every order of events in {len(scenarios):,} shapes of up to {workloads} in {queues}, "
+        f"under {' or '.join(sorted(modes))}"
+    )
