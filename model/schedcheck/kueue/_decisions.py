@@ -137,7 +137,7 @@ class Decisions:
     def least(self, piece: str, items: Sequence[T], less: Callable[[T, T], bool]) -> list[T]:
         """The items that nothing goes before."""
         if self.replaced(piece):
-            require_strict_weak_order(self.policy, piece, items, less)
+            return require_strict_weak_order(self.policy, piece, items, less)
         return [a for a in items if not any(b is not a and less(b, a) for b in items)]
 
     def _heads(self, state: State) -> tuple[int, ...]:

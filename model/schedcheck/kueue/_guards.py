@@ -44,7 +44,8 @@ def _require_hashable(policy: "Policy", memory: T) -> T:
 
 def require_strict_weak_order(
     policy: "Policy", piece: str, items: Sequence[T], less: Callable[[T, T], bool]
-) -> None:
+) -> list[T]:
+    """Gives the items that nothing goes before, as it has compared them all."""
     indices = range(len(items))
     before = [(i, j) for i in indices for j in indices if less(items[i], items[j])]
     for (i, j), k in product(before, indices):
@@ -61,6 +62,8 @@ def require_strict_weak_order(
             f"{flaw.format(*(_name(items[n]) for n in (i, j, k)))}. "
             "Comparing one tuple of keys with < always is."
         )
+    later = {j for _, j in before}
+    return [items[i] for i in indices if i not in later]
 
 
 def _name(item: Any) -> str:
