@@ -220,8 +220,7 @@ class Cycle:
             limit = layout.borrowing_limit[slot][queue] if nomination.borrowing_level else 0
             if limit is not None:
                 room = layout.quota[slot][queue] + limit - self.usage.used[slot][queue]
-                # A queue that is above its borrowing limit holds back a negative amount.
-                amount = min(amount, room if nomination.borrowing_level else max(room, 0))
+                amount = max(min(amount, room), 0)
             held.append((slot, amount))
         self._count(w, tuple(held))
         if self.commentary is not None:
