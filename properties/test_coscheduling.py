@@ -8,7 +8,10 @@ from attrs import evolve
 
 from properties import coscheduling_proposals as proposals
 from schedcheck import check, hunt
-from schedcheck.coscheduling import Node, Pod, PodGroup, Scenario, Timers
+from schedcheck._check import check_all
+from schedcheck.coscheduling import RELEASES, Node, Pod, PodGroup, Scenario, Timers
+from schedcheck.coscheduling._properties import PROPERTIES
+from schedcheck.search._budget import UNLIMITED
 
 OLD_PODS = "never-tried: older pods without a group"
 OLD_GROUP = "never-tried: the pods of a group fail"
@@ -90,9 +93,15 @@ def test_the_default_sort_is_a_control(claim, scenario):
 # A group of three, scaled up from two pods.
 
 
-@pytest.mark.parametrize("policy", ["v0.19.8", proposals.without_activation])
-def test_a_scaled_up_group_never_gathers_without_activation(claim, policy):
-    claim.known(check(SCALED_UP, policy, "starvation"), IN_TURN)
+def test_a_scaled_up_group_never_gathers_without_activation(claim):
+    claim.known(check(SCALED_UP, proposals.without_activation, "starvation"), IN_TURN)
+
+
+def test_the_reported_group_of_three_never_gathers(claim):
+    # `check` would shrink it to a group of two, which is not the case that was reported.
+    release, starvation = RELEASES["v0.19.8"], PROPERTIES["starvation"]
+    (result,) = check_all(SCALED_UP, release, [starvation], UNLIMITED, keep_configuration=True)
+    claim.known(result, IN_TURN)
 
 
 @pytest.mark.parametrize("policy", [proposals.with_activation, "v0.22.6", "v0.34.7"])

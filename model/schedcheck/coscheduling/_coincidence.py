@@ -1,7 +1,7 @@
 """Where a trace relies on the order of things that happen at one instant, or on rounding."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 
 from schedcheck._errors import Unmodelled
 from schedcheck.coscheduling._cycle import BACKOFF_ENDS, FLUSH_DUE, due, next_pod
@@ -16,20 +16,22 @@ def _timer(model: Model, timer: int) -> str:
     return named.get(timer) or f"the timeout of {model.scenario.groups[timer].name}"
 
 
-def _endings(model: Model, states: Iterable[State]) -> set[Hashable]:
-    """Where the pods can be, and which is next, once all that is due at this instant is done."""
+def _diverges(model: Model, states: Iterable[State]) -> bool:
+    """Whether this instant can end with pods in different places, or a different pod popped."""
     frontier = list(dict.fromkeys(states))
-    seen, endings = set(frontier), set[Hashable]()
+    seen, endings, popped = set(frontier), set[tuple[int, ...]](), set[int]()
     for state in frontier:
         try:
             after = [each for step, each in model.moves(state) if step.fair and not step.elapsed]
         except Unmodelled:
             after = []
         if not after:
-            endings.add((state.places, next_pod(model.setting, state)))
+            endings.add(state.places)
+        if model.setting.attempt and (pod := next_pod(model.setting, state)) is not None:
+            popped.add(pod)
         frontier += [each for each in dict.fromkeys(after) if each not in seen]
         seen.update(after)
-    return endings
+    return len(endings) > 1 or len(popped) > 1
 
 
 def coincidence(model: Model, before: State, step: Step, after: State) -> list[str]:
@@ -41,7 +43,7 @@ def coincidence(model: Model, before: State, step: Step, after: State) -> list[s
         return ["the event", "an attempt"] if busy else []
     if step.timer:
         things = timers + ["an attempt"] * busy
-        return things if len(things) > 1 and len(_endings(model, [before])) > 1 else []
+        return things if len(things) > 1 and _diverges(model, [before]) else []
     if step.tried is None:
         return []
     things = []
@@ -56,7 +58,7 @@ def coincidence(model: Model, before: State, step: Step, after: State) -> list[s
         return []
     outcomes = [state for each, state in model.moves(before) if each == step]
     attempt = "the end of the attempt" if setting.attempt else "the attempt"
-    return [*dict.fromkeys(things), attempt] if len(_endings(model, outcomes)) > 1 else []
+    return [*dict.fromkeys(things), attempt] if _diverges(model, outcomes) else []
 
 
 def stretched_backoff(model: Model, trace: Trace[State, Step]) -> int | None:

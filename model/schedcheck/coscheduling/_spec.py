@@ -182,7 +182,7 @@ def _validate_search(scenario: Scenario) -> None:
         if (value := getattr(scenario, name)) not in choices:
             raise InputError(f"{name} is {value!r}; use one of {', '.join(choices)}")
     for name, step, unset in (("attempt", scenario.attempt, 0), ("tick", scenario.tick, None)):
-        if step != unset and not _measures_flush(step):
+        if (step is False or step != unset) and not _measures_flush(step):
             raise InputError(
                 f"{name} is {step!r}; use seconds that divide the {FLUSH_SECONDS} s between "
                 "flushes, such as 0.05, 1, 5, 10 or 15"
