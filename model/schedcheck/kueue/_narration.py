@@ -71,6 +71,7 @@ class _CycleTeller(Words):
         behind = list(members(self.before.queued & terms.peers(w)))
         if passed := [other for other in behind if terms.ahead(self.before, other, w)]:
             sticky = model.policy._mechanics.sticky and self.before.preemptors >> w & 1
+            sticky = sticky and not model.decisions.replaced("queue_order")
             others = listed(f"{self.name(x)} (priority {self.priority(x)})" for x in passed)
             head = f"the {'sticky ' * bool(sticky)}head of {self.queue(w)}"
             return f" (priority {self.priority(w)}), {head} in front of {others},"
