@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from schedcheck._counterexample import Counterexample, confirmed
-from schedcheck._errors import InputError
+from schedcheck._errors import InputError, PolicyError
 from schedcheck._examine import Examiner
 from schedcheck._scheduler import Model, Property, Scenario, scheduler_named
 from schedcheck.search._budget import UNLIMITED, Budget
@@ -28,18 +28,20 @@ def minimise(
     """With `keep_configuration` only the workloads shrink; with `rename` names become plain."""
     scheduler, policy = scheduler_named(model.policy.system), model.policy
     signature = witness.fault.kind, checked.cause(model, witness)
-    undecided = False
+    undecided: set[Scenario] = set()
 
     def shows(scenario: Scenario, *, shortest: bool = False) -> Evidence | None:
-        nonlocal undecided
         try:
             examiner = Examiner(scenario, policy, shortest=shortest)
             found = examiner.examine(checked, budget.capped(STATES_PER_CANDIDATE))
+        except PolicyError:
+            raise
         except InputError:
             return None
         if signature in found.witnesses:
             return found.model, found.witnesses[signature]
-        undecided |= found.graph.expanded < len(found.graph.states)
+        if found.graph.expanded < len(found.graph.states):
+            undecided.add(scenario)
         return None
 
     def simpler(scenario: Scenario) -> Iterable[Scenario]:
@@ -56,4 +58,5 @@ def minimise(
         _, evidence, finished = shrink(renamed[0].scenario, renamed, simpler, shows, budget)
     shortest = shows(evidence[0].scenario, shortest=True)
     model, witness = shortest or evidence
-    return confirmed(model, checked, witness, minimal=finished and bool(shortest) and not undecided)
+    minimal = finished and bool(shortest) and undecided.isdisjoint(simpler(model.scenario))
+    return confirmed(model, checked, witness, minimal=minimal)

@@ -9,7 +9,7 @@ from schedcheck._story import counted
 
 _SCOPES = {
     "search": "every order of events in each of {drawn}, up to {states:,} states each",
-    "walk": "a random run in each of {drawn}, and up to {states:,} states from where it ends",
+    "walk": "a random run in each of {drawn}, and up to {states:,} states around it",
 }
 
 
@@ -28,9 +28,9 @@ class Tally:
     provisional: set[Mechanism] = Factory(set)
 
     def wants(self, key: Mechanism, sighting: Sighting, *, cut_short: bool) -> bool:
-        """A mechanism is shrunk again only for a better grade or fewer workloads."""
+        """A mechanism is shrunk again only for a sighting that is better before any shrinking."""
         held = self.held.get(key)
-        if held is None or sighting.rank[:2] < self._rank(held)[:2]:
+        if held is None or sighting.rank < self._rank(held):
             return True
         return key in self.provisional and not cut_short
 

@@ -11,11 +11,20 @@ from attrs import Factory, define, evolve, frozen
 from schedcheck._counterexample import Counterexample
 from schedcheck._examine import Examiner
 from schedcheck._minimise import minimise
-from schedcheck._scheduler import Model, Policy, Property, Scenario, Scheduler, scheduler_named
+from schedcheck._replay import unmonitored
+from schedcheck._scheduler import (
+    Model,
+    Plan,
+    Policy,
+    Property,
+    Scenario,
+    Scheduler,
+    scheduler_named,
+)
 from schedcheck.search._budget import Budget
-from schedcheck.search._goals import Witness
+from schedcheck.search._goals import Witness, find
 from schedcheck.search._graph import Graph
-from schedcheck.search._system import Monitored
+from schedcheck.search._system import Monitored, System, Trace
 
 SCENARIOS_PER_UNIT = 50
 # The most states that one scenario may take by default, for each method.
@@ -134,7 +143,33 @@ def search_unit(quarry: Quarry, unit: int, count: int, budget: Budget) -> Haul:
     return haul
 
 
-METHODS = {"search": search_unit}
+def walk_unit(quarry: Quarry, unit: int, count: int, budget: Budget) -> Haul:
+    """Lets Hypothesis draw `count` scenarios and a run of each, and searches around the runs."""
+    from schedcheck.search._machine import around, walk
+
+    haul, checked, scheduler = Haul(), quarry.checked, quarry.scheduler
+
+    def draw(random: Random) -> tuple[tuple[Model, Plan], System[Any, Any]]:
+        scenario = scheduler.draw(random, quarry.policy, checked.name)
+        model = scheduler.model(scenario, quarry.policy, reduced=checked.reducible)
+        plan = checked.plan(model)
+        return (model, plan), plan.system
+
+    def arrive(case: tuple[Model, Plan], trace: Trace[Any, Any]) -> bool:
+        model, plan = case
+        graph = around(plan.system, trace, budget.capped(quarry.states))
+        witnesses = (unmonitored(plan, each) for each in find(graph, plan.goals, budget))
+        causes = [(checked.cause(model, witness), witness) for witness in witnesses]
+        haul.add(quarry, model, graph, plan.relevant, causes)
+        haul.coverage.unfinished += graph.gap is not None
+        haul.stopped = budget.spent()
+        return not haul.stopped
+
+    walk(draw, arrive, examples=count, key=Random(f"{quarry.seed}/{unit}").getrandbits(64))
+    return haul
+
+
+METHODS = {"search": search_unit, "walk": walk_unit}
 
 
 @frozen

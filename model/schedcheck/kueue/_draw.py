@@ -6,6 +6,8 @@ out at random. A scenario uses only a few features, so that each is often seen w
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import or_
 from random import Random
 from typing import Any, TypeVar
 
@@ -48,7 +50,7 @@ class _Taste:
 
 
 _TASTES = {
-    "preemption-loop": _Taste(workloads=(2, 2, 2, 3, 3, 3, 3), sharing=3, strict=1, checks=0),
+    "preemption-loop": _Taste(workloads=(2, 2, 2, 3, 3), sharing=4, strict=1, checks=0),
     "starvation": _Taste(recurring=2, deletion=1),
     "priority-inversion": _Taste(sharing=7),
     "needless-preemption": _Taste(sharing=7),
@@ -72,15 +74,21 @@ class _Dealer:
 
     def __init__(self, random: Random, taste: _Taste) -> None:
         self.random, self.taste = random, taste
-        self.fair = not self.odds(4)
-        self.nested = self.odds(4)
-        self.resources = RESOURCES[: 1 + self.odds(3)]
-        self.flavors: tuple[str, ...] = FLAVORS if self.odds(3) else ("default",)
-        # Several pod sets differ from one only in that each chooses a flavor.
-        self.pod_sets = len(self.flavors) > 1 and self.odds(6)
+        self.count = self.pick(taste.workloads)
+        self.fair = not self.odds(4 + (self.count == 2))
+        # One feature leads and others seldom join it. Two workloads do little without any.
+        lead = self.pick(("",) * 3 * (self.count > 2) + ("nested", "flavors") * 2 + ("resources",))
+        self.nested = lead == "nested" or self.odds(1)
+        self.resources = RESOURCES[: 1 + (lead == "resources" or self.odds(1))]
+        several = lead == "flavors" or self.odds(1)
+        self.flavors: tuple[str, ...] = FLAVORS if several else ("default",)
+        # Pod sets matter most where each can choose a flavor.
+        self.pod_sets = self.odds(8 if several else 1)
+        # The capacity then takes no account of the last workload, which may never fit.
+        self.oversize = self.count > 2 and self.odds(2)
         self.limits = self.odds(2)
-        self.weights = self.fair and self.odds(3)
-        self.largest = self.pick((2, 3, 4, 6))
+        self.weights = self.fair and self.odds(4)
+        self.largest = self.pick((2, 2, 3, 4))
 
     def odds(self, tenths: int) -> bool:
         return tenths > 0 and self.random.randrange(10) >= 10 - tenths
@@ -97,7 +105,7 @@ class _Dealer:
             if self.odds(4):
                 parents["c2"] = self.pick(("root", "c1"))
         cohorts = list(parents)
-        parents |= {name: self.pick(cohorts) for name in names}
+        parents |= {name: self.pick(cohorts + cohorts[1:]) for name in names}
         quotas = self.quotas(workloads, parents, names, cohorts)
         strategies = self.pick((True, True, True, True, (FINAL_SHARE,), (INITIAL_SHARE,)))
         checked = self.odds(self.taste.checks)
@@ -116,30 +124,54 @@ class _Dealer:
 
     def workloads(self) -> list[Workload]:
         queues = ["q1"]
-        for _ in range(self.pick(self.taste.workloads) - 1):
-            shares = self.odds(self.taste.sharing)
+        for _ in range(self.count - 1):
+            # One that never fits matters only to those that queue behind it.
+            last = len(queues) == self.count - 1
+            shares = (last and self.oversize) or self.odds(self.taste.sharing)
             queues.append(self.pick(queues) if shares else f"q{len(set(queues)) + 1}")
-        if len(set(queues)) == 1 and not self.odds(self.taste.sharing - 3):
-            queues[-1] = "q2"
-        return [
-            Workload(
-                f"w{number}",
-                queue,
-                [
-                    PodSet(self.requests(), name=name)
-                    for name in ("main", "extra")[: 1 + (self.pod_sets and self.odds(5))]
-                ],
-                priority=self.random.randrange(3),
-                recurring=self.odds(self.taste.recurring),
+        if len(set(queues)) == 1 and not self.odds(self.taste.sharing - 4):
+            queues[self.random.randrange(self.count - self.oversize)] = "q2"
+        workloads = []
+        for number, queue in enumerate(queues, start=1):
+            # The latecomer tends to be large and urgent, so that it needs victims and gets them.
+            late = number == self.count
+            scale = 1 + (late and (self.oversize or self.odds(6)))
+            names = ("main", "extra")[: 1 + (self.pod_sets and self.odds(5))]
+            workloads.append(
+                Workload(
+                    f"w{number}",
+                    queue,
+                    [PodSet(self.requests(scale), name=name) for name in names],
+                    priority=self.random.randrange(3) + 2 * (late and self.odds(6)),
+                    recurring=self.odds(self.taste.recurring),
+                )
             )
-            for number, queue in enumerate(queues, start=1)
-        ]
+        return workloads
 
-    def requests(self) -> dict[str, int]:
+    def requests(self, scale: int) -> dict[str, int]:
         resources = self.resources
         if len(resources) > 1 and self.odds(3):
             resources = (self.pick(resources),)
-        return {resource: self.random.randint(1, self.largest) for resource in resources}
+        return {each: self.random.randint(scale, scale * self.largest) for each in resources}
+
+    def capacity(self, workloads: list[Workload]) -> Counter[tuple[str, str]]:
+        """Just enough for each workload, and for some together, in flavors chosen for them."""
+        needs = []
+        for workload in workloads:
+            need: Counter[tuple[str, str]] = Counter()
+            for pod_set in workload.pod_sets:
+                flavor = self.pick(self.flavors)
+                need.update({(flavor, name): int(amount) for name, amount in pod_set.requests})
+            needs.append(need)
+        if self.oversize:
+            needs.pop()
+        latecomer = needs.pop()
+        capacity = sum(needs, Counter()) if self.odds(8) else reduce(or_, needs)
+        capacity |= latecomer
+        for slot, everything in sum(needs, latecomer).items():
+            if everything - capacity[slot] > 1 and self.odds(3):
+                capacity[slot] = self.random.randrange(capacity[slot], everything)
+        return capacity
 
     def quotas(
         self,
@@ -149,26 +181,19 @@ class _Dealer:
         cohorts: list[str],
     ) -> dict[str, list[Quota]]:
         owned: Counter[tuple[str, str, str]] = Counter()
-        scarce = self.pick(self.resources)
-        for resource in self.resources:
-            needs = [
-                sum(int(dict(each.requests).get(resource, 0)) for each in workload.pod_sets)
-                for workload in workloads
-            ]
-            # Mostly enough for any one workload, but never for all in the scarce resource.
-            least = sorted(needs)[-1 - (len(needs) > 2 and self.odds(2))]
-            most = sum(needs) + (len(self.flavors) - 2 if resource == scarce else 1)
-            total = self.random.randint(least, max(least, most))
-            owners = [*queues, *queues, *cohorts]
+        owners = [*queues, *queues, *cohorts, *cohorts[: 2 * self.nested]]
+        for (flavor, resource), total in self.capacity(workloads).items():
             while total:
-                part = self.random.randint(1, total)
-                owned[self.pick(owners), self.pick(self.flavors), resource] += part
+                part = self.pick((total, self.random.randint(1, total)))
+                owned[self.pick(owners), flavor, resource] += part
                 total -= part
         quotas = {}
         for node, parent in parents.items():
             flavors = self.flavors
             if len(flavors) > 1 and node in queues:
-                flavors = self.pick((flavors, flavors, flavors[::-1], flavors[:1], flavors[1:]))
+                flavors = self.pick(
+                    (*[flavors] * 4, *[flavors[::-1]] * 2, flavors[:1], flavors[1:])
+                )
             quotas[node] = [
                 self.quota(owned[node, flavor, resource], resource, flavor, parent is not None)
                 for flavor in flavors
@@ -198,7 +223,7 @@ class _Dealer:
             ),
             "reclaim_within_cohort": self.pick(("Any",) * 5 + ("LowerPriority",) * 2 + ("Never",)),
         }
-        if settings["reclaim_within_cohort"] != "Never" and self.odds(6):
+        if settings["reclaim_within_cohort"] != "Never" and self.odds(8):
             settings["borrow_within_cohort"] = "LowerPriority"
             if self.odds(1):
                 settings["max_priority_threshold"] = self.random.randrange(2)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from schedcheck._scheduler import Plan, Property
-from schedcheck.kueue._causes import loop_cause, starvation_cause
+from schedcheck.kueue._causes import starvation_cause
 from schedcheck.kueue._histories import needless_preemption, wasted_preemption
 from schedcheck.kueue._layout import members
+from schedcheck.kueue._loops import loop_cause
 from schedcheck.kueue._model import KueueModel
 from schedcheck.kueue._state import Holding, State, Step
 from schedcheck.kueue._terms import Terms

@@ -19,6 +19,7 @@ from schedcheck.kueue._reductions import Reduction
 from schedcheck.kueue._releases import RELEASES
 from schedcheck.kueue._spec import Scenario
 from schedcheck.kueue._state import State, Step
+from schedcheck.kueue._tidy import tidy
 from schedcheck.kueue._validate import validate
 from schedcheck.search._graph import Graph
 from schedcheck.search._system import Trace
@@ -41,7 +42,7 @@ class Kueue:
 
     simpler = staticmethod(_simpler.simpler)
     size = staticmethod(_simpler.size)
-    tidy = staticmethod(_simpler.tidy)
+    tidy = staticmethod(tidy)
 
     def read(self, documents: Sequence["Document"], options: Mapping[str, Any]) -> Reading:
         for option in options:

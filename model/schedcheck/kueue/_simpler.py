@@ -1,9 +1,9 @@
 """Scenarios that are one step simpler than a given one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
-from itertools import combinations
+from itertools import combinations, compress, islice, product
 from math import gcd, lcm
 from typing import Any, TypeVar
 
@@ -11,8 +11,6 @@ from attrs import evolve, fields
 
 from schedcheck._quantity import Amount, exact
 from schedcheck.kueue._spec import ClusterQueue, Cohort, PodSet, Quota, Scenario, Workload
-from schedcheck.kueue._state import State, Step
-from schedcheck.search._system import Trace
 
 T = TypeVar("T")
 Node = TypeVar("Node", ClusterQueue, Cohort)
@@ -43,11 +41,12 @@ def size(scenario: Scenario) -> tuple[int, ...]:
     return (
         len(scenario.workloads),
         len(scenario.queues),
-        len(_cohort_names(scenario)),
+        len(cohort_names(scenario)),
         len(pod_sets),
         len(quotas) + sum(len(each.requests) for each in pod_sets),
         sum(len(list(_settings(part))) for part in parts)
-        + len((*scenario.gates, *scenario.fair_sharing, *scenario.flavors, *scenario.cohorts))
+        + len((*scenario.gates, *scenario.flavors, *scenario.cohorts))
+        + (len(scenario.fair_sharing) == 1)
         + sum(setting in _WEAKER for pair in policies for setting in pair),
         sum(amount.denominator - 1 for amount in amounts),
         sum(amount.numerator for amount in amounts),
@@ -55,7 +54,7 @@ def size(scenario: Scenario) -> tuple[int, ...]:
     )
 
 
-def _cohort_names(scenario: Scenario) -> list[str]:
+def cohort_names(scenario: Scenario) -> list[str]:
     names = [q.cohort for q in scenario.queues]
     names += [name for cohort in scenario.cohorts for name in (cohort.name, cohort.parent)]
     return [name for name in dict.fromkeys(names) if name]
@@ -107,7 +106,9 @@ def _candidates(scenario: Scenario, keep_configuration: bool) -> Iterator[Scenar
         for name in dict.fromkeys(getattr(quota, position) for quota in quotas):
             yield _without(scenario, position, name)
     yield from _reset(scenario)
-    for field in ("gates", "fair_sharing", "flavors", "cohorts"):
+    # Both strategies are the default, so naming one is a setting.
+    yield evolve(scenario, fair_sharing=bool(scenario.fair_sharing))
+    for field in ("gates", "flavors", "cohorts"):
         yield from (evolve(scenario, **{field: x}) for x in _without_one(getattr(scenario, field)))
     yield from _rescaled(scenario)
     yield from (evolve(scenario, queues=x) for x in _one_changed(scenario.queues, _queue))
@@ -125,11 +126,11 @@ def _smaller_trees(scenario: Scenario) -> Iterator[Scenario]:
                 evolve(w, queue=heir.name) if w.queue == queue.name else w
                 for w in scenario.workloads
             ]
-            richer = [_with_quota_of(heir, queue) if each is heir else each for each in others]
+            richer = [_with_quotas(heir, queue.quotas) if each is heir else each for each in others]
             yield evolve(scenario, queues=others, workloads=moved)
             yield evolve(scenario, queues=richer, workloads=moved)
     known = {cohort.name: cohort for cohort in scenario.cohorts}
-    for name in _cohort_names(scenario):
+    for name in cohort_names(scenario):
         gone = known.get(name, Cohort(name))
         queues = [evolve(q, cohort=gone.parent) if q.cohort == name else q for q in scenario.queues]
         cohorts = [
@@ -138,8 +139,13 @@ def _smaller_trees(scenario: Scenario) -> Iterator[Scenario]:
             if each is not gone
         ]
         yield evolve(scenario, queues=queues, cohorts=cohorts)
-        for heir in queues if gone.quotas else ():
-            richer = [_with_quota_of(heir, gone) if each is heir else each for each in queues]
+        heirs = product(range(len(queues)), repeat=len(gone.quotas)) if gone.quotas else ()
+        whole = [(q,) * len(gone.quotas) for q in range(len(queues)) if gone.quotas]
+        for will in dict.fromkeys((*whole, *islice(heirs, SMALL))):
+            richer = [
+                _with_quotas(each, compress(gone.quotas, (heir == q for heir in will)))
+                for q, each in enumerate(queues)
+            ]
             yield evolve(scenario, queues=richer, cohorts=cohorts)
             emptied = [evolve(c, quotas=()) if c is gone else c for c in scenario.cohorts]
             kept = [
@@ -148,8 +154,8 @@ def _smaller_trees(scenario: Scenario) -> Iterator[Scenario]:
             yield evolve(scenario, queues=kept, cohorts=emptied)
 
 
-def _with_quota_of(heir: ClusterQueue, gone: ClusterQueue | Cohort) -> ClusterQueue:
-    left = {(quota.flavor, quota.resource): quota.nominal for quota in gone.quotas}
+def _with_quotas(heir: ClusterQueue, quotas: Iterable[Quota]) -> ClusterQueue:
+    left = {(quota.flavor, quota.resource): quota.nominal for quota in quotas}
     return evolve(
         heir,
         quotas=[
@@ -158,19 +164,18 @@ def _with_quota_of(heir: ClusterQueue, gone: ClusterQueue | Cohort) -> ClusterQu
     )
 
 
-def _mapped(
+def mapped(
     scenario: Scenario,
     quota: Callable[[Quota], Quota | None],
-    request: Callable[[str, Amount], Amount | None],
+    requests: Callable[[dict[str, Amount]], dict[str, Amount]],
 ) -> Scenario:
-    """Every quota and request changed, or dropped where the result is None."""
+    """Every quota and every pod set's requests changed. A quota that becomes None is dropped."""
 
     def node(owner: Node) -> Node:
         return evolve(owner, quotas=[x for each in owner.quotas if (x := quota(each))])
 
     def pod_set(each: PodSet) -> PodSet:
-        requests = {r: x for r, amount in each.requests if (x := request(r, amount)) is not None}
-        return evolve(each, requests=requests)
+        return evolve(each, requests=requests(dict(each.requests)))
 
     return evolve(
         scenario,
@@ -181,10 +186,10 @@ def _mapped(
 
 
 def _without(scenario: Scenario, position: str, name: str) -> Scenario:
-    return _mapped(
+    return mapped(
         scenario,
         lambda quota: None if getattr(quota, position) == name else quota,
-        lambda resource, amount: None if (position, name) == ("resource", resource) else amount,
+        lambda asked: {r: x for r, x in asked.items() if (position, name) != ("resource", r)},
     )
 
 
@@ -197,7 +202,11 @@ def _converted(scenario: Scenario, resource: str, convert: Callable[[Amount], Am
         }
         return evolve(each, **amounts)
 
-    return _mapped(scenario, quota, lambda r, amount: convert(amount) if r == resource else amount)
+    return mapped(
+        scenario,
+        quota,
+        lambda asked: {r: convert(x) if r == resource else x for r, x in asked.items()},
+    )
 
 
 def _rescaled(scenario: Scenario) -> Iterator[Scenario]:
@@ -311,46 +320,3 @@ def _lowered_together(scenario: Scenario) -> Iterator[Scenario]:
     ]
     for workloads in (*singles, *pairs):
         yield from (evolve(each, workloads=workloads) for each in poorer)
-
-
-def tidy(scenario: Scenario, trace: Trace[State, Step], *, rename: bool) -> Scenario:
-    """Without the workloads that the trace never touches, and on request with plain names."""
-    touched = [w for state in trace.states for w in state.live()]
-    workloads = [scenario.workloads[w] for w in sorted(set(touched))]
-    return (
-        _renamed(evolve(scenario, workloads=workloads))
-        if rename
-        else evolve(scenario, workloads=workloads)
-    )
-
-
-def _renamed(scenario: Scenario) -> Scenario:
-    """Workloads keep their alphabetical order, which breaks ties."""
-
-    def plain(names: Sequence[Any], pattern: Callable[[int], str]) -> dict[Any, Any]:
-        return {name: pattern(n) for n, name in enumerate(dict.fromkeys(names))} | {None: None}
-
-    nodes: list[ClusterQueue | Cohort] = [*scenario.queues, *scenario.cohorts]
-    inner = {cohort.name for cohort in scenario.cohorts if cohort.parent}
-    cohorts = plain(
-        sorted(_cohort_names(scenario), key=inner.__contains__), lambda n: f"c{n}" if n else "root"
-    )
-    queues = plain([queue.name for queue in scenario.queues], lambda n: f"q{n + 1}")
-    workloads = plain(sorted(w.name for w in scenario.workloads), lambda n: f"w{n + 1}")
-    if len({quota.flavor for node in nodes for quota in node.quotas}) == 1 and not (
-        scenario.flavors or any(q.admission_checks for q in scenario.queues)
-    ):
-        scenario = _mapped(
-            scenario, lambda q: evolve(q, flavor="default"), lambda _, amount: amount
-        )
-    return evolve(
-        scenario,
-        queues=[evolve(q, name=queues[q.name], cohort=cohorts[q.cohort]) for q in scenario.queues],
-        cohorts=[
-            evolve(c, name=cohorts[c.name], parent=cohorts[c.parent]) for c in scenario.cohorts
-        ],
-        workloads=[
-            evolve(w, name=workloads[w.name], queue=queues[w.queue])
-            for w in sorted(scenario.workloads, key=lambda w: w.name)
-        ],
-    )

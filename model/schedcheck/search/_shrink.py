@@ -1,6 +1,7 @@
 """Greedy shrinking to a local minimum."""
 
 from collections.abc import Callable, Hashable, Iterable
+from itertools import chain, islice
 from typing import TypeVar
 
 from schedcheck.search._budget import UNLIMITED, Budget
@@ -20,16 +21,19 @@ def shrink(
 
     `simpler` must make progress: no chain of simpler forms may return to where it began.
     """
-    tried = {case}
+    tried, place = {case}, 0
     while True:
-        for candidate in simpler(case):
+        # What has just failed to shrink it is likely to fail again, so that comes last.
+        candidates = enumerate(simpler(case))
+        earlier = list(islice(candidates, place))
+        for index, candidate in chain(candidates, earlier):
             if candidate in tried:
                 continue
             if budget.spent():
                 return case, evidence, False
             tried.add(candidate)
             if (found := still_fails(candidate)) is not None:
-                case, evidence = candidate, found
+                case, evidence, place = candidate, found, index
                 break
         else:
             return case, evidence, not budget.spent()

@@ -1,0 +1,141 @@
+"""The mechanism of a preemption loop: the rule that chose a victim, and why it got back in."""
+
+from collections.abc import Sequence
+from enum import Enum
+
+from schedcheck.kueue._cycle import Fate
+from schedcheck.kueue._minutes import Minutes, minutes_of
+from schedcheck.kueue._model import KueueModel
+from schedcheck.kueue._nomination import Mode
+from schedcheck.kueue._notes import PutBack
+from schedcheck.kueue._state import Preemption, State, Step
+from schedcheck.search._goals import Witness
+
+
+class Rule(Enum):
+    RECLAIM = "reclaim of nominal quota"
+    SHARES = "preemption by share"
+    BORROWING = "preemption while borrowing"
+    THRESHOLD = "borrowWithinCohort overruling shares"
+    OWN_QUEUE = "preemption within the queue"
+    ANY = "preemption by any rule"
+
+
+class Way(Enum):
+    """A loop with several preemptions is put down to the first of these that it shows."""
+
+    BLOCKED_HEAD = "another workload heads the preemptor's queue"
+    POD_SETS = "the preemptor's pod sets choose flavors that do not fit together"
+    OTHER_RESOURCE = "the victim goes first as the preemptor borrows another resource or flavor"
+    COHORT_BORROWS = "the victim goes first as the preemptor's cohort borrows"
+    NEARER_COHORT = "the victim goes first as it borrows from a nearer cohort"
+    PUT_BACK = (
+        "the victim goes first as the preemptor's share left out a workload that was put back"
+    )
+    OWN_VICTIMS = "the victim goes first as the preemptor's own victims have yet to leave"
+    OTHERS_LEFT = "the victim goes first once other victims have left"
+    OTHER_FLAVOR = "the preemptor turns to another flavor"
+    NOT_BORROWING = "the victim goes first as it borrows nothing"
+    LOWER_SHARE = "the victim goes first by lower share"
+    LEVEL = "the victim goes first by priority or age"
+    POLICY = "the victim goes first in the policy's order"
+    IN_TURN = "the victim preempts in turn"
+    NO_VICTIMS = "the preemptor may no longer preempt the rest"
+    ROOM_TAKEN = "a third workload takes the room"
+    BESIDE = "the victim fits again beside its preemptor"
+
+
+_RULES = {
+    "own-queue": Rule.OWN_QUEUE,
+    "nominal": Rule.RECLAIM,
+    "subtree": Rule.RECLAIM,
+    "nominal-after-preemption": Rule.RECLAIM,
+    "while-borrowing": Rule.BORROWING,
+    "final-share": Rule.SHARES,
+    "initial-share": Rule.SHARES,
+    "threshold": Rule.THRESHOLD,
+}
+# These undo a preemption whatever its ground was.
+_UNDO_ANY = (Way.POD_SETS, Way.OTHER_FLAVOR, Way.IN_TURN, Way.ROOM_TAKEN, Way.BESIDE)
+THEN = ", then "
+
+
+def loop_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
+    loop = witness.trace.steps()[witness.trace.loop_start :]
+    cycles = [minutes_of(model, *step) for step in loop if step[1].verb == "cycle"]
+    found = []
+    for index, minutes in enumerate(cycles):
+        for each in minutes.step.preemptions:
+            rule = _RULES[minutes.weighed(each.by, each.victim).rule or ""]
+            way = _way_back(each, rule, minutes, cycles[index + 1 :] + cycles[:index])
+            found.append((Rule.ANY if way in _UNDO_ANY else rule, way))
+    rule, way = min(found, key=lambda pair: ([*Way].index(pair[1]), [*Rule].index(pair[0])))
+    return f"{rule.value}{THEN}{way.value}"
+
+
+def _way_back(preemption: Preemption, rule: Rule, first: Minutes, later: Sequence[Minutes]) -> Way:
+    victim, _, by = preemption
+    tried, got_in = first, False
+    for back in later:
+        if any(each.by == victim for each in back.step.preemptions):
+            return Way.IN_TURN
+        got_in |= bool(back.step.granted >> by & 1)
+        tried = back if by in back.turns else tried
+        if back.step.granted >> victim & 1:
+            break
+    if got_in:
+        return Way.BESIDE
+    if by not in back.turns and not back.before.inadmissible >> by & 1:
+        return Way.BLOCKED_HEAD
+    layout, turn = first.model.layout, tried.turns[by]
+    freed = first.turns[by].nomination.flavors
+    usage = first.model.decisions.usage(tried.before.holding)
+    if turn.nomination.flavors != freed and usage.fits(
+        layout.queue_of[by], layout.demand(by, freed)
+    ):
+        split = len(layout.workloads[by].pod_sets) > 1 and turn.nomination.mode != Mode.FIT
+        return Way.POD_SETS if split else Way.OTHER_FLAVOR
+    if turn.nomination.mode <= Mode.NO_CANDIDATES:
+        newcomers = tried.before.holding.held & ~first.before.holding.held
+        return Way.ROOM_TAKEN if newcomers else Way.NO_VICTIMS
+    if (victim, by) in back.commentary.contests:
+        return _why_first(preemption, rule, first, back)
+    return Way.BESIDE if turn.fate in (Fate.PREEMPTS, Fate.DEFERRED) else Way.ROOM_TAKEN
+
+
+def _why_first(preemption: Preemption, rule: Rule, first: Minutes, back: Minutes) -> Way:
+    """What the order of heads saw that the choice of victims did not."""
+    victim, _, by = preemption
+    layout = first.model.layout
+    criterion = back.deciding(victim, by)[0]
+    if criterion == "policy":
+        return Way.POLICY
+    winner, loser = back.commentary.contests[victim, by]
+    own = layout.in_queue[layout.queue_of[by]]
+    notes = first.commentary.notes[by]
+    if rule is Rule.SHARES:
+        if any(isinstance(note, PutBack) and own >> note.candidate & 1 for note in notes):
+            return Way.PUT_BACK
+        if back.before.holding.evicting & own:
+            return Way.OWN_VICTIMS
+    if not _first_if_alone(victim, by, first, back):
+        return Way.OTHERS_LEFT
+    if rule is Rule.RECLAIM and loser.borrowing_level and layout.scenario.fair_sharing:
+        return Way.OTHER_RESOURCE
+    if rule is Rule.RECLAIM and loser.borrows:
+        return Way.COHORT_BORROWS
+    if criterion == "borrowing":
+        nearer = winner.share is None and winner.borrowing_level
+        return Way.NEARER_COHORT if nearer else Way.NOT_BORROWING
+    return Way.LOWER_SHARE if criterion == "share" else Way.LEVEL
+
+
+def _first_if_alone(victim: int, by: int, first: Minutes, back: Minutes) -> bool:
+    """Whether it would also go first if nothing but itself had left since the preemption."""
+    holding = first.after.holding.released(1 << victim)
+    if not holding.held & ~back.before.holding.held:
+        return True
+    heads = 1 << victim | 1 << by
+    state = back.before._replace(queued=heads, inadmissible=0, holding=holding)
+    cycles = first.model.decisions.commented_cycles(state, heads)
+    return any((victim, by) in commentary.contests for _, commentary in cycles)
