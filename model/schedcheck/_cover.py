@@ -10,9 +10,6 @@ from schedcheck._survey import Coverage, Survey, Surveyable, Surveyor
 from schedcheck.search._budget import Budget
 from schedcheck.search._graph import Progress
 
-# With many workloads, the rest of the time is kept for selections of them.
-WHOLE_GRAPHS = 0.7
-
 
 @frozen
 class Search:
@@ -37,15 +34,19 @@ class Search:
         """Without `tiers`, generated workloads are only sampled."""
         survey, scope = self.survey(scenario), scheduler_of(scenario).scope(scenario)
         coverages = [Coverage(scope) for _ in properties]
-        if survey is None or not survey.generates:
-            parts = survey.parts() if survey else [scenario]
-            small = survey is None or survey.is_small(scenario)
-            whole = budget if small else budget.portion(WHOLE_GRAPHS)
-            for index, part in enumerate(parts):
-                self._whole(part, properties, coverages, whole.portion(1 / (len(parts) - index)))
-            if small or not any(each.gap for each in coverages):
-                return coverages
-        assert survey is not None
+        if survey is None or (survey.is_small(scenario) and not survey.generates):
+            self._whole(scenario, properties, coverages, budget)
+            return coverages
+        parts = () if survey.generates else survey.parts()
+        for index, part in enumerate(parts):
+            if worth := survey.worth(part):
+                self._whole(
+                    part, properties, coverages, budget.portion(worth / (len(parts) - index))
+                )
+            for each in () if worth else coverages:
+                each.gap = "there are too many workloads for every order of events to be searched"
+        if parts and not any(each.gap for each in coverages):
+            return coverages
         surveyor = Surveyor(survey, self.policy, properties, coverages, budget, tiers=tiers)
         surveyor.run(self.processes, self.progress)
         return coverages

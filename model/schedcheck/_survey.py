@@ -5,8 +5,8 @@ scenarios are searched beside them, to find what lies beyond the last tier that 
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import islice
 from random import Random
 from typing import Any, Protocol, runtime_checkable
@@ -18,7 +18,7 @@ from schedcheck._fan_out import fan_out
 from schedcheck._minimise import Evidence
 from schedcheck._recording import RecordedStep
 from schedcheck._replay import record, witnesses_along
-from schedcheck._scheduler import Plan, Policy, Property, Scenario, scheduler_named
+from schedcheck._scheduler import Model, Plan, Policy, Property, Scenario, scheduler_named
 from schedcheck._story import counted
 from schedcheck.search._budget import Budget
 from schedcheck.search._graph import Progress
@@ -34,10 +34,14 @@ SIGHTINGS_KEPT = 20
 
 @frozen
 class Probe:
-    """A scenario in which the `barred` events never happen. None of them is owed by fairness."""
+    """A scenario in which the `barred` events never happen. Fairness owes none of them.
+
+    `states` caps the search of one whose states are costly.
+    """
 
     scenario: Scenario
     barred: frozenset[str] = frozenset()
+    states: int | None = None
 
 
 @frozen
@@ -69,6 +73,9 @@ class Survey(Protocol):
 
     def parts(self) -> Sequence[Scenario]:
         """The scenario's independent parts."""
+
+    def worth(self, part: Scenario) -> float:
+        """The share of the time to stake on searching all of its runs."""
 
     def assumptions(self) -> tuple[str, ...]: ...
 
@@ -139,14 +146,25 @@ class _Outcome:
     sightings: dict[Signature, Sighting]
 
 
-def _barring(checked: Property, events: frozenset[str]) -> Property:
-    def plan(model: Any) -> Plan:
-        whole, fewer = checked.plan(model), Restricted(model, lambda move: move.event not in events)
-        if isinstance(whole.system, Monitored):
-            return evolve(whole, system=evolve(whole.system, system=fewer))
-        return evolve(whole, system=fewer)
+class _Barred:
+    """A model without some events. It keeps its moves, since each property explores it anew."""
 
-    return evolve(checked, plan=plan) if events else checked
+    def __init__(self, events: frozenset[str], model: Model) -> None:
+        self.initial = model.initial
+        self.moves = cache(Restricted(model, lambda move: move.event not in events).moves)
+
+    def covering(self, state: Any) -> None:
+        return None
+
+
+def _barring(checked: Property, barred: Callable[[Model], Any]) -> Property:
+    def plan(model: Model) -> Plan:
+        whole = checked.plan(model)
+        if isinstance(whole.system, Monitored):
+            return evolve(whole, system=evolve(whole.system, system=barred(model)))
+        return evolve(whole, system=barred(model))
+
+    return evolve(checked, plan=plan)
 
 
 def _work(
@@ -155,8 +173,10 @@ def _work(
     outcomes, budget = [], evolve(budget, states=task.states)
     for probe in task.probes:
         examiner = Examiner(probe.scenario, policy)
+        barred: Any = cache(partial(_Barred, probe.barred))
         for index in task.properties:
-            found = examiner.examine(_barring(properties[index], probe.barred), budget)
+            checked = _barring(properties[index], barred) if probe.barred else properties[index]
+            found = examiner.examine(checked, budget.capped(probe.states or STATES_PER_MEMBER))
             sightings = {
                 signature: Sighting(probe.scenario, *record(found.model, witness.trace))
                 for signature, witness in found.witnesses.items()
@@ -219,8 +239,8 @@ class Surveyor:
         sources = {False: self._members(), True: self._samples()}
         while sources and not self._budget.spent(self._states()):
             # Nothing can hold without the first tier, so it has a head start.
-            first = not self._closed and self._states() < HEAD_START
-            sampled = min(sources) if first else min(sources, key=self._states)
+            lead = 0 if self._closed else min(self._states() // 2, HEAD_START)
+            sampled = min(sources, key=lambda each: self._states(each) + lead * each)
             if task := next(sources[sampled], None):
                 yield task
             else:
@@ -287,7 +307,8 @@ class Surveyor:
             if not any((index, number) in self._relevant for number in range(whole)):
                 coverage.vacuous = self._idle[index]
             return
-        coverage.scope = "samples only"
+        begun = counted(self._searched[index, 0], "set")
+        coverage.scope = f"{begun} of workloads, too few to complete even the smallest family"
         if self._closed and not any(self._issued):
             coverage.gap = "no workload fits any queue"
         else:

@@ -102,6 +102,7 @@ def load_documents(paths: Iterable[str | Path]) -> list[Document]:
     """Every object in these files and folders, in order. `-` is standard input."""
     documents: list[Document] = []
     loaded: set[Path] = set()
+    paths = list(paths)
     for given in paths:
         if str(given) == "-":
             documents += _load(None)
@@ -118,6 +119,9 @@ def load_documents(paths: Iterable[str | Path]) -> list[Document]:
                     documents += found
         except OSError as error:
             raise InputError(f"{error.filename or path}: {error.strerror}") from None
+    if not documents:
+        names = ", ".join("standard input" if str(each) == "-" else str(each) for each in paths)
+        raise InputError(f"{names}: empty; expected Kubernetes objects")
     return documents
 
 

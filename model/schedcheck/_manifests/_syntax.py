@@ -17,6 +17,12 @@ _PLACEHOLDER = re.compile(
     r"\$?\{\{[^{}\n]{0,200}\}\}|\{%[^{}\n]{0,200}%\}|[$%]\{[^{}\n]{1,200}\}|<%[^<>\n]{1,200}%>"
     r"|\$\([\w.-]{1,200}\)|\$[A-Za-z_]\w{0,200}|<[A-Za-z][\w .-]{0,200}>|\b__[A-Z]\w{0,200}__\b"
 )
+_SLIPS = {
+    "```": "remove the Markdown fence",
+    "\t": "there is a tab here; YAML is indented with spaces",
+    "\xa0": "there is a no-break space here; use a plain one",
+    r"(?m)^\s*/[/*]": "JSON has no comments, and YAML's start with #",
+}
 _NOT_SPACE = re.compile(r"\S")
 _TAG = "tag:yaml.org,2002:"
 
@@ -159,8 +165,10 @@ def parse(text: str, source: str) -> list[tuple[int, Any]]:
             if cause := unrendered("".join(lines[line : line + 1])):
                 raise InputError(f"{source}:{line + 1}: {cause}") from None
         cause = ", ".join(part for part in (error.context, error.problem) if part)
-        if "\t" in "".join(lines[marks[0] : marks[0] + 1]):
-            cause += " (the line holds a tab; YAML is indented with spaces)"
+        if "nesting depth" in cause:  # libyaml reads ahead, and may reach its own limit first.
+            cause = _TOO_DEEP
+        nearby = "\n".join(lines[max(marks[0] - 2, 0) : marks[0] + 1])
+        cause += next((f" ({why})" for sign, why in _SLIPS.items() if re.search(sign, nearby)), "")
         raise InputError(f"{source}:{marks[0] + 1}: {cause}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise InputError(f"{source}: not YAML or JSON: {str(error).splitlines()[0]}") from None

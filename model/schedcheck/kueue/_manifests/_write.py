@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from attrs import asdict
+from attrs import asdict, evolve
 
 from schedcheck._quantity import Amount, format_quantity
 from schedcheck.kueue._manifests._inventory import CONFIGURATION_GROUP, GROUP
@@ -231,6 +231,17 @@ def _workload(workload: Workload, version: str) -> Object:
     return item
 
 
+def _renumbered(workloads: Iterable[Workload]) -> Iterator[Workload]:
+    """Variants as the reader numbers them: from zero, among pod sets that are otherwise equal."""
+    numbers: dict[PodSet, dict[int, int]] = {}
+
+    def renumbered(pod_set: PodSet) -> PodSet:
+        known = numbers.setdefault(evolve(pod_set, variant=0), {})
+        return evolve(pod_set, variant=known.setdefault(pod_set.variant, len(known)))
+
+    return (evolve(each, pod_sets=[*map(renumbered, each.pod_sets)]) for each in workloads)
+
+
 def write(scenario: Scenario, release: str) -> list[Object]:
     """Objects in an order in which they can be applied. `release` is a tag such as `v0.19.2`."""
     minor = int(release.split(".")[1])
@@ -255,4 +266,4 @@ def write(scenario: Scenario, release: str) -> list[Object]:
     for queue in scenario.queues:
         local = _object(version, "LocalQueue", f"l{queue.name}", spec={"clusterQueue": queue.name})
         objects += (_queue(queue, version), local)
-    return objects + [_workload(workload, version) for workload in ranked(scenario.workloads)]
+    return objects + [_workload(each, version) for each in _renumbered(ranked(scenario.workloads))]

@@ -63,7 +63,15 @@ def requests(random: Random, menu: Menu, count: int) -> list[Request]:
 
 
 def neighbours(random: Random, pool: list[Workload], count: int) -> list[Workload]:
-    """Some of the pool, mostly from a few queues, since those meet each other most."""
-    queues = {each.queue for each in random.sample(pool, min(len(pool), random.randint(1, 3)))}
-    order = sorted(pool, key=lambda each: random.random() + (each.queue not in queues))
-    return order[:count]
+    """Some of the pool. Those of a few queues meet most, and large ones contend most."""
+    lead = random.sample(pool, min(len(pool), random.randint(1, 3)))
+    queues, by_size = {each.queue for each in lead}, random.random() < 0.5
+    resource = random.choice([r for w in lead for p in w.pod_sets for r, _ in p.requests] or [""])
+
+    def remoteness(workload: Workload) -> float:
+        size = sum(dict(each.requests).get(resource, 0) * each.count for each in workload.pod_sets)
+        return (
+            -size * random.random() if by_size else random.random() + (workload.queue not in queues)
+        )
+
+    return sorted(pool, key=remoteness)[:count]

@@ -17,7 +17,8 @@ from schedcheck.kueue._spec import Scenario, Workload
 
 # The graph of this many workloads takes seconds, and each further one multiplies it.
 SMALL = 6
-MOST_FINISHING = 2
+# In a crowded sample every holder stays, and only a few of them may finish.
+MOST_FINISHING, MOST_CROWDED, STATES_WHEN_CROWDED = 2, 400, 500
 
 
 class KueueSurvey:
@@ -46,6 +47,11 @@ class KueueSurvey:
         if len(busy) == 1 or self.is_small(self._scenario):
             return [self._scenario]
         return sorted(busy, key=lambda tree: len(tree.workloads))
+
+    def worth(self, part: Scenario) -> float:
+        """Beyond a dozen workloads, only many identical ones leave a graph that ends."""
+        count = len(part.workloads)
+        return 0.8 if count <= 2 * SMALL else 0.2 if count <= 4 * SMALL else 0
 
     def assumptions(self) -> tuple[str, ...]:
         split = len(self._trees if self.generates else self.parts()) > 1
@@ -93,20 +99,22 @@ class KueueSurvey:
         else:
             tree = random.choice([each for each in self._trees if each.workloads])
         holders = [each for each in tree.workloads if each.admission]
-        crowded = len(holders) > MOST_FINISHING and random.random() < 0.3
+        crowded = MOST_FINISHING < len(holders) <= MOST_CROWDED and random.random() < 0.5
         wanted = random.choice((1, 2, 2, 3) if crowded else (3, 3, 3, _sample.MOST_DRAWN))
         some = _sample.neighbours(random, holders, random.randint(0, MOST_FINISHING))
         wanted -= 0 if crowded else len(some)
-        kept = set(holders if crowded else some)
+        kept = {each.name for each in (holders if crowded else some)}
         drawn = _sample.requests(random, menu, wanted) if self.generates else []
         pending = [each for each in tree.workloads if not each.admission]
-        kept.update(_sample.neighbours(random, pending, wanted))
+        kept.update(each.name for each in _sample.neighbours(random, pending, wanted))
         if not (kept or drawn):
             return None
-        probe = self._probe((each for each in tree.workloads if each in kept), drawn)
-        lasting = [each.name for each in holders if crowded and each not in some]
+        probe = self._probe((each for each in tree.workloads if each.name in kept), drawn)
+        if not crowded:
+            return probe
+        lasting = [each.name for each in holders if each not in some]
         barred = (f"{verb} {name}" for name in lasting for verb in ("finish", "delete"))
-        return evolve(probe, barred=frozenset(barred))
+        return evolve(probe, barred=frozenset(barred), states=STATES_WHEN_CROWDED)
 
     def restored(self, scenario: Scenario) -> Scenario:
         tree = self._trees[self._tree_of[scenario.workloads[0].queue]]
