@@ -20,6 +20,7 @@ from schedcheck._scheduler import (
     Scenario,
     Scheduler,
     policy_named,
+    release_named,
     scheduler_named,
 )
 from schedcheck._story import Story
@@ -149,7 +150,8 @@ def stored_policy(recording: Recording, policy: Policy | str | None = None) -> P
             f"{recording.source}: made under the policy {name!r}; pass it with --policy module:name"
         )
     with recording.blamed():
-        return policy_named(recording.scheduler, policy or recording.release)
+        scheduler = recording.scheduler
+        return policy_named(scheduler, policy or release_named(scheduler, recording.release))
 
 
 def stored_finding(recording: Recording) -> Finding:
