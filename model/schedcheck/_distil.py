@@ -70,7 +70,7 @@ def _near(violation: Violation, scenario: Scenario, budget: Budget) -> Violation
 
     signature = witness.fault.kind, checked.cause(known, witness)
     found = witness_among(moves, model, checked, plan, signature, budget.capped(STATES_NEAR_A_RUN))
-    return found and Violation(model, checked, found)
+    return Violation(model, checked, found) if found else None
 
 
 def distil(violation: Violation, budget: Budget, *, keep_configuration: bool) -> Counterexample:

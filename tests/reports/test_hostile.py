@@ -2,6 +2,7 @@
 
 import ast
 import html
+import json
 import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -19,7 +20,7 @@ from schedcheck._cli._export import FORMATS
 from schedcheck._reports._text import markdown
 from schedcheck._store import save
 from tests.reports import own
-from tests.reports.examples import DERIVED, HOSTILE, hostile
+from tests.reports.examples import DERIVED, HOSTILE, LOOP, hostile
 
 CASES = [(), (own.hostile_policy,), ("v0.19.2", own.hostile_property)]
 cases = pytest.mark.parametrize("case", CASES, ids=["names", "policy", "property"])
@@ -68,7 +69,7 @@ def test_in_the_folder_and_on_its_pages(case, tmp_path):
         assert name != "href" or link.startswith((found.id, "https://github.com/kubernetes"))
     assert all(f"\n{each.name}\n" in page.text for each in found.scenario.workloads)
     for label in re.findall(r"(?m)^    participant p\d as (.*)", source):
-        assert re.fullmatch(r"([\w .,=/-]|#\d+;)+", label)
+        assert re.fullmatch(r"([\w .,=/()-]|#\d+;)+", label)
 
 
 @cases
@@ -107,3 +108,14 @@ def test_in_commands_for_kubectl():
     texts = [FORMATS["kubectl"](each) for each in (plain, evolve(plain, policy=own.hostile_policy))]
     assert list(yaml.safe_load_all(texts[0])) == list(yaml.safe_load_all(texts[1]))
     assert len(texts[0].splitlines()) == len(texts[1].splitlines())
+
+
+@pytest.mark.parametrize("member", ["release", "policy", "property"])
+def test_a_file_never_chooses_code_to_import(member, run, tmp_path):
+    (tmp_path / f"planted_{member}.py").write_text("open('imported', 'w').close()")
+    data = json.loads(LOOP.read_text()) | {member: f"planted_{member}:x"}
+    (tmp_path / "x.json").write_text(json.dumps(data))
+    assert run("minimize", "x.json").exit_code == 2
+    run("export", "x.json", "--format", "html")
+    run("replay", "x.json")
+    assert not (tmp_path / "imported").exists()

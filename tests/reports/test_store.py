@@ -39,8 +39,8 @@ def test_a_page_tells_the_whole_finding(tmp_path):
     before, loop = page.split("**The loop starts here.**")
     assert re.findall(r"(?m)^(\d)\. ", before) == ["1", "2", "3"]
     assert re.findall(r"(?m)^(\d)\. ", loop) == ["4", "5", "6"]
-    assert "    loop for ever\n    p0->>p1: 4. cycle, now admitted" in loop
-    assert "p3-xp1: 5. cycle, now evicting" in loop
+    assert "    loop for ever\n    p0->>p1: 4. admitted (cycle)" in loop
+    assert "p3-xp1: 5. evicting (cycle)" in loop
     for part in (found.claim, "Kueue v0.14.0", "| oversized | cq1 | 2 cpu | 1 |", "Fully shrunk"):
         assert part in before
     for part in ("## What removes it\n\n- Set ", "- cycles are atomic", "schedcheck finds that"):

@@ -8,6 +8,7 @@ from schedcheck._cli import _options
 from schedcheck._cli._output import counting, print_json, say
 from schedcheck._counterexample import stored_finding, stored_policy
 from schedcheck._distil import distil, violations_in
+from schedcheck._errors import InputError
 from schedcheck._recording import load_recording
 from schedcheck._store import save
 from schedcheck._story import counted
@@ -51,6 +52,12 @@ def command(
     chosen = stored_policy(recording, policy or release)
     if not properties and "property" in recording.data:
         properties = (stored_finding(recording).property,)
+        # A file never chooses code to import.
+        if properties[0] not in recording.scheduler.properties:
+            raise InputError(
+                f"{recording.source}: it breaks {properties[0]!r}, which is not built in; "
+                "pass that with --property module:name"
+            )
     checked = _options.chosen_properties(recording.scheduler, properties)
     violations = violations_in(recording, chosen, checked)
     saved = []

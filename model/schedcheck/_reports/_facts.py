@@ -72,7 +72,7 @@ def _option_flags(found: Counterexample) -> Iterator[str]:
         elif key == "recurring":
             yield from (word for name in value for word in ("--recurring", name))
         elif key != "assumptions":
-            yield from ("--set", f"{key}={json.dumps(value)}")
+            yield from ("--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}")
 
 
 def _commands(found: Counterexample) -> tuple[str, ...]:

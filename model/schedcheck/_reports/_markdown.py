@@ -25,14 +25,13 @@ def _arrows(story: Story) -> Iterator[list[Arrow]]:
     """Each step's changes. One that names another lane, as a preemption does, comes from it."""
     lanes = {name: lane for lane, name in enumerate(story.scenes[0].statuses, start=1)}
     for number, (before, scene) in enumerate(pairwise(story.scenes), start=1):
-        arrows, step = [], f"{number}. {scene.event.partition(' ')[0]}"
+        arrows = []
         for name, status in scene.statuses.items():
             if status != before.statuses[name]:
-                words = status.split()
-                source = lanes.get(words[-1], 0) if len(words) > 2 else 0
-                shown = " ".join(words[:1]) or "gone"
-                arrows.append(Arrow(source, lanes[name], f"{step}, now {shown}"))
-        yield arrows or [Arrow(0, 0, step)]
+                word, *rest = status.split() or ["gone"]
+                source = lanes.get(rest[-1], 0) if len(rest) > 1 else 0
+                arrows.append(Arrow(source, lanes[name], f"{number}. {word} ({scene.event})"))
+        yield arrows or [Arrow(0, 0, f"{number}. no change ({scene.event})")]
 
 
 def page(found: Counterexample) -> str:

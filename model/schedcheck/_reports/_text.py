@@ -33,7 +33,7 @@ def markdown(text: object) -> str:
 
 
 def mermaid(text: object) -> str:
-    return re.sub(r"[^A-Za-z0-9 .,=/-]", lambda match: f"#{ord(match[0])};", one_line(text))
+    return re.sub(r"[^A-Za-z0-9 .,=/()-]", lambda match: f"#{ord(match[0])};", one_line(text))
 
 
 class Verbatim(str):

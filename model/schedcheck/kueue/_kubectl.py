@@ -153,7 +153,7 @@ def kubectl(found: Counterexample, checked: Property | None) -> str:
     if reasons:
         raise InputError(f"cannot export for kubectl: {'; '.join(reasons)}")
     configuration, *objects = _objects(scenario, found.policy.release)
-    runs = [found, *filter(None, [checked and unhurried(found, checked)])]
+    runs = [found, *filter(None, [unhurried(found, checked)] if checked else [])]
     told = [(run, list(_instructions(run))) for run in runs]
     run, steps = min(told, key=lambda pair: sum(bool(each.caution) for each in pair[1]))
     checks = [each["metadata"]["name"] for each in objects if each["kind"] == "AdmissionCheck"]

@@ -29,4 +29,4 @@ def unhurried(found: Counterexample, checked: Property) -> Counterexample | None
 
     signature = found.kind, found.cause
     witness = witness_among(moves, model, checked, plan, signature, Budget(STATES))
-    return witness and confirmed(model, checked, witness)
+    return confirmed(model, checked, witness) if witness else None
