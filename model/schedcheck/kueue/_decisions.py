@@ -6,7 +6,7 @@ code on symbolic numbers.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from attrs import evolve
@@ -50,7 +50,7 @@ class Decisions:
         self.cycles: Callable[[State, int], tuple[tuple[Turn, ...], ...]] = memo(self._cycles)
         self.equivalents: Callable[[int], int] = memo(self._equivalents)
         self.woken: Callable[[State, int], int] = memo(self._woken)
-        self.ages_among: Callable[[Ranks, int], Ranks] = cache(self._ages_among)
+        self.ages_among: Callable[[Ranks, int], Ranks] = lru_cache(2**15)(self._ages_among)
 
     def replaced(self, *pieces: str) -> bool:
         """Whether the policy has replaced any of these."""
@@ -60,7 +60,10 @@ class Decisions:
 
     def ages_read(self, state: State, tried: int) -> Ranks:
         """The part of the creation order that matters when these workloads are tried."""
-        return self.ages_among(state.ages, tried | state.holding.held * self._reads_ages)
+        return self.ages_among(state.ages, self.compared(state.holding, tried))
+
+    def compared(self, holding: Holding, tried: int) -> int:
+        return tried | holding.held * self._reads_ages
 
     def _ages_among(self, ages: Ranks, mask: int) -> Ranks:
         return unranked(ages, ~(mask | mask << len(self.layout.workloads)))

@@ -1,25 +1,36 @@
 """Kueue's transition function: the events enabled in a state, and where each leads."""
 
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Callable, Hashable
+from functools import cache, partial, reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 from schedcheck._errors import InputError
 from schedcheck.kueue._decisions import Decisions, Memo
 from schedcheck.kueue._layout import Layout, members
 from schedcheck.kueue._outcome import Outcome, outcome_of
+from schedcheck.kueue._packed import PackedModel
 from schedcheck.kueue._policy import Policy
 from schedcheck.kueue._reductions import Reduction, age_classes, earlier_twins, reservation_classes
 from schedcheck.kueue._spec import Scenario
 from schedcheck.kueue._start import initial_state
-from schedcheck.kueue._state import Holding, Ranks, State, Step, ranked_last, staled, unranked
+from schedcheck.kueue._state import (
+    Holding,
+    Ranks,
+    State,
+    Step,
+    new_state,
+    ranked_last,
+    staled,
+    unranked,
+)
 from schedcheck.kueue._views import Change, Snapshot, visible
 
 REQUEUE = Step("requeue", fair=True, verb="requeue")
 INTERNAL = frozenset({"cycle", "evicted", "requeue", "check-ready"})
 
-# Skips NamedTuple's argument handling, which would take a third of the search's time.
-_state: Callable[[tuple[Any, ...]], State] = partial(tuple.__new__, State)
+# With fewer workloads the tables of a packed search cost more than they save.
+PACKED_FROM = 7
 
 
 class _Event(NamedTuple):
@@ -66,7 +77,8 @@ class KueueModel:
         self._recurring = sum(1 << w for w, each in enumerate(scenario.workloads) if each.recurring)
         self._served = sum(m for q, m in enumerate(layout.in_queue) if layout.active[q])
         self._batches = mechanics.batches_wake_ups
-        self._stamped: Callable[[Ranks, int], Ranks] = cache(partial(ranked_last, classes=classes))
+        self.stamped = partial(ranked_last, classes=classes)
+        self._stamped: Callable[[Ranks, int], Ranks] = cache(self.stamped)
         self._unstamped: Callable[[Ranks, int], Ranks] = cache(unranked)
         self._step = cache(self._make_step)
         self._arrivals = cache(self._list_arrivals)
@@ -92,12 +104,12 @@ class KueueModel:
                 preemptors,
                 barred ^ skips,
                 waking,
-                self._stamped(ages, bit),
+                self._stamped(ages, step.stamps),
                 holding,
                 scans,
                 memory,
             )
-            moves.append((step, _state(after)))
+            moves.append((step, new_state(after)))
         if self.scenario.deletion:
             for w in members(queued | aside):
                 moves.append((self._step("delete", w), self._withdrawn(state, w)))
@@ -107,12 +119,40 @@ class KueueModel:
 
     def covering(self, state: State) -> State | None:
         """A workload that is gone can do less than one that was never submitted."""
-        return _state((*state[:2], 0, *state[3:])) if state.gone and self._covers else None
+        return new_state((*state[:2], 0, *state[3:])) if state.gone and self._covers else None
+
+    def packed(self) -> PackedModel | None:
+        """A replaced piece may read the whole creation order, which leaves nothing to share."""
+        shares = self.policy is self.decisions.base and self._count >= PACKED_FROM
+        return PackedModel(self) if shares else None
+
+    def lens(self, state: State) -> Hashable:
+        """All that `view` reads besides the creation order."""
+        queued, holding = state.queued, state.holding
+        return (
+            queued,
+            state.preemptors & queued,
+            self.decisions.compared(holding, holding.second_pass),
+        )
+
+    def view(self, state: State) -> Hashable:
+        """All that a release's cycle learns from the creation order."""
+        heads = self.heads(state)
+        return heads, self.decisions.ages_read(state, reduce(or_, heads, state.holding.second_pass))
 
     def _make_step(self, verb: str, w: int) -> Step:
         workload = self.scenario.workloads[w]
         once = verb == "delete" or (verb in ("submit", "finish") and not workload.recurring)
-        return Step(f"{verb} {workload.name}", verb in INTERNAL, once, verb, w)
+        created, later = 1 << w, 1 << w + self._count
+        return Step(
+            f"{verb} {workload.name}",
+            verb in INTERNAL,
+            once,
+            verb,
+            w,
+            stamps={"submit": created, "check-retry": later}.get(verb, 0),
+            unstamps=created | later if verb in ("finish", "delete") else 0,
+        )
 
     def _list_arrivals(self, submitted: int) -> list[tuple[Step, int]]:
         waiting = members(~submitted & (1 << self._count) - 1)
@@ -152,9 +192,9 @@ class KueueModel:
             skips = bit & barred
             queued, aside, barred = queued | bit ^ skips, aside | skips, barred ^ skips
         elif verb == "check-retry":
-            ages = self._stamped(ages, bit << self._count)
+            ages = self._stamped(ages, step.stamps)
         elif verb != "check-ready":
-            ages = self._unstamped(ages, bit | bit << self._count)
+            ages = self._unstamped(ages, step.unstamps)
             if step.once:
                 gone, barred = gone | bit, barred & ~bit
         # Every release wakes the tree when quota is released; see `_followed` for other policies.
@@ -163,7 +203,7 @@ class KueueModel:
             waking |= tree
         else:
             queued, aside = queued | aside & tree, aside & ~tree
-        return _state(
+        return new_state(
             (queued, aside, gone, preemptors, barred, waking, ages, holding, scans, memory)
         )
 
@@ -175,7 +215,7 @@ class KueueModel:
             inadmissible=state.inadmissible & ~bit,
             gone=state.gone | bit,
             preemptors=state.preemptors & ~bit,
-            ages=self._unstamped(state.ages, bit | bit << self._count),
+            ages=self._unstamped(state.ages, self._step("delete", w).unstamps),
             scans=tuple(scan for scan in state.scans if scan.workload != w),
         )
         asks = not self._own_wake_ups and self._requests_wake_up(state.status(w), "deleted")
@@ -192,7 +232,7 @@ class KueueModel:
         woken = aside & trees
         if woken and self._own_wake_ups:
             woken = self.decisions.woken(visible(state), woken)
-        return _state(
+        return new_state(
             (
                 queued | woken,
                 aside ^ woken,
@@ -211,14 +251,14 @@ class KueueModel:
             memory = self._remember(memory, change)
             if self._requests_wake_up(change.before, change.after):
                 trees |= self.layout.tree_of[w]
-        asleep = _state((*after[:-1], memory))
+        asleep = new_state((*after[:-1], memory))
         if not trees:
             return asleep
         awake = self._asking(asleep, trees)
         for w in members(asleep.inadmissible & awake.queued):
             name = self.scenario.workloads[w].name
             memory = self._remember(memory, Change(name, "inadmissible", "queued"))
-        return _state((*awake[:-1], memory))
+        return new_state((*awake[:-1], memory))
 
     def heads(self, state: State) -> tuple[int, ...]:
         if self._own_heads:
@@ -252,18 +292,20 @@ class KueueModel:
             holding, scans = state.holding, state.scans
             ages = self.decisions.ages_read(state, heads | holding.second_pass)
             scans = scans and tuple(scan for scan in scans if heads >> scan.workload & 1)
-            read = _state((heads, 0, 0, state.preemptors & heads, 0, 0, ages, holding, scans, None))
+            read = new_state(
+                (heads, 0, 0, state.preemptors & heads, 0, 0, ages, holding, scans, None)
+            )
         return self._outcomes(read, heads)
 
     def applied(self, state: State, heads: int, outcome: Outcome) -> State:
         queued, aside, gone, preemptors, barred, waking, ages, _, scans, memory = state
-        step, holding, set_aside, equivalents, marked, unmarked, demoted, rescans, touched = outcome
+        step, holding, set_aside, equivalents, marked, unmarked, rescans, touched = outcome
         set_aside |= queued & equivalents
         aside |= set_aside
-        if step.granted:
-            ages = self._unstamped(ages, step.granted << self._count)
-        if demoted:
-            ages = self._stamped(ages, demoted << self._count)
+        if step.unstamps:
+            ages = self._unstamped(ages, step.unstamps)
+        if step.stamps:
+            ages = self._stamped(ages, step.stamps)
         if scans or rescans:
             older = (s._replace(fresh=False) for s in scans if not heads >> s.workload & 1)
             scans = staled(sorted((*older, *rescans)), touched)
@@ -279,7 +321,7 @@ class KueueModel:
             scans,
             memory,
         )
-        return _state(after)
+        return new_state(after)
 
     def snapshot(self, state: State) -> Snapshot:
         return Snapshot(self.decisions.viewpoint, state)

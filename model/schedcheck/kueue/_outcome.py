@@ -20,8 +20,6 @@ class Outcome(NamedTuple):
     barred: int
     preemptors: int
     former_preemptors: int
-    # Victims that queue by the time of this cycle from now on.
-    demoted: int
     scans: tuple[Scan, ...]
     # The workloads of every queue in which a holder of quota changed.
     touched: int
@@ -78,6 +76,7 @@ def outcome_of(
     for queue_mask in layout.in_queue:
         if queue_mask & (granted | placed | victims):
             touched |= queue_mask
+    # Victims that queue by the time of this cycle from now on.
     demoted = 0
     if "PrioritySortingWithinCohort" not in gates:
         demoted = sum(1 << each.victim for each in preemptions if each.reason == WHILE_BORROWING)
@@ -89,7 +88,12 @@ def outcome_of(
         ranked_last(holding.since, granted, classes),
         tuple(sorted(flavors)),
     ).evicted(victims)
-    step = Step("cycle", fair=True, granted=granted, preemptions=tuple(sorted(preemptions)))
-    return Outcome(
-        step, after, set_aside, barred, preemptors, former, demoted, tuple(scans), touched
+    step = Step(
+        "cycle",
+        fair=True,
+        granted=granted,
+        preemptions=tuple(sorted(preemptions)),
+        stamps=demoted << len(layout.workloads),
+        unstamps=granted << len(layout.workloads),
     )
+    return Outcome(step, after, set_aside, barred, preemptors, former, tuple(scans), touched)

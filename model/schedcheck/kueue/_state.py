@@ -4,8 +4,9 @@ A state holds no clock, counter or quantity: times are ranks and usage follows f
 quota. Sets of workloads are bit masks, and records are tuples, because a search keeps millions.
 """
 
-from collections.abc import Hashable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
+from typing import Any, NamedTuple
 
 from attrs import frozen
 
@@ -19,11 +20,11 @@ Ranks = tuple[int, ...]
 def ranked_last(ranks: Ranks, mask: int, classes: Iterable[int]) -> Ranks:
     """`mask` stamped with the present. Order is kept only within each of `classes`."""
     ranks = (*unranked(ranks, mask), mask)
-    return tuple(kept for each in classes for rank in ranks if (kept := rank & each))
+    return tuple([kept for each in classes for rank in ranks if (kept := rank & each)])
 
 
 def unranked(ranks: Ranks, mask: int) -> Ranks:
-    return tuple(kept for rank in ranks if (kept := rank & ~mask))
+    return tuple([kept for rank in ranks if (kept := rank & ~mask)])
 
 
 def rank_of(ranks: Ranks, bit: int) -> int | None:
@@ -142,6 +143,10 @@ class State(NamedTuple):
         return list(members(self.pending | self.holding.held))
 
 
+# Skips NamedTuple's argument handling, which would take a third of the search's time.
+new_state: Callable[[tuple[Any, ...]], State] = partial(tuple.__new__, State)
+
+
 class Preemption(NamedTuple):
     victim: int
     reason: str
@@ -150,9 +155,14 @@ class Preemption(NamedTuple):
 
 @frozen(cache_hash=True)
 class Step(Move):
-    """`verb` is the event's first word. `granted` and `preemptions` are what a cycle did."""
+    """`verb` is the event's first word. `granted` and `preemptions` are what a cycle did.
+
+    Of the times in `State.ages`, it clears `unstamps` and then sets `stamps` to the present.
+    """
 
     verb: str = "cycle"
     workload: int | None = None
     granted: int = 0
     preemptions: tuple[Preemption, ...] = ()
+    stamps: int = 0
+    unstamps: int = 0

@@ -1,13 +1,15 @@
 """Breadth-first exploration into a compact graph on integer nodes."""
 
+import gc
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Generic
+from contextlib import contextmanager
+from typing import Any, Generic
 
 from schedcheck._errors import Unmodelled
 from schedcheck.search._budget import UNLIMITED, Budget
-from schedcheck.search._system import M, S, System, Trace
+from schedcheck.search._system import M, Packed, S, System, Trace
 
 STATES_PER_BUDGET_CHECK = 128
 
@@ -23,7 +25,7 @@ class Graph(Generic[S, M]):
 
     def __init__(self, system: System[S, M]) -> None:
         self.system = system
-        self.states: list[S] = []
+        self.states: Sequence[S] = []
         self.first = array("i", [0])
         self.targets = array("i")
         self.moves: list[M] = []
@@ -81,10 +83,52 @@ def explore(
     progress: Progress | None = None,
     roots: Iterable[S] | None = None,
 ) -> Graph[S, M]:
-    """Every state that `system` can reach, as far as the budget goes."""
+    """Every state that `system` can reach, as far as the budget goes.
+
+    A system may have a method `packed` that offers a `Packed` form of itself.
+    """
+    packed: Packed[S, M] | None = getattr(system, "packed", lambda: None)()
+    if packed is None or roots is not None:
+        return _explore(system, budget, progress, roots)
+    with _without_collector():
+        graph: Graph[Any, M] = _explore(packed, budget, progress, None)
+    packed.forget()
+    graph.system, graph.states = system, _Unpacked(array("q", graph.states), packed.unpack)
+    return graph
+
+
+class _Unpacked(Sequence[S]):
+    def __init__(self, codes: Sequence[int], unpack: Callable[[int], S]) -> None:
+        self._codes, self._unpack = codes, unpack
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    def __iter__(self) -> Iterator[S]:
+        return map(self._unpack, self._codes)
+
+    def __getitem__(self, node: Any) -> Any:
+        return self._unpack(self._codes[node])
+
+
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """The cycle collector would walk the growing graph again and again, and free nothing."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _explore(
+    system: System[S, M], budget: Budget, progress: Progress | None, roots: Iterable[S] | None
+) -> Graph[S, M]:
     graph = Graph(system)
     index = {state: n for n, state in enumerate(dict.fromkeys(roots or [system.initial]))}
-    states = graph.states = list(index)
+    graph.states = states = list(index)
     graph.found_by.extend([-1] * len(states))
     moves_of, covering, lookup = system.moves, system.covering, index.get
     targets, moves, first, found_by = graph.targets, graph.moves, graph.first, graph.found_by

@@ -20,6 +20,7 @@ class Move:
 
 
 S = TypeVar("S", bound=Hashable)
+S_co = TypeVar("S_co", bound=Hashable, covariant=True)
 M = TypeVar("M", bound=Move)
 
 
@@ -34,6 +35,15 @@ class System(Protocol[S, M]):
 
     def covering(self, state: S) -> S | None:
         """Another state that can do all that this one can, and is not itself covered."""
+
+
+class Packed(System[int, M], Protocol[S_co, M]):
+    """The same system on integers, which a large search stores and compares faster."""
+
+    def unpack(self, code: int) -> S_co: ...
+
+    def forget(self) -> None:
+        """Frees all that `unpack` does not need."""
 
 
 @frozen
