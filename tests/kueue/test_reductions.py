@@ -90,8 +90,8 @@ def test_no_reduction_changes_a_finding(seed):
 @pytest.mark.parametrize("reduction", list(Reduction))
 def test_each_reduction_saves_states(reduction):
     scenario = Scenario(
-        [ClusterQueue("q", 2)],
-        [Workload("a", "q"), Workload("b", "q"), Workload("c", "q", 2, priority=1)],
+        [ClusterQueue("q", 3)],
+        [Workload("a", "q"), Workload("b", "q"), Workload("c", "q", priority=1)],
     )
     whole, reduced = (
         explore(KueueModel(scenario, RELEASES["v0.19.2"], each))

@@ -55,7 +55,9 @@ class PackedModel:
             lambda masks: _Table(partial(self._order_after, *masks))
         )
         self._lenses: _Table[Hashable, dict[int, int]] = _Table(lambda lens: {})
-        self._views = _Table(lambda core: self._lenses[model.lens(self._cores[core])])
+        self._views: dict[int, dict[int, int]] = _Table(
+            lambda core: self._lenses[model.lens(self._cores[core])]
+        )
         self._known: dict[int, tuple[_Edge, ...]] = {}
         self._covers = _Table(self._cover)
         self.initial = self._core(model.initial) | self._order_of[model.initial.ages]
