@@ -167,6 +167,7 @@ BAD = {
         "profiles:", "podInitialBackoffSeconds: 20\nprofiles:"
     ),
     "args.wait: unknown field": changed(ARGS, f"      wait: 1\n{ARGS}"),
+    "cannot hold a /": changed("  name: web\nspec:\n  replicas", "  name: a/b\nspec:\n  replicas"),
     "give one configuration": f"{TEXT}---\n{TEXT.split('---')[0]}",
 }
 

@@ -88,14 +88,14 @@ class Coscheduling:
         return _generate.draw(random, policy, 4 if property_name == "queue-order" else 7)
 
     def exercised(self, model: Model, graph: Graph[State, Step]) -> Iterator[Hashable]:
-        """Each kind of step, with where it took pods from and to."""
+        """Where pods went from and to."""
         seen = set()
-        for _, before, step, after in graph.steps():
-            if (key := (step, before.places, after.places)) not in seen:
+        for _, before, _, after in graph.steps():
+            if (key := (before.places, after.places)) not in seen:
                 seen.add(key)
                 for old, new in zip(before.places, after.places, strict=True):
                     if old != new:
-                        yield step.event.split()[0], STATUSES[old], STATUSES[new]
+                        yield f"{STATUSES[old] or 'new'} to {STATUSES[new]}"
 
 
 SCHEDULER = Coscheduling()

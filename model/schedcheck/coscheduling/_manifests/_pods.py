@@ -20,6 +20,8 @@ _POLICIES = ("PreemptLowerPriority", "Never")
 
 
 def full_name(item: Field, name: str) -> str:
+    if "/" in name + namespace_of(item):
+        raise item["metadata"].error("a name or namespace cannot hold a /")
     return name if namespace_of(item) == "default" else f"{namespace_of(item)}/{name}"
 
 
