@@ -1,6 +1,7 @@
 """From the points at which a property is violated to counterexamples with their conditions."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, combinations, zip_longest
 from typing import Any
 
@@ -13,7 +14,6 @@ from schedcheck._prove._problem import Problem
 from schedcheck._replay import witnesses_along
 from schedcheck._scheduler import Property
 from schedcheck.search._budget import Budget
-from schedcheck.search._shrink import shrink
 from schedcheck.symbolic._condition import condition
 from schedcheck.symbolic._effort import Effort, Unfinished
 from schedcheck.symbolic._regions import Space
@@ -73,43 +73,47 @@ class Examples:
         return found
 
     def example(self, signature: Signature, point: Point) -> Example:
-        def shows(candidate: Point) -> Examination | None:
-            try:
-                found = self._examine(candidate, self._budget)
-            except InputError:
-                return None
-            return found if signature in found.witnesses else None
-
-        examination = self._examine(point, Budget())
-        point, examination, _ = shrink(point, examination, self._plainer, shows, self._budget)
+        point, examination = self._plainest(signature, point)
         witness = examination.witnesses[signature]
         # The numbers are small, but the shape is kept whole, so it may not be minimal.
         found = confirmed(examination.model, self._checked, witness, minimal=False)
         names = [each.name for each in self._parameters]
         return Example(found, dict(zip(names, point, strict=True)), self._condition(found, point))
 
-    def _plainer(self, point: Point) -> Iterator[Point]:
-        def values(place: int) -> list[int]:
-            parameter, now = self._parameters[place], point[place]
-            nearer = dict.fromkeys((parameter.plainest, now // 2, now + (1 if now < 0 else -1)))
-            highest = now + 1 if parameter.highest is None else parameter.highest
-            return [
-                value
-                for value in nearer
-                if parameter.lowest <= value <= highest
-                and parameter.cost(value) < parameter.cost(now)
-            ]
+    def _plainest(self, signature: Signature, point: Point) -> tuple[Point, Examination]:
+        """In strides that halve, since a pinned number can make the others large."""
+        best, tried = self._examine(point, Budget()), {point}
+        stride = 1 << max(map(abs, point), default=0).bit_length()
+        while stride and not self._budget.spent():
+            for candidate in self._nearer(point, stride):
+                if candidate in tried:
+                    continue
+                tried.add(candidate)
+                with suppress(InputError):
+                    if signature in (found := self._examine(candidate, self._budget)).witnesses:
+                        point, best = candidate, found
+                        break
+            else:
+                stride //= 2
+        return point, best
 
-        def changed(changes: dict[int, int]) -> Point:
-            return tuple(changes.get(place, value) for place, value in enumerate(point))
-
-        options = {place: found for place in range(len(point)) if (found := values(place))}
-        yield from (changed({place: value}) for place in options for value in options[place])
-        # Numbers that must stay equal, or in order, come down only together.
-        for ordinal in (False, True):
-            alike = [place for place in options if self._parameters[place].ordinal == ordinal]
-            for places in (alike, *combinations(alike, 2)):
-                yield changed({place: options[place][-1] for place in places})
+    def _nearer(self, point: Point, stride: int) -> Iterator[Point]:
+        """Numbers that must stay equal, or in order, come down only together."""
+        moved: dict[int, int] = {}
+        for place, (each, now) in enumerate(zip(self._parameters, point, strict=True)):
+            goal = max(each.plainest, each.lowest)
+            if now != goal and (each.highest is None or goal <= each.highest):
+                moved[place] = max(goal, now - stride) if now > goal else min(goal, now + stride)
+        kinds = [[n for n in moved if self._parameters[n].ordinal == o] for o in (False, True)]
+        pairs = [pair for alike in kinds for pair in combinations(alike, 2)]
+        for places in (*kinds, *([place] for place in moved), *pairs):
+            yield tuple(moved[n] if n in places else now for n, now in enumerate(point))
+        # Only their order may matter, and examples read better without negative ones.
+        ordinals = [n for n, each in enumerate(self._parameters) if each.ordinal]
+        levels = sorted({point[n] for n in ordinals})
+        ranked = tuple(levels.index(now) if n in ordinals else now for n, now in enumerate(point))
+        if weight(self._parameters, ranked) < weight(self._parameters, point):
+            yield ranked
 
     def _condition(self, found: Counterexample, point: Point) -> list[str] | None:
         model, checked = found._model, self._checked
