@@ -22,7 +22,9 @@ _CROWDED_OUT = (causes.PLAIN_AHEAD, causes.GROUP_AHEAD, causes.SIBLINGS_AHEAD, c
 _LINKS = {
     causes.PLAIN_AHEAD: (f"{_REPORT}110", f"{_REPORT}874"),
     causes.GROUP_AHEAD: (f"{_REPORT}110", f"{_REPORT}658"),
-    causes.IN_TURN: (f"{_REPORT}110",),
+    causes.ACTIVATION: (f"{_REPORT}429",),
+    causes.IN_TURN: (f"{_REPORT}110", f"{_REPORT}397"),
+    causes.RESERVED: (f"{_REPORT}713",),
     causes.STALE_KEY: (f"{_REPORT}110",),
 }
 _RETURN = "Each returns to activeQ before the others have all been tried, so its turn never comes."
