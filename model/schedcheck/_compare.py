@@ -1,35 +1,36 @@
 """Policies against properties: what each fixes, leaves and breaks, judged scenario by scenario.
 
-A violation under one policy is never set against a quiet search under another. Its scenario is
-searched under both.
+A violation under one policy is never set against a quiet search under another: every scenario,
+the hunt's too, is searched under them all.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import product
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, islice, product
+from random import Random
 from typing import Literal
 
-from attrs import evolve, field, frozen
+from attrs import Factory, define, evolve, frozen
 
 from schedcheck._check import check_all
 from schedcheck._counterexample import Counterexample, confirmed
 from schedcheck._errors import InputError, PolicyError
 from schedcheck._examine import Examiner, Signature
-from schedcheck._minimise import Evidence
+from schedcheck._minimise import Evidence, minimise
 from schedcheck._result import Result, Verdict
 from schedcheck._scheduler import Policy, Property, Scenario, scheduler_named
 from schedcheck._story import counted
 from schedcheck.search._budget import Budget
+from schedcheck.search._graph import Progress
 
 Change = Literal["breaks", "undecided", "leaves", "fixes"]
 CHANGES: tuple[Change, ...] = ("breaks", "undecided", "leaves", "fixes")
 
-# The share of the time in which each policy looks for its own violations.
-FINDING = 0.55
-# One scenario may take this many times its equal share of the time that is left.
+# Shares of the time that is left.
+CHECKING, STORED, HUNTING = 0.8, 0.6, 0.6
+# A stored scenario may take this many times its equal share.
 GREED = 4
-
-_Key = tuple[str, str]
-"""The names of a policy and a property."""
+STATES_PER_DRAW = 5000
 
 _CHANGES: dict[tuple[Verdict, Verdict], Change] = {
     ("holds", "violated"): "breaks",
@@ -66,182 +67,226 @@ class _Outcome:
     """One scenario under one policy and property."""
 
     verdict: Verdict
-    evidence: Mapping[Signature, Evidence] = field(factory=dict)
+    evidence: Mapping[Signature, Evidence | Counterexample] = Factory(dict)
     states: int = 0
     vacuous: str | None = None
     modelled: bool = True
+
+
+@define
+class _Group:
+    """The scenarios with one change and one finding, and the evidence from the smallest."""
+
+    size: tuple[int, ...]
+    evidence: Evidence | Counterexample
+    scenarios: int = 0
+
+
+@define
+class _Tally:
+    """What is known of one cell. The counters of scenarios are by whether they were drawn."""
+
+    changes: Counter[Change] = Factory(Counter)
+    groups: dict[tuple[Change | None, Signature], _Group] = Factory(dict)
+    searched: Counter[bool] = Factory(Counter)
+    unfinished: Counter[bool] = Factory(Counter)
+    unmodelled: int = 0
+    states: int = 0
+    idle: set[str | None] = Factory(set)
+    assumptions: dict[str, None] = Factory(dict)
+    doubtful: bool = False
 
 
 class Comparison:
     """The first policy is the reference for the others."""
 
     def __init__(self, policies: Sequence[Policy], properties: Sequence[Property]) -> None:
-        self.policies, self.properties = policies, properties
+        self._policies, self._properties = policies, properties
         self._scheduler = scheduler_named(policies[0].system)
-        self._outcomes: dict[_Key, dict[Scenario, _Outcome]] = {
-            (policy.name, checked.name): {} for policy, checked in product(policies, properties)
+        self._tallies = {
+            (checked.name, policy.name): _Tally() for checked, policy in self._places()
         }
-        self._examples: dict[tuple[_Key, Scenario, Signature], Counterexample] = {}
-        self._found: dict[tuple[_Key, Scenario], list[Signature]] = {}
 
     def on_manifests(self, scenario: Scenario, budget: Budget) -> list[Cell]:
         """The verdicts are those of `check`. Each finding is then searched under the others."""
-        finding, own = budget.portion(1 - (1 - FINDING) / 2), {}
-        for index, policy in enumerate(self.policies):
-            share = finding.portion(1 / (len(self.policies) - index))
-            for result in self._checked(scenario, policy, share):
-                own[policy.name, result.property_name] = result
-        if all(result.details.get("modelled") is False for result in own.values()):
-            raise InputError(str(next(iter(own.values())).gap))
-        for index, checked in enumerate(self.properties):
-            results = [own[policy.name, checked.name] for policy in self.policies]
-            cases = self._learn(found for each in results for found in each.counterexamples)
-            violated = [each.policy for each in results if each.verdict == "violated"]
-            share = budget.portion(1 / (len(self.properties) - index))
-            self._search(cases, violated, [checked], share)
-            for result in results:
-                # What is known of the whole input is known of each finding in it.
-                if result.verdict != "violated":
-                    outcomes = dict.fromkeys(cases, _Outcome(result.verdict))
-                    self._outcomes[result.policy.name, checked.name] = outcomes
+        checking, columns = budget.portion(CHECKING), []
+        for index, policy in enumerate(self._policies):
+            share = checking.portion(1 / (len(self._policies) - index))
+            columns.append(self._checked(scenario, policy, share))
+        if all(column[0].details.get("modelled") is False for column in columns):
+            raise InputError(str(columns[0][0].gap))
         cells = []
-        for checked, policy in product(self.properties, self.policies):
-            result, reference = (
-                own[each.name, checked.name] for each in (policy, self.policies[0])
-            )
-            cell = self._cell(result, checked)
-            unsure = result.verdict == "undecided" and reference.verdict != "violated"
-            doubtful = cell.doubtful or (unsure and result is not reference)
-            cells.append(evolve(cell, doubtful=doubtful))
+        for checked, results in zip(self._properties, zip(*columns, strict=True), strict=True):
+            cases = dict.fromkeys(c.scenario for each in results for c in each.counterexamples)
+            for case in cases:
+                outcomes = [_within(each, case, checked, budget.portion(0.5)) for each in results]
+                self._add(case, checked, outcomes, drawn=False)
+            for index, result in enumerate(results):
+                unsure = result.verdict == "undecided" and results[0].verdict != "violated"
+                self._tallies[checked.name, result.policy.name].doubtful |= unsure and index > 0
+                cells.append(self._cell(result, checked))
         return cells
 
     def on_stored(
-        self, stored: Iterable[Scenario], hunts: Iterable[Result], budget: Budget
+        self,
+        stored: Sequence[Scenario],
+        examples: int | None,
+        seed: int,
+        budget: Budget,
+        progress: Progress = lambda done: None,
     ) -> list[Cell]:
-        """Every scenario, stored or from a hunt, is searched under every policy and property."""
-        stored, hunted = list(dict.fromkeys(stored)), {_key(each): each for each in hunts}
-        fresh = self._learn(found for each in hunted.values() for found in each.counterexamples)
-        cases = list(dict.fromkeys((*stored, *fresh)))
-        self._search(cases, self.policies, self.properties, budget)
-        source = counted(len(stored), "stored scenario")
-        if len(cases) > len(stored):
-            source += f" and {len(cases) - len(stored):,} in which a hunt found a violation"
-        cells = []
-        for checked, policy in product(self.properties, self.policies):
-            result = self._summary(policy, checked, source, hunted.get((policy.name, checked.name)))
-            cells.append(self._cell(result, checked))
-        return cells
+        """The stored scenarios, and then `examples` random ones, or as many as time allows."""
+        cases = sorted(dict.fromkeys(stored), key=self._scheduler.size)
+        searching = budget.portion(CHECKING if examples == 0 else STORED)
+        for index, case in enumerate(cases):
+            left = len(cases) - index
+            self._search(case, searching.portion(min(GREED, (left + 1) / 2) / left), drawn=False)
+            progress(index + 1)
+        hunting = budget.portion(HUNTING)
+        for index, case in enumerate(islice(self._drawn(seed), examples)):
+            if hunting.spent():
+                break
+            self._search(case, hunting.capped(STATES_PER_DRAW), drawn=True)
+            progress(len(cases) + index + 1)
+        self._shrink(budget)
+        return [
+            self._cell(self._summary(checked, policy, None if examples == 0 else seed), checked)
+            for checked, policy in self._places()
+        ]
+
+    def _places(self) -> Iterator[tuple[Property, Policy]]:
+        return product(self._properties, self._policies)
+
+    def _drawn(self, seed: int) -> Iterator[Scenario]:
+        """The hunt's generator, aimed at each cell in turn."""
+        places = list(self._places())
+        for number in count():
+            checked, policy = places[number % len(places)]
+            yield self._scheduler.draw(Random(f"{seed}/{number}"), policy, checked.name)
 
     def _checked(self, scenario: Scenario, policy: Policy, budget: Budget) -> list[Result]:
         try:
-            return check_all(scenario, policy, self.properties, budget, keep_configuration=True)
+            return check_all(scenario, policy, self._properties, budget, keep_configuration=True)
         except PolicyError:
             raise
         except InputError as error:
             refused = Result(property_name="", policy=policy, scope="nothing", gap=str(error))
             return [
                 evolve(refused, property_name=each.name, details={"modelled": False})
-                for each in self.properties
+                for each in self._properties
             ]
 
-    def _learn(self, counterexamples: Iterable[Counterexample]) -> list[Scenario]:
-        scenarios = []
-        for found in counterexamples:
-            key, signature = (found.policy.name, found._finding.property), (found.kind, found.cause)
-            self._examples[key, found.scenario, signature] = found
-            self._found.setdefault((key, found.scenario), []).append(signature)
-            scenarios.append(found.scenario)
-        return list(dict.fromkeys(scenarios))
+    def _search(self, case: Scenario, budget: Budget, *, drawn: bool) -> None:
+        columns = []
+        for index, policy in enumerate(self._policies):
+            examiner = Examiner(case, policy)
+            share = budget.portion(1 / (len(self._policies) - index))
+            columns.append([_outcome(examiner, checked, share) for checked in self._properties])
+        for checked, outcomes in zip(self._properties, zip(*columns, strict=True), strict=True):
+            self._add(case, checked, outcomes, drawn=drawn)
 
-    def _search(
-        self,
-        cases: Sequence[Scenario],
-        policies: Sequence[Policy],
-        properties: Sequence[Property],
-        budget: Budget,
+    def _add(
+        self, case: Scenario, checked: Property, outcomes: Sequence[_Outcome], *, drawn: bool
     ) -> None:
-        work = list(product(sorted(cases, key=self._scheduler.size), policies))
-        for index, (scenario, policy) in enumerate(work):
-            left = len(work) - index
-            share = budget.portion(min(GREED, left / 2 + 0.5) / left)
-            examiner = Examiner(scenario, policy)
-            for checked in properties:
-                outcome = _outcome(examiner, checked, share)
-                self._outcomes[policy.name, checked.name][scenario] = outcome
+        before, size = outcomes[0], self._scheduler.size(case)
+        for index, (policy, after) in enumerate(zip(self._policies, outcomes, strict=True)):
+            tally = self._tallies[checked.name, policy.name]
+            if not after.modelled:
+                tally.unmodelled += 1
+                continue
+            tally.searched[drawn] += 1
+            tally.unfinished[drawn] += after.verdict == "undecided"
+            tally.states += after.states
+            tally.idle.add(after.vacuous)
+            tally.assumptions |= dict.fromkeys(self._scheduler.assumptions(case, policy))
+            if drawn and not (before.evidence or after.evidence):
+                # A sample promises nothing, so one that was cut short raises no doubt.
+                continue
+            change = _CHANGES.get((before.verdict, after.verdict)) if index else None
+            if change:
+                tally.changes[change] += 1
+                tally.doubtful |= change == "undecided" and before.verdict != "violated"
+            for signature, evidence in (before if change == "fixes" else after).evidence.items():
+                group = tally.groups.setdefault((change, signature), _Group(size, evidence))
+                group.scenarios += 1
+                if size < group.size:
+                    group.size, group.evidence = size, evidence
 
-    def _summary(
-        self, policy: Policy, checked: Property, source: str, hunt: Result | None
-    ) -> Result:
-        outcomes = self._outcomes[policy.name, checked.name]
-        searched = {case: each for case, each in outcomes.items() if each.modelled}
-        scope = f"every order of events in {source}"
-        if len(searched) < len(outcomes):
-            scope += (
-                f", except {len(outcomes) - len(searched):,} that {policy.release} does not model"
-            )
-        gap = None if searched else f"no scenario is modelled for {policy.release}"
-        if unfinished := sum(each.verdict == "undecided" for each in searched.values()):
-            gap = f"{counted(unfinished, 'scenario')} not searched to the end"
-        assumed = (each for case in searched for each in self._scheduler.assumptions(case, policy))
-        idle = [each.vacuous for each in searched.values()]
+    def _shrink(self, budget: Budget) -> None:
+        """Regressions first. A shrunk example is kept only if it still shows the same change."""
+        work = [
+            (change, checked, policy, group)
+            for checked, policy in self._places()
+            for (change, _), group in self._tallies[checked.name, policy.name].groups.items()
+        ]
+        work.sort(key=lambda each: each[0] != "breaks")
+        shrunk: dict[int, tuple[object, Counterexample]] = {}
+        for index, (change, checked, policy, group) in enumerate(work):
+            evidence = group.evidence
+            assert isinstance(evidence, tuple)
+            share, (model, witness) = budget.portion(1 / min(len(work) - index, GREED)), evidence
+            if share.spent():
+                break
+            if id(evidence) not in shrunk:
+                shrunk[id(evidence)] = evidence, minimise(model, checked, witness, share)
+            found = shrunk[id(evidence)][1]
+            if change and found.scenario != model.scenario:
+                other = Examiner(found.scenario, policy if change == "fixes" else self._policies[0])
+                expected = {"leaves": "violated", "undecided": "undecided"}.get(change, "holds")
+                if _outcome(other, checked, budget).verdict != expected:
+                    continue
+            group.evidence = found
+
+    def _examples(self, checked: Property, policy: Policy) -> list[Item]:
+        items = []
+        for (change, _), group in self._tallies[checked.name, policy.name].groups.items():
+            found = group.evidence
+            if isinstance(found, tuple):
+                found = confirmed(found[0], checked, found[1], minimal=False)
+            items.append(Item(change, group.scenarios, found))
+        return sorted(items, key=lambda it: (CHANGES.index(it.change or "leaves"), -it.scenarios))
+
+    def _summary(self, checked: Property, policy: Policy, seed: int | None) -> Result:
+        tally = self._tallies[checked.name, policy.name]
+        scope = f"every order of events in {counted(tally.searched[False], 'stored scenario')}"
+        gap = None if tally.searched else f"no scenario is modelled for {policy.release}"
+        if unfinished := tally.unfinished[False]:
+            gap = f"{counted(unfinished, 'stored scenario')} not searched to the end"
+        sampled = seed is not None and gap is None
+        if seed is not None:
+            scope += f" and {tally.searched[True]:,} random ones from seed {seed}"
+            if tally.unfinished[True]:
+                scope += f" ({tally.unfinished[True]:,} of these not to the end)"
+        if tally.unmodelled:
+            scope += f", but not in {tally.unmodelled:,} that {policy.release} does not model"
         return Result(
             property_name=checked.name,
             policy=policy,
-            scope=scope + (f", and {hunt.scope}" if hunt else ""),
-            assumptions=tuple(dict.fromkeys((*assumed, *(hunt.assumptions if hunt else ())))),
-            states=sum(each.states for each in outcomes.values()) + (hunt.states if hunt else 0),
-            gap=gap or (hunt.gap if hunt else None),
-            vacuous=idle[0] if idle and all(idle) else None,
-            sampled=hunt is not None and gap is None,
-            details={"modelled": bool(searched)},
+            scope=scope,
+            assumptions=tuple(tally.assumptions),
+            states=tally.states,
+            gap=gap or ("a sample proves nothing of other scenarios" if sampled else None),
+            vacuous=min(map(str, tally.idle)) if tally.idle and all(tally.idle) else None,
+            sampled=sampled,
+            details={"modelled": bool(tally.searched)},
         )
 
     def _cell(self, result: Result, checked: Property) -> Cell:
-        mine, reference = _key(result), (self.policies[0].name, checked.name)
-        counts = dict.fromkeys(CHANGES, 0)
-        groups: dict[tuple[Change | None, _Key, Signature], list[Scenario]] = {}
-        doubtful = False
-        for case, outcome in self._outcomes[mine].items():
-            before, after = self._verdict(reference, case), self._verdict(mine, case)
-            if not outcome.modelled:
-                continue
-            change = None if mine == reference else _CHANGES.get((before, after))
-            if change:
-                counts[change] += 1
-                doubtful |= change == "undecided" and before != "violated"
-            whose = reference if change == "fixes" else mine
-            for signature in self._signatures(whose, case):
-                groups.setdefault((change, whose, signature), []).append(case)
-        items = [
-            Item(change, len(cases), self._example(whose, checked, cases, signature))
-            for (change, whose, signature), cases in groups.items()
-        ]
-        items.sort(key=lambda item: CHANGES.index(item.change or "leaves"))
+        tally = self._tallies[checked.name, result.policy.name]
+        items = self._examples(checked, result.policy)
         own = tuple(dict.fromkeys(item.example for item in items if item.change != "fixes"))
-        changes = {change: count for change, count in counts.items() if count}
-        return Cell(evolve(result, counterexamples=own), changes, tuple(items), doubtful)
-
-    def _signatures(self, key: _Key, case: Scenario) -> list[Signature]:
-        """A finding stands even if there was no time to search its scenario again."""
-        outcome = self._outcomes[key][case]
-        return list(outcome.evidence) or self._found.get((key, case), [])
-
-    def _verdict(self, key: _Key, case: Scenario) -> Verdict:
-        return "violated" if self._signatures(key, case) else self._outcomes[key][case].verdict
-
-    def _example(
-        self, key: _Key, checked: Property, cases: Sequence[Scenario], signature: Signature
-    ) -> Counterexample:
-        """A shrunk one if there is one. Shrinking another could take it out of its class."""
-        case = next((each for each in cases if (key, each, signature) in self._examples), cases[0])
-        if (key, case, signature) not in self._examples:
-            model, witness = self._outcomes[key][case].evidence[signature]
-            self._examples[key, case, signature] = confirmed(model, checked, witness, minimal=False)
-        return self._examples[key, case, signature]
+        changes = {change: tally.changes[change] for change in CHANGES if tally.changes[change]}
+        return Cell(evolve(result, counterexamples=own), changes, tuple(items), tally.doubtful)
 
 
-def _key(result: Result) -> _Key:
-    return result.policy.name, result.property_name
+def _within(whole: Result, case: Scenario, checked: Property, budget: Budget) -> _Outcome:
+    """One finding's scenario under the policy of a result on the whole input."""
+    if whole.verdict != "violated":
+        return _Outcome(whole.verdict)
+    own = {(c.kind, c.cause): c for c in whole.counterexamples if c.scenario == case}
+    if own:
+        return _Outcome("violated", own)
+    return _outcome(Examiner(case, whole.policy), checked, budget)
 
 
 def _outcome(examiner: Examiner, checked: Property, budget: Budget) -> _Outcome:

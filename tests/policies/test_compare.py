@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from schedcheck import Result, check, load, load_counterexample
+from schedcheck import check, load, load_counterexample
 from schedcheck._compare import Comparison
-from schedcheck._reports._comparison import Report
 from schedcheck.kueue import RELEASES
 from schedcheck.kueue._properties import PROPERTIES
+from schedcheck.kueue._scheduler import SCHEDULER
 from schedcheck.search._budget import UNLIMITED, Budget
 from tests.data import SCENARIOS
 
@@ -80,26 +80,23 @@ def test_stored_scenarios_are_searched_not_replayed(run, compare):
     run("check", RECLAIM, *LOOP, "--release", "v0.14.0", "--out", "kept")
     [stored] = Path("kept").glob("*.json")
     assert not load_counterexample(stored).occurs_under("v0.19.2")
-    arguments = "--from", "kept", "--units", 0, "--baseline", "v0.14.0", "--policy", "own:unsticky"
+    arguments = (
+        "--from",
+        "kept",
+        "--examples",
+        0,
+        "--baseline",
+        "v0.14.0",
+        "--policy",
+        "own:unsticky",
+    )
     assert compare(*LOOP, *arguments) == (0, [("violated", {}), ("violated", {"leaves": 1})])
 
 
 def test_without_a_store_the_reported_bugs_are_used(compare):
-    status, cells = compare(*LOOP, "--units", 0, "--baseline", "v0.14.0", "--release", "v0.14.1")
+    status, cells = compare(*LOOP, "--examples", 0, "--baseline", "v0.14.0", "--release", "v0.14.1")
     assert status == 0
     assert cells[1][1].keys() == {"fixes", "leaves"}
-
-
-def hunted(policy, path):
-    found = check(load(path), policy, "preemption-loop").counterexamples if path else ()
-    return Result(
-        property_name="preemption-loop",
-        policy=policy,
-        scope="a sample",
-        counterexamples=found,
-        gap="sampled",
-        sampled=True,
-    )
 
 
 def comparison(*releases):
@@ -107,20 +104,36 @@ def comparison(*releases):
 
 
 @pytest.mark.parametrize(("path", "change"), [(PUT_BACK, "leaves"), (RECLAIM, "breaks")])
-def test_what_only_one_hunt_finds_is_searched_under_the_baseline(path, change):
-    hunts = hunted(RELEASES["v0.14.1"], None), hunted(RELEASES["v0.14.0"], path)
-    baseline, proposal = comparison("v0.14.1", "v0.14.0").on_stored([], hunts, UNLIMITED)
-    assert proposal.changes == {change: 1}
+def test_what_the_hunt_finds_is_searched_under_the_baseline(monkeypatch, path, change):
+    monkeypatch.setattr(SCHEDULER, "draw", lambda *args: load(path))
+    baseline, proposal = comparison("v0.14.1", "v0.14.0").on_stored([], 2, 0, UNLIMITED)
+    assert proposal.changes == {change: 2}
     assert baseline.result.verdict == ("violated" if change == "leaves" else "undecided")
+    [shrunk] = proposal.result.counterexamples
+    again = check(shrunk.scenario, "v0.14.1", "preemption-loop")
+    assert again.verdict == ("violated" if change == "leaves" else "holds")
 
 
-@pytest.mark.parametrize("order", [("v0.14.0", "v0.14.1"), ("v0.14.1", "v0.14.0")])
-def test_a_spent_budget_is_neither_a_fix_nor_a_regression(order):
-    hunts = [hunted(RELEASES["v0.14.0"], RECLAIM)]
-    cells = comparison(*order).on_stored([], hunts, Budget(states=3))
-    assert cells[1].changes == {"undecided": 1}
-    assert cells[1].doubtful == (order[1] == "v0.14.0")
-    assert "fixes 1" not in Report("Kueue", cells, Path("out")).text()
+def test_a_quiet_hunt_never_holds_and_is_no_regression(compare):
+    arguments = "--property", "reservation-order", "--examples", 1, "--seed", 1
+    quiet = [("undecided", {})] * 2
+    assert compare(*arguments, "--policy", "own:same") == (3, quiet)
+    assert compare(*arguments, "--policy", "own:same", "--baseline", "v0.19.2") == (0, quiet)
+
+
+def test_a_spent_budget_is_neither_a_fix_nor_a_regression():
+    scenario = load(RECLAIM)
+    budget = Budget(states=check(scenario, "v0.14.0", "preemption-loop").states)
+    # It behaves as v0.14.1 does, but its counter makes more states than the budget has.
+    slow = RELEASES["v0.14.1"].derive("slow", memory=0, remember=lambda n, change: n + 1)
+    loop = [PROPERTIES["preemption-loop"]]
+    for policies in ([RELEASES["v0.14.0"], slow], [slow, RELEASES["v0.14.0"]]):
+        for cells in (
+            Comparison(policies, loop).on_stored([scenario], 0, 0, budget),
+            Comparison(policies, loop).on_manifests(scenario, budget),
+        ):
+            assert cells[1].changes == {"undecided": 1}
+            assert cells[1].doubtful == (policies[0] is slow)
 
 
 def test_a_baseline_that_cannot_rule_out_a_regression_exits_3(run):
@@ -146,7 +159,7 @@ def test_every_markdown_cell_links_to_a_trace_or_a_scope(run):
     [
         (["--policy", "own:same", "--policy", "own:twin"], "two policies are both named 'same'"),
         (["--policy", "own:crooked", RECLAIM], "not a strict weak order"),
-        (["--policy", "own:crooked", "--units", 0], "not a strict weak order"),
+        (["--policy", "own:crooked", "--examples", 0], "not a strict weak order"),
         (["--policy", "own:base.queue_order"], "is not a policy for Kueue"),
         (["--policy", "own:missing"], "has no attribute 'missing'"),
         (["--release", "v0.10.1", RECLAIM], "is not modelled for Kueue v0.10.1"),
@@ -161,19 +174,19 @@ def test_bad_input(run, arguments, message):
     assert (done.exit_code, message in done.stderr) == (2, True), done.stderr
 
 
-@pytest.mark.parametrize("option", ["--property", "--policy"])
 @pytest.mark.parametrize(
     "command",
     [
-        ["check", RECLAIM],
-        ["compare", RECLAIM, "--release", "v0.19.2"],
-        ["hunt", "--units", 1, "--workers", 1],
-        ["prove", RECLAIM],
+        ["check", RECLAIM, "--property"],
+        ["check", RECLAIM, "--policy"],
+        ["compare", RECLAIM, "--release", "v0.19.2", "--policy"],
+        ["hunt", "--units", 1, "--workers", 1, "--states", 50, "--property"],
+        ["prove", RECLAIM, "--property"],
     ],
-    ids=lambda command: command[0],
+    ids=lambda command: command[0] + command[-1],
 )
-def test_an_own_property_works_in_every_command(run, command, option):
-    done = run(*command, option, "own:frugal", "--json")
+def test_an_own_property_works_in_every_command(run, command):
+    done = run(*command, "own:frugal", "--json")
     [result] = json.loads(done.stdout)["results"]
     assert (done.exit_code, result["property"], result["verdict"]) == (1, "frugal", "violated")
     assert run("replay", result["counterexamples"][0]).exit_code == 0

@@ -9,15 +9,12 @@ import click
 
 from schedcheck._cli import _options
 from schedcheck._cli._output import counting, print_json, say
-from schedcheck._compare import FINDING, Cell, Comparison
+from schedcheck._compare import Cell, Comparison
 from schedcheck._errors import InputError
-from schedcheck._hunt import _pools
-from schedcheck._hunt._run import run
-from schedcheck._hunt._tally import Tally
-from schedcheck._hunt._units import SCENARIOS_PER_UNIT, STATES, Quarry
 from schedcheck._recording import load_recordings
+from schedcheck._remedies import advise
 from schedcheck._reports._comparison import Report
-from schedcheck._result import Result, exit_status
+from schedcheck._result import exit_status
 from schedcheck._scheduler import (
     Policy,
     Property,
@@ -31,6 +28,10 @@ from schedcheck._user_code import load
 from schedcheck.search._budget import Budget
 
 STORED = Path("counterexamples")
+# The rest of the time is for the pages of the findings.
+COMPARING = 0.85
+# Without reductions, a reported bug with more would take the whole budget.
+MOST_WORKLOADS = 4
 
 
 @click.command("compare")
@@ -54,9 +55,9 @@ STORED = Path("counterexamples")
 )
 @click.option("--seed", default=0, show_default=True, help="Chooses the hunt's scenarios.")
 @click.option(
-    "--units",
+    "--examples",
     type=click.IntRange(0),
-    help=f"Hunt in at most so many units of {SCENARIOS_PER_UNIT} scenarios for each cell.",
+    help="The most random scenarios to hunt in. Default: as many as the budget allows.",
 )
 @_options.reading
 @click.option(
@@ -79,7 +80,7 @@ def command(
     properties: tuple[str, ...],
     folder: Path | None,
     seed: int,
-    units: int | None,
+    examples: int | None,
     form: str,
     budget: float,
     memory: int,
@@ -94,8 +95,8 @@ def command(
     that the first policy is derived from. With no release or policy, all releases are compared.
     """
     limits = Budget.of(seconds=budget, memory=memory)
-    if paths and (folder or units is not None):
-        raise InputError("--from and --units are for a comparison without manifests")
+    if paths and (folder or examples is not None):
+        raise InputError("--from and --examples are for a comparison without manifests")
     if not paths and any(reading.values()):
         raise InputError("--deletion, --retries, --recurring, --assume and --set need manifests")
     own = {name: load(name, "policy") for name in policies}
@@ -107,15 +108,12 @@ def command(
     comparison = Comparison(chosen, checked)
     if paths:
         scenario = _options.read_scenario(scheduler, paths, **reading)
-        cells = comparison.on_manifests(scenario, limits)
+        cells = comparison.on_manifests(scenario, limits.portion(COMPARING))
     else:
         stored = _stored(scheduler, folder)
-        hunts = _hunts(comparison, seed, units, limits.portion(FINDING))
-        cells = comparison.on_stored(stored, hunts, limits)
-    for found in dict.fromkeys(item.example for cell in cells for item in cell.items):
-        # The same run may be stored already, and known to be fully shrunk.
-        if found.minimal or not (out / f"{found.id}.json").exists():
-            save(found, out)
+        with counting("scenarios") as shown:
+            cells = comparison.on_stored(stored, examples, seed, limits.portion(COMPARING), shown)
+    _save(cells, checked, out, limits)
     report = Report(scheduler.title, cells, out)
     if as_json or form == "json":
         print_json(report.to_json() | {"baseline": baseline and chosen[0].name})
@@ -123,6 +121,16 @@ def command(
         say(report.markdown() if form == "markdown" else report.text())
     status = _regression(cells) if baseline else exit_status(cell.result for cell in cells)
     raise click.exceptions.Exit(status)
+
+
+def _save(cells: Sequence[Cell], checked: Sequence[Property], out: Path, budget: Budget) -> None:
+    named = {each.name: each for each in checked}
+    items = [(item, named[cell.result.property_name]) for cell in cells for item in cell.items]
+    for item, broken in sorted(items, key=lambda pair: pair[0].change != "breaks"):
+        # The same run may be stored already, from a search that had more time for it.
+        if not all((out / f"{item.example.id}{end}").exists() for end in (".json", ".md")):
+            advise(item.example, broken, budget.portion(0.5))
+            save(item.example, out)
 
 
 def _regression(cells: Sequence[Cell]) -> int:
@@ -168,20 +176,4 @@ def _stored(scheduler: Scheduler, folder: Path | None) -> list[Scenario]:
     if folder and not found:
         raise InputError(f"{folder}: holds no counterexample of {scheduler.title}")
     with as_file(files(f"schedcheck.{scheduler.name}") / "recorded.jsonl") as reported:
-        return found or scenarios([reported])
-
-
-def _hunts(comparison: Comparison, seed: int, units: int | None, budget: Budget) -> list[Result]:
-    if units == 0:
-        return []
-    tallies = [
-        Tally(Quarry(policy, checked, seed, "search", STATES["search"]))
-        for checked in comparison.properties
-        for policy in comparison.policies
-    ]
-    with _pools.local(None, units and units * len(tallies)) as pool, counting("scenarios") as show:
-
-        def changed() -> None:
-            show(sum(tally.coverage.scenarios for tally in tallies))
-
-        return run(tallies, units and units * SCENARIOS_PER_UNIT, budget, pool, changed)
+        return found or [s for s in scenarios([reported]) if len(s.workloads) <= MOST_WORKLOADS]

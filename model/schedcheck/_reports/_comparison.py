@@ -100,5 +100,5 @@ class Report:
 def _scope(cell: Cell) -> str:
     result = cell.result
     remark = result.vacuous if result.verdict == "holds" else None
-    remark = remark or (None if result.sampled and result.counterexamples else result.gap)
+    remark = remark or (None if result.sampled else result.gap)
     return f"Searched {result.scope}" + (f"; {remark}." if remark else ".")
