@@ -1,0 +1,207 @@
+"""`python -m benchmarks [PART...]`: schedcheck against SPIN and against its own goals."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from itertools import count, islice
+from pathlib import Path
+
+import click
+from tabulate import tabulate
+from tqdm import tqdm
+
+from benchmarks import spin
+from benchmarks.scenarios import drawn, flat
+from benchmarks.work import PROVED, RELEASE
+from schedcheck._examine import Examiner
+from schedcheck._manifests._documents import dump_documents
+from schedcheck.kueue import RELEASES
+from schedcheck.kueue._model import KueueModel
+from schedcheck.kueue._properties import PROPERTIES
+from schedcheck.kueue._reductions import Reduction
+from schedcheck.kueue._scheduler import SCHEDULER
+from schedcheck.search._graph import explore
+
+ROOT = Path(__file__).parent.parent
+MEBIBYTE = 2**20
+
+
+def timed(*arguments):
+    """A new Python process's JSON output, with the seconds from its start to its end."""
+    start = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-m", *map(str, arguments)], cwd=ROOT, stdout=subprocess.PIPE
+    )
+    return json.loads(done.stdout) | {"seconds": time.perf_counter() - start}
+
+
+def work(name, *arguments):
+    return timed("benchmarks.work", json.dumps([name, arguments]))
+
+
+def check(path, *options):
+    with tempfile.TemporaryDirectory() as out:
+        return timed("schedcheck", "check", path, "--json", "--out", out, *options)
+
+
+def met(goal):
+    return "met" if goal else "MISSED"
+
+
+def require(condition, disagreement):
+    if not condition:
+        raise click.ClickException(f"SPIN and schedcheck disagree on {disagreement}")
+
+
+def violating(name, release):
+    for seed in count():
+        if Examiner(drawn(seed), RELEASES[release]).examine(PROPERTIES[name]).witnesses:
+            yield seed, release
+
+
+def agreement():
+    """The same unreduced state counts, and the same verdicts, on random scenarios."""
+    tally = Counter()
+    # Violations are rare in random scenarios, so some are sought out. v0.14.0 supplies the loops.
+    cases = [(seed, "v0.14.1") for seed in range(15)]
+    cases += islice(violating("priority-inversion", "v0.14.1"), 5)
+    cases += islice(violating("starvation", "v0.14.1"), 5)
+    cases += islice(violating("preemption-loop", "v0.14.0"), 5)
+    for seed, release in tqdm(dict.fromkeys(cases), leave=False, disable=None):
+        scenario = drawn(seed)
+        states = len(explore(KueueModel(scenario, RELEASES[release], Reduction.NONE)).states)
+        peer = {"release": release, "optimise": "-O0"}
+        require(spin.verify(scenario, **peer).states == states, f"the states of scenario {seed}")
+        tally["state count", "same"] += 1
+        examiner = Examiner(scenario, RELEASES[release])
+        for name in PROVED:
+            violated = bool(examiner.examine(PROPERTIES[name]).witnesses)
+            require(
+                spin.verify(scenario, name, **peer).violated == violated,
+                f"{name} in scenario {seed}",
+            )
+            tally[name, "violated" if violated else "holds"] += 1
+    for (name, verdict), scenarios in sorted(tally.items()):
+        yield {"Compared": name, "Both say": verdict, "Scenarios": scenarios}
+
+
+def sweep():
+    """Two queues, four workloads, every quota and request in a range: quota-limits."""
+    for highest in (4, 8):
+        ours = work("sweep", highest)
+        theirs = spin.verify(
+            flat(4), "quota-limits", sweep=range(1, highest + 1), slots=23 if highest > 4 else 19
+        )
+        require((ours["verdict"], theirs.violated) == ("holds", False), "the sweep")
+        ratio = (theirs.built + theirs.searched) / ours["seconds"]
+        yield {
+            "Range": f"1..{highest}",
+            "SPIN's states": theirs.states,
+            "SPIN, s": theirs.built + theirs.searched,
+            "schedcheck, s": ours["seconds"],
+            "Times faster": ratio,
+            "Goal: 20": met(ratio >= 20) if highest == 8 else "",
+        }
+
+
+def one_scenario():
+    """From input to verdict. SPIN generates, compiles and runs."""
+    for workloads in range(3, 7):
+        for name in ("quota-limits", "preemption-loop"):
+            with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
+                file.write(dump_documents(SCHEDULER.write(flat(workloads), RELEASE)))
+                file.flush()
+                ours = check(file.name, "--release", RELEASE.name, "--property", name)
+            theirs = spin.verify(flat(workloads), name)
+            require((ours["results"][0]["verdict"] == "violated") == theirs.violated, name)
+            ratio = (theirs.built + theirs.searched) / ours["seconds"]
+            yield {
+                "Workloads": workloads,
+                "Property": name,
+                "SPIN, s": theirs.built + theirs.searched,
+                "schedcheck, s": ours["seconds"],
+                "Times faster": ratio,
+                "Goal: 1": met(ratio > 1),
+            }
+
+
+def raw():
+    """Exploration without reductions, on one core."""
+    for workloads in (6, 7):
+        ours, theirs = work("raw", workloads), spin.verify(flat(workloads), slots=3 * workloads + 1)
+        require(ours["states"] == theirs.states, f"the states of {workloads} workloads")
+        ratio, size = theirs.searched / ours["exploring"], ours["growth"] / ours["states"]
+        yield {
+            "Workloads": workloads,
+            "States": ours["states"],
+            "SPIN, states/s": round(theirs.states / theirs.searched),
+            "schedcheck, states/s": round(ours["states"] / ours["exploring"]),
+            "Ratio": ratio,
+            "Goal: 0.1": met(ratio >= 0.1),
+            "Bytes a state": round(size),
+            "Goal: 300": met(size <= 300),
+        }
+
+
+def prove():
+    """One shape, four properties, all non-negative integers, on v0.19.2."""
+    for workloads, goal in ((3, 10), (4, 300)):
+        for fair_sharing in (False, True):
+            ours = work("prove", workloads, "v0.19.2", fair_sharing)
+            decided = "undecided" not in ours["verdicts"]
+            within = ours["seconds"] <= goal and ours["peak"] <= 2e9
+            yield {
+                "Workloads": workloads,
+                "Preemption": "fair sharing" if fair_sharing else "classical",
+                "All decided": decided,
+                "Seconds": ours["seconds"],
+                "MiB": ours["peak"] // MEBIBYTE,
+                "Goal": f"{goal} s: {met(decided and within)}",
+            }
+
+
+def six_workloads():
+    """`schedcheck check` on v0.19.2: every property, with shrinking, remedies and pages."""
+    ours = check(ROOT / "tests/scenarios/six-workloads.yaml")
+    decided = all(each["verdict"] != "undecided" for each in ours["results"])
+    yield {
+        "All decided": decided,
+        "Findings": sum(len(each["counterexamples"]) for each in ours["results"]),
+        "Seconds": ours["seconds"],
+        "Goal: 5 s": met(decided and ours["seconds"] <= 5),
+    }
+
+
+def growth():
+    """Deciding the seven default properties on v0.14.1, without shrinking."""
+    for workloads in range(3, 9):
+        ours = work("decide", workloads)
+        yield {
+            "Workloads": workloads,
+            "States": ours["states"],
+            "All decided": ours["decided"],
+            "Seconds": ours["seconds"],
+            "MiB": ours["peak"] // MEBIBYTE,
+        }
+
+
+PARTS = {
+    part.__name__.replace("_", "-"): part
+    for part in (agreement, sweep, one_scenario, raw, prove, six_workloads, growth)
+}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+def main(parts):
+    """Run these parts, or all. Needs `spin` and `gcc` on the PATH."""
+    for name in parts or PARTS:
+        table = tabulate(PARTS[name](), "keys", "github", floatfmt=".2f", intfmt=",")
+        click.echo(f"## {name}\n\n{PARTS[name].__doc__}\n\n{table}\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""schedcheck's side of each benchmark. Each runs in a new process and prints one JSON object."""
+
+import json
+import resource
+import sys
+import time
+
+import schedcheck
+from benchmarks.scenarios import flat
+from schedcheck._examine import Examiner
+from schedcheck.kueue import RELEASES
+from schedcheck.kueue._model import KueueModel
+from schedcheck.kueue._properties import PROPERTIES
+from schedcheck.kueue._reductions import Reduction
+from schedcheck.search._graph import explore
+
+RELEASE = RELEASES["v0.14.1"]
+PROVED = ["priority-inversion", "starvation", "preemption-loop", "quota-limits"]
+
+
+def peak_bytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+
+def raw(workloads):
+    before, start = peak_bytes(), time.perf_counter()
+    graph = explore(KueueModel(flat(workloads), RELEASE, Reduction.NONE))
+    seconds = time.perf_counter() - start
+    return {"states": len(graph.states), "exploring": seconds, "growth": peak_bytes() - before}
+
+
+def decide(workloads):
+    examiner = Examiner(flat(workloads), RELEASE)
+    found = [examiner.examine(each) for each in PROPERTIES.values() if each.by_default]
+    return {"states": len(found[0].graph.states), "decided": not any(each.gap for each in found)}
+
+
+def sweep(highest):
+    result = schedcheck.prove(
+        flat(4), RELEASE, "quota-limits", range=(1, highest), pin=["priority"], steps=None
+    )
+    return {"verdict": result.verdict}
+
+
+def prove(workloads, release, fair_sharing):
+    results = schedcheck.prove(
+        flat(workloads, fair_sharing), release, PROVED, steps=None, seconds=600
+    )
+    return {"verdicts": [result.verdict for result in results]}
+
+
+if __name__ == "__main__":
+    name, arguments = json.loads(sys.argv[1])
+    print(json.dumps(globals()[name](*arguments) | {"peak": peak_bytes()}))
