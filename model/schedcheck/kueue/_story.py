@@ -17,8 +17,7 @@ _EXPLANATIONS = {
     "workload that finishes, arrives or is deleted can.",
     _properties.WAKING: "Quota was released, but the wake-up that returns inadmissible workloads "
     "to their queue is batched, and a cycle ran before it.",
-    _properties.ASLEEP: "An inadmissible workload is tried again only after quota is released. "
-    "This one became able to proceed without that, so a later workload of its queue passed it.",
+    _properties.ASLEEP: "Meanwhile a workload of lower priority passes it in its queue.",
     _properties.WHILE_EVICTING: "A head may count on the quota of victims that an earlier head "
     "preempted in the same cycle, while they still hold it. Without the evicting workloads, usage "
     "is within the limits.",
@@ -89,6 +88,9 @@ def _headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) ->
         limit = words.number(slot, usage.ceiling(node, slot) or 0)
         used = words.amount(slot, usage.used[slot][node])
         return f"{words.node(node)} holds {used} where {limit} is allowed, {kind}."
+    own = f"The last state breaks {finding.property}."
+    if finding.subjects:
+        own = f"{finding.property} never comes true for {first}."
     return {
         "needless-preemption": f"{first} is admitted and then preempted by {second}, "
         "which was already pending and could have gone first.",
@@ -96,4 +98,4 @@ def _headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) ->
         "is still pending and could proceed.",
         "reservation-order": f"{first} reserves quota while {second}, ahead of it, is pending.",
         "admission-order": f"{first} is admitted before {second}, which is ahead of it.",
-    }.get(finding.property, f"{finding.property} is broken: {' '.join((*finding.subjects, kind))}.")
+    }.get(finding.property, own)
