@@ -1,6 +1,6 @@
 """The pytest plugin: the `claim` fixture, and the summary of known violations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,20 +72,23 @@ class Claim:
         if result.sampled or result.vacuous:
             self._report(NOTE, str(result))
 
-    def known(self, result: "Result", finding: str, *findings: str) -> None:
+    def known(
+        self, result: "Result", finding: str, *findings: str, rare: Sequence[str] = ()
+    ) -> None:
         """Fails unless these violations, and no others, are found.
 
-        Each is named by any part of its label, `kind: cause`.
+        Each is named by any part of its label, `kind: cause`. The `rare` ones are known too,
+        but a sampled search need not find them.
         """
         __tracebackhide__ = True
-        self._expect(result, finding, *findings)
+        self._expect(result, finding, *findings, rare=rare)
 
-    def _expect(self, result: "Result", *known: str) -> None:
+    def _expect(self, result: "Result", *known: str, rare: Sequence[str] = ()) -> None:
         __tracebackhide__ = True
         problems = []
         for found in result.counterexamples:
             label, page = found._finding.label, self._save(found)
-            if any(part in label for part in known):
+            if any(part in label for part in (*known, *rare)):
                 self._report(KNOWN, f"{page}  {found.policy.name}  {label}")
             else:
                 problems.append(f"New violation, {label}\n{found}\nSee {page}")

@@ -1,4 +1,4 @@
-"""The mechanism of a preemption loop: the rule that chose a victim, and why it got back in."""
+"""How a preemption is undone: the rule that chose the victim, and why it got back in."""
 
 from collections.abc import Sequence
 from enum import Enum
@@ -38,9 +38,10 @@ class Way(Enum):
     NOT_BORROWING = "the victim goes first as it borrows nothing"
     LOWER_SHARE = "the victim goes first by lower share"
     LEVEL = "the victim goes first by priority or age"
-    POLICY = "the victim goes first in the policy's order"
+    POLICY = "the policy lets the victim go first"
     IN_TURN = "the victim preempts in turn"
     NO_VICTIMS = "the preemptor may no longer preempt the rest"
+    SET_ASIDE = "the preemptor is set aside untried"
     ROOM_TAKEN = "a third workload takes the room"
     BESIDE = "the victim fits again beside its preemptor"
 
@@ -56,21 +57,26 @@ _RULES = {
     "threshold": Rule.THRESHOLD,
 }
 # These undo a preemption whatever its ground was.
-_UNDO_ANY = (Way.POD_SETS, Way.OTHER_FLAVOR, Way.IN_TURN, Way.ROOM_TAKEN, Way.BESIDE)
+_UNDO_ANY = (Way.POD_SETS, Way.OTHER_FLAVOR, Way.IN_TURN, Way.SET_ASIDE, Way.ROOM_TAKEN, Way.BESIDE)
 THEN = ", then "
 
 
 def loop_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
     loop = witness.trace.steps()[witness.trace.loop_start :]
     cycles = [minutes_of(model, *step) for step in loop if step[1].verb == "cycle"]
-    found = []
-    for index, minutes in enumerate(cycles):
-        for each in minutes.step.preemptions:
-            rule = _RULES[minutes.weighed(each.by, each.victim).rule or ""]
-            way = _way_back(each, rule, minutes, cycles[index + 1 :] + cycles[:index])
-            found.append((Rule.ANY if way in _UNDO_ANY else rule, way))
+    found = [
+        _undoing(each, minutes, cycles[index + 1 :] + cycles[: index + 1])
+        for index, minutes in enumerate(cycles)
+        for each in minutes.step.preemptions
+    ]
     rule, way = min(found, key=lambda pair: ([*Way].index(pair[1]), [*Rule].index(pair[0])))
     return f"{rule.value}{THEN}{way.value}"
+
+
+def _undoing(preemption: Preemption, first: Minutes, later: Sequence[Minutes]) -> tuple[Rule, Way]:
+    rule = _RULES[first.weighed(preemption.by, preemption.victim).rule or ""]
+    way = _way_back(preemption, rule, first, later)
+    return Rule.ANY if way in _UNDO_ANY else rule, way
 
 
 def _way_back(preemption: Preemption, rule: Rule, first: Minutes, later: Sequence[Minutes]) -> Way:
@@ -85,15 +91,20 @@ def _way_back(preemption: Preemption, rule: Rule, first: Minutes, later: Sequenc
             break
     if got_in:
         return Way.BESIDE
-    if by not in back.turns and not back.before.inadmissible >> by & 1:
-        return Way.BLOCKED_HEAD
     layout, turn = first.model.layout, tried.turns[by]
+    if by not in back.turns and back.before.queued >> by & 1:
+        headed = any(layout.queue_of[w] == layout.queue_of[by] for w in back.turns)
+        return Way.BLOCKED_HEAD if headed else Way.POLICY
+    if tried is first:
+        return Way.SET_ASIDE
+    if turn.fate is Fate.WITHHELD:
+        return Way.POLICY
     freed = first.turns[by].nomination.flavors
     usage = first.model.decisions.usage(tried.before.holding)
     if turn.nomination.flavors != freed and usage.fits(
         layout.queue_of[by], layout.demand(by, freed)
     ):
-        split = len(layout.workloads[by].pod_sets) > 1 and turn.nomination.mode != Mode.FIT
+        split = len(layout.workloads[by].pod_sets) > 1 and turn.nomination.mode < Mode.PREEMPT
         return Way.POD_SETS if split else Way.OTHER_FLAVOR
     if turn.nomination.mode <= Mode.NO_CANDIDATES:
         newcomers = tried.before.holding.held & ~first.before.holding.held

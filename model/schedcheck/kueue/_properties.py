@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from schedcheck._scheduler import Plan, Property
-from schedcheck.kueue._causes import starvation_cause
+from schedcheck.kueue._causes import inversion_cause, needless_cause, starvation_cause, waste_cause
 from schedcheck.kueue._histories import needless_preemption, wasted_preemption
 from schedcheck.kueue._layout import members
 from schedcheck.kueue._loops import loop_cause
+from schedcheck.kueue._mechanisms import Wait
 from schedcheck.kueue._model import KueueModel
 from schedcheck.kueue._state import Holding, State, Step
 from schedcheck.kueue._terms import Terms
@@ -16,7 +17,7 @@ from schedcheck.search._goals import BadCycle, BadState, BadStep, Fault, Goal
 
 AT_REST, PASSED_OVER, STREAM = "at rest", "passed over", "behind a stream"
 QUEUED, WAKING, ASLEEP = "queued", "wake-up pending", "no wake-up due"
-STICKY = "the sticky head goes before a higher priority"
+STICKY = Wait.STICKY.value
 WHILE_EVICTING, LASTING = "only while victims leave", "even without evicting workloads"
 
 
@@ -181,16 +182,19 @@ PROPERTIES = {
             "priority-inversion",
             "No workload proceeds while one of higher priority in its ClusterQueue could.",
             _priority_inversion,
+            inversion_cause,
         ),
         Property(
             "needless-preemption",
             "No workload is preempted by one of its own ClusterQueue that could have gone first.",
             needless_preemption,
+            needless_cause,
         ),
         Property(
             "wasted-preemption",
             "No victim regains its quota while its preemptor is pending and could proceed.",
             wasted_preemption,
+            waste_cause,
         ),
         Property(
             "reservation-order",

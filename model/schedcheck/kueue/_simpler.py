@@ -30,7 +30,7 @@ def simpler(scenario: Scenario, *, keep_configuration: bool) -> Iterator[Scenari
 
 def size(scenario: Scenario) -> tuple[int, ...]:
     nodes: list[ClusterQueue | Cohort] = [*scenario.queues, *scenario.cohorts]
-    quotas = [quota for node in nodes for quota in node.quotas]
+    quotas = quotas_of(scenario)
     pod_sets = [pod_set for each in scenario.workloads for pod_set in each.pod_sets]
     parts = [scenario, *nodes, *quotas, *scenario.workloads, *pod_sets]
     amounts = [amount for each in pod_sets for _, amount in each.requests]
@@ -52,6 +52,11 @@ def size(scenario: Scenario) -> tuple[int, ...]:
         sum(amount.numerator for amount in amounts),
         sum(abs(p) * 2 + (p < 0) for p in (*(w.priority for w in scenario.workloads), *thresholds)),
     )
+
+
+def quotas_of(scenario: Scenario) -> list[Quota]:
+    nodes: list[ClusterQueue | Cohort] = [*scenario.queues, *scenario.cohorts]
+    return [quota for node in nodes for quota in node.quotas]
 
 
 def cohort_names(scenario: Scenario) -> list[str]:
@@ -96,20 +101,23 @@ def _candidates(scenario: Scenario, keep_configuration: bool) -> Iterator[Scenar
     yield from (evolve(scenario, workloads=fewer) for fewer in _without_one(workloads))
     if keep_configuration:
         # Requests and priorities stay too: they are in the user's units and priority classes.
-        yield from (evolve(scenario, **{option: False}) for option in ("deletion", "retries"))
+        yield from (evolve(scenario, deletion=False), evolve(scenario, retries=False))
         changes = _one_changed(workloads, _fewer_pod_sets)
         yield from (evolve(scenario, workloads=each) for each in changes)
         return
     yield from _smaller_trees(scenario)
-    for position in ("resource", "flavor"):
-        quotas = [quota for node in (*scenario.queues, *scenario.cohorts) for quota in node.quotas]
-        for name in dict.fromkeys(getattr(quota, position) for quota in quotas):
-            yield _without(scenario, position, name)
+    resources = dict.fromkeys(quota.resource for quota in quotas_of(scenario))
+    for name in resources:
+        if heir := next((each for each in resources if each != name), None):
+            yield _without_resource(scenario, name, heir)
+    for name in dict.fromkeys(quota.flavor for quota in quotas_of(scenario)):
+        yield _without_flavor(scenario, name)
     yield from _reset(scenario)
     # Both strategies are the default, so naming one is a setting.
     yield evolve(scenario, fair_sharing=bool(scenario.fair_sharing))
-    for field in ("gates", "flavors", "cohorts"):
-        yield from (evolve(scenario, **{field: x}) for x in _without_one(getattr(scenario, field)))
+    yield from (evolve(scenario, gates=x) for x in _without_one(scenario.gates))
+    yield from (evolve(scenario, flavors=x) for x in _without_one(scenario.flavors))
+    yield from (evolve(scenario, cohorts=x) for x in _without_one(scenario.cohorts))
     yield from _rescaled(scenario)
     yield from (evolve(scenario, queues=x) for x in _one_changed(scenario.queues, _queue))
     yield from (evolve(scenario, cohorts=x) for x in _one_changed(scenario.cohorts, _node))
@@ -139,6 +147,13 @@ def _smaller_trees(scenario: Scenario) -> Iterator[Scenario]:
             if each is not gone
         ]
         yield evolve(scenario, queues=queues, cohorts=cohorts)
+        if (
+            gone.parent
+            and gone.quotas
+            and not (up := known.get(gone.parent, Cohort(gone.parent))).quotas
+        ):
+            rest = [each for each in cohorts if each.name != up.name]
+            yield evolve(scenario, queues=queues, cohorts=[*rest, evolve(up, quotas=gone.quotas)])
         heirs = product(range(len(queues)), repeat=len(gone.quotas)) if gone.quotas else ()
         whole = [(q,) * len(gone.quotas) for q in range(len(queues)) if gone.quotas]
         for will in dict.fromkeys((*whole, *islice(heirs, SMALL))):
@@ -185,12 +200,18 @@ def mapped(
     )
 
 
-def _without(scenario: Scenario, position: str, name: str) -> Scenario:
-    return mapped(
-        scenario,
-        lambda quota: None if getattr(quota, position) == name else quota,
-        lambda asked: {r: x for r, x in asked.items() if (position, name) != ("resource", r)},
-    )
+def _without_flavor(scenario: Scenario, name: str) -> Scenario:
+    return mapped(scenario, lambda quota: None if quota.flavor == name else quota, dict)
+
+
+def _without_resource(scenario: Scenario, name: str, heir: str) -> Scenario:
+    """A pod set that asks for nothing else asks for `heir` instead."""
+
+    def requests(asked: dict[str, Amount]) -> dict[str, Amount]:
+        rest = {resource: amount for resource, amount in asked.items() if resource != name}
+        return rest or {heir: amount for amount in asked.values()}
+
+    return mapped(scenario, lambda quota: None if quota.resource == name else quota, requests)
 
 
 def _converted(scenario: Scenario, resource: str, convert: Callable[[Amount], Amount]) -> Scenario:
@@ -205,7 +226,9 @@ def _converted(scenario: Scenario, resource: str, convert: Callable[[Amount], Am
     return mapped(
         scenario,
         quota,
-        lambda asked: {r: convert(x) if r == resource else x for r, x in asked.items()},
+        lambda asked: {
+            r: (convert(x) or min(x, 1)) if r == resource else x for r, x in asked.items()
+        },
     )
 
 
@@ -224,7 +247,7 @@ def _rescaled(scenario: Scenario) -> Iterator[Scenario]:
         ],
     )
     amounts: dict[str, list[Amount]] = {}
-    for quota in (each for node in (*scenario.queues, *scenario.cohorts) for each in node.quotas):
+    for quota in quotas_of(scenario):
         amounts.setdefault(quota.resource, []).append(quota.nominal)
     for pod_set in (each for workload in scenario.workloads for each in workload.pod_sets):
         for resource, amount in pod_set.requests:

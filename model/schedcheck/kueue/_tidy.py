@@ -5,8 +5,8 @@ from typing import Any
 
 from attrs import evolve
 
-from schedcheck.kueue._simpler import cohort_names, mapped
-from schedcheck.kueue._spec import ClusterQueue, Cohort, PodSet, Quota, Scenario, Workload
+from schedcheck.kueue._simpler import cohort_names, mapped, quotas_of
+from schedcheck.kueue._spec import PodSet, Quota, Scenario, Workload
 from schedcheck.kueue._state import State, Step
 from schedcheck.search._system import Trace
 
@@ -25,7 +25,8 @@ def _renamed(scenario: Scenario) -> Scenario:
     """Workloads keep their alphabetical order, which breaks ties."""
     inner = {cohort.name for cohort in scenario.cohorts if cohort.parent}
     top_first = sorted(cohort_names(scenario), key=inner.__contains__)
-    cohorts = dict.fromkeys(top_first[:1], "root") | _numbered(top_first[1:], "c") | {None: None}
+    cohorts = _numbered(top_first[1:], "c")
+    cohorts.update({None: None, **dict.fromkeys(top_first[:1], "root")})
     queues = _numbered((queue.name for queue in scenario.queues), "q")
     workloads = sorted(scenario.workloads, key=lambda each: each.name)
     return evolve(
@@ -48,8 +49,7 @@ def _plain_pod_sets(workload: Workload) -> tuple[PodSet, ...]:
 
 def _plain_resources(scenario: Scenario) -> Scenario:
     """A lone flavor becomes `default`, and a lone resource `cpu`."""
-    nodes: list[ClusterQueue | Cohort] = [*scenario.queues, *scenario.cohorts]
-    quotas = [quota for node in nodes for quota in node.quotas]
+    quotas = quotas_of(scenario)
     pod_sets = [pod_set for each in scenario.workloads for pod_set in each.pod_sets]
     if any(each.admission for each in scenario.workloads):
         return scenario

@@ -127,7 +127,7 @@ def walk(
         verbosity=Verbosity.quiet,
     )
     with suppress(_Enough):
-        run_state_machine_as_test(seed(key)(Machine), settings=chosen)  # type: ignore[no-untyped-call]
+        run_state_machine_as_test(seed(key)(Machine), settings=chosen)
 
 
 def around(system: System[S, M], trace: Trace[S, M], budget: Budget) -> Graph[S, M]:
