@@ -23,7 +23,7 @@ from schedcheck.search._shrink import shrink
 
 DEFAULT_STATES = 2_000_000
 # Shares of the time that is left. What searching does not take is for shrinking and remedies.
-SEARCHING, SURVEYING, SHRINKING = 0.75, 0.65, 0.5
+SEARCHING, SURVEYING, SHRINKING = 0.75, 0.6, 0.5
 
 
 def check(

@@ -11,7 +11,7 @@ from schedcheck._counterexample import Counterexample
 from schedcheck._cover import Search
 from schedcheck._errors import InputError
 from schedcheck._examine import Examiner
-from schedcheck._remedies import Advice, Remedy, advise
+from schedcheck._remedies import Advice, Remedy, advise_all
 from schedcheck._result import Result
 from schedcheck._scheduler import Property, Scenario
 from schedcheck._story import counted
@@ -20,7 +20,7 @@ from schedcheck.search._budget import Budget
 
 STATES_PER_RECHECK = 50_000
 # Shares of the time that is left: for finding remedies, and for trying one of them again.
-ADVISING, RECHECKING = 0.5, 0.6
+ADVISING, RECHECKING = 0.75, 0.6
 
 
 @frozen
@@ -86,12 +86,9 @@ def advised(
     budget: Budget,
 ) -> list[Result]:
     """The results with `remedies` among their details: sentences by counterexample."""
-    advising = budget.portion(ADVISING)
-    advice = {
-        found: advise(found, checked, advising)
-        for checked, result in zip(properties, results, strict=True)
-        for found in result.counterexamples
-    }
+    pairs = zip(properties, results, strict=True)
+    findings = [(found, checked) for checked, result in pairs for found in result.counterexamples]
+    advice = advise_all(findings, budget.portion(ADVISING), search.processes)
     done, left = [], len(advice)
     for checked, coverage, result in zip(properties, coverages, results, strict=True):
         remedies = {}

@@ -10,6 +10,7 @@ from boltons.cacheutils import LRU
 from schedcheck._counterexample import Counterexample
 from schedcheck._errors import InputError
 from schedcheck._examine import Examiner, Signature
+from schedcheck._fan_out import fan_out
 from schedcheck._replay import witnesses_along
 from schedcheck._scheduler import Policy, Property, Scenario
 from schedcheck._story import counted
@@ -184,7 +185,7 @@ def advise(
                 if not trials.unsettled
                 else f"No change of one setting or modelled gate {what}; some pairs are undecided."
                 if not unsettled
-                else f"No change was found that {what}; {unsettled} were left undecided."
+                else f"No change was found that {what}; a budget left {unsettled} undecided."
             )
     if trials.useless:
         gates = ", ".join(each.setting for each in trials.useless)
@@ -193,6 +194,20 @@ def advise(
     partial = [r for n, r in enumerate(partial) if r.adjustments[0].gate or needed > n]
     advice = _ADVISED[found] = Advice(name, (*whole, *partial), tuple(remarks))
     return advice
+
+
+def advise_all(
+    findings: Sequence[tuple[Counterexample, Property]], budget: Budget, processes: int
+) -> dict[Counterexample, Advice]:
+    def advised(index: int) -> tuple[int, Advice]:
+        return index, advise(*findings[index], budget)
+
+    indices = iter(range(len(findings)))
+    for index, advice in fan_out(
+        advised, indices, min(processes, len(findings) or 1), budget.deadline
+    ):
+        _ADVISED[findings[index][0]] = advice
+    return {found: advise(found, checked, budget) for found, checked in findings}
 
 
 def remedies(counterexample: Counterexample) -> tuple[str, ...]:

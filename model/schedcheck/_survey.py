@@ -205,7 +205,8 @@ class Surveyor:
         self._size = scheduler_named(policy.system).size
         self._tiers: list[Tier] = []
         self._issued: list[int] = []
-        self._closed = 0
+        # How many tiers have had all their members issued, and whether that is all of them.
+        self._closed, self._exhausted = 0, False
         # By property and tier: how many scenarios were wholly searched.
         self._searched: Counter[tuple[int, int | None]] = Counter()
         self._gaps: dict[int, str] = {}
@@ -258,6 +259,7 @@ class Surveyor:
                 self._issued[number] += len(probes)
                 yield _Task(number, probes, alive, cap)
             self._closed = number + 1
+        self._exhausted = True
 
     def _samples(self) -> Iterator[_Task]:
         random, everything = Random(0), tuple(range(len(self._properties)))
@@ -306,14 +308,19 @@ class Surveyor:
             coverage.details |= {"sets": searched, **tier.details}
             if not any((index, number) in self._relevant for number in range(whole)):
                 coverage.vacuous = self._idle[index]
+            if whole < len(self._tiers):
+                why = self._why_unfinished(index)
+                coverage.notes.append(f"The next larger scope was not completed: {why}.")
             return
-        begun = counted(self._searched[index, 0], "set")
-        coverage.scope = f"{begun} of workloads, too few to complete even the smallest family"
-        if self._closed and not any(self._issued):
+        coverage.scope = "samples only"
+        if begun := self._searched[index, 0]:
+            coverage.scope = f"{counted(begun, 'set')} of workloads, which complete no family"
+        if self._exhausted and not self._tiers:
+            coverage.gap = "too many workloads hold quota for every order of events to be searched"
+        elif self._exhausted and not any(self._issued):
             coverage.gap = "no workload fits any queue"
         else:
-            coverage.gap = (
-                self._gaps.get(index)
-                or self._budget.spent(self._states())
-                or "too many workloads hold quota for every order of events to be searched"
-            )
+            coverage.gap = self._why_unfinished(index)
+
+    def _why_unfinished(self, index: int) -> str:
+        return self._gaps.get(index) or self._budget.spent(self._states()) or "a process was lost"

@@ -40,7 +40,8 @@ def test_holds_names_the_scope_that_was_searched_and_the_samples_beyond_it():
     assert "every set of up to" in result.scope
     assert result.details["sets"] > 0
     assert result.details["covered"][0]["requests"]["a"]["gpu"][-1] == "4"
-    assert result.notes[0].startswith("Also sampled: ")
+    assert result.notes[0].endswith("not completed: the budget of 3,000 states ran out.")
+    assert result.notes[1].startswith("Also sampled: ")
 
 
 def test_holding_because_nothing_is_preempted_is_vacuous():

@@ -30,6 +30,7 @@ def test_many_holders_leave_the_rest_undecided():
         Scenario([team("a", 30)], holders), NEWEST, "quota-limits", states=500
     )
     assert result.verdict == "undecided"
+    assert "too many workloads hold quota" in result.gap
     assert result.details["sampled"] > 0
 
 

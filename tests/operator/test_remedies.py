@@ -79,4 +79,4 @@ def test_a_change_whose_search_is_cut_short_is_not_suggested(monkeypatch):
     monkeypatch.setattr(_remedies, "STATES_PER_CHANGE", 5)
     advice = advise(finding("put-back-loop"))
     assert advice.remedies == ()
-    assert "left undecided" in advice.remarks[0]
+    assert "a budget left" in advice.remarks[0]
