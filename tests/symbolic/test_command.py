@@ -47,8 +47,14 @@ def test_shapes_run_in_two_processes(run):
 
 @pytest.mark.parametrize(
     "args",
-    [[], [LOOP, "--shapes", "2"], [LOOP, "--limits"], ["--shapes", "1", "--deletion"]]
-    + [[LOOP, "--range", "eight"], [LOOP, "--pin", "nominal(nowhere)=1"]],
+    [
+        [],
+        [LOOP, "--shapes", "2"],
+        [LOOP, "--limits"],
+        ["--shapes", "1", "--deletion"],
+        [LOOP, "--range", "eight"],
+        [LOOP, "--pin", "nominal(nowhere)=1"],
+    ],
 )
 def test_bad_input_exits_with_2(run, args):
     assert run(*args).exit_code == 2

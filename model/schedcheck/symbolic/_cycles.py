@@ -1,6 +1,8 @@
 """The points at which a weakly fair cycle exists, by one fixed point for all of them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 from schedcheck.search._cycles import Cycle
@@ -34,6 +36,8 @@ class Component:
                 if move.fair:
                     enabled = self._enabled.setdefault(move.event, {})
                     enabled[node] = enabled.get(node, 0) | guard
+        # Every goal starts from the few edges that are fair at all.
+        self._edges = self.fair_edges(Cycle(), lambda test, subject, bits: bits)
 
     def fair_edges(self, cycle: Cycle[Any, Any], where: Where) -> list[Edge]:
         """What is left once the edges that cannot go on to do every duty are cut away.
@@ -43,13 +47,13 @@ class Component:
         states = self._states
         edges = _narrowed(self._edges, lambda e: where(cycle.along, e.move, e.guard))
         edges = _narrowed(edges, lambda e: where(cycle.within, states[e.source], e.guard))
-        while True:
-            before = edges
+        while edges:
+            before = edges = _trimmed(edges)
             for duty in self._duties(cycle, where):
-                if not (edges := _leading_to(edges, duty)):
-                    return []
+                edges = _leading_to(edges, duty)
             if edges == before:
-                return edges
+                break
+        return edges
 
     def _duties(self, cycle: Cycle[Any, Any], where: Where) -> Iterator[Callable[[Edge], Bits]]:
         def taking(test: Callable[[Any], bool]) -> Callable[[Edge], Bits]:
@@ -68,11 +72,44 @@ class Component:
         yield from map(taking, cycle.takes)
         yield from map(visiting, cycle.visits)
         yield from map(serving, self._enabled)
-        yield lambda edge: edge.guard
 
 
 def _narrowed(edges: list[Edge], guard_of: Callable[[Edge], Bits]) -> list[Edge]:
-    return [Edge(*edge[:3], guard) for edge in edges if (guard := guard_of(edge))]
+    return [
+        edge if guard == edge.guard else Edge(edge.source, edge.target, edge.move, guard)
+        for edge in edges
+        if (guard := guard_of(edge))
+    ]
+
+
+def _trimmed(edges: list[Edge]) -> list[Edge]:
+    """Without the ends. At most points, only loops of one edge are left of a component."""
+    longer = _endless([edge for edge in edges if edge.source != edge.target])
+    loops = [edge for edge in edges if edge.source == edge.target]
+    return loops + _reversed(_endless(_reversed(longer)))
+
+
+def _reversed(edges: list[Edge]) -> list[Edge]:
+    return [Edge(target, source, move, guard) for source, target, move, guard in edges]
+
+
+def _endless(edges: list[Edge]) -> list[Edge]:
+    """The edges after which a path can go on for ever."""
+    exits: dict[int, list[Edge]] = {}
+    entries: dict[int, list[int]] = {}
+    for edge in edges:
+        exits.setdefault(edge.source, []).append(edge)
+        entries.setdefault(edge.target, []).append(edge.source)
+    able = {node: reduce(or_, (edge.guard for edge in each)) for node, each in exits.items()}
+    stale = dict.fromkeys(exits)
+    while stale:
+        for node in sorted(stale, reverse=True):
+            del stale[node]
+            onward = (e.guard & bits for e in exits[node] if (bits := able.get(e.target)))
+            if able[node] and (narrower := reduce(or_, onward, 0)) != able[node]:
+                able[node] = narrower
+                stale |= dict.fromkeys(entries.get(node, ()))
+    return _narrowed(edges, lambda edge: edge.guard & able.get(edge.target, 0))
 
 
 def _leading_to(edges: list[Edge], duty: Callable[[Edge], Bits]) -> list[Edge]:
@@ -80,7 +117,8 @@ def _leading_to(edges: list[Edge], duty: Callable[[Edge], Bits]) -> list[Edge]:
     able: dict[int, Bits] = {}
     entries: dict[int, list[Edge]] = {}
     for edge in edges:
-        entries.setdefault(edge.target, []).append(edge)
+        if edge.source != edge.target:
+            entries.setdefault(edge.target, []).append(edge)
         if bits := duty(edge):
             able[edge.source] = able.get(edge.source, 0) | bits
     changed = dict.fromkeys(able)
