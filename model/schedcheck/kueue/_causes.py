@@ -91,10 +91,10 @@ def waste_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
     """Why the preemptor did not go first when its victim got quota again."""
     (victim, by), (*earlier, last) = _subjects(model, witness), witness.trace.steps()
     if last[0].inadmissible >> by & 1:
-        return _why_aside(model, by, last[0], earlier).value
+        return _why_aside(model, by, last[0], earlier).of_preemptor
     minutes = minutes_of(model, *last)
     if by not in minutes.turns:
-        return Wait.NO_TURN.value
+        return Wait.NO_TURN.of_preemptor
     return (Wait.OUTRUN if (victim, by) in minutes.commentary.contests else Wait.UNCLAIMED).value
 
 

@@ -1,5 +1,6 @@
 """The mechanisms behind Kueue's violations in plain sentences, and their upstream reports."""
 
+import re
 from collections.abc import Iterable
 from enum import Enum
 
@@ -26,6 +27,11 @@ class Wait(Enum):
     SET_ASIDE = "it is set aside although it could proceed"
     ENABLED = "a cycle lets it proceed once it is set aside, and nothing wakes it"
     NO_WAKE_UP = "quota is released, and nothing wakes it"
+
+    @property
+    def of_preemptor(self) -> str:
+        """For a finding in which "it" would be read as the victim."""
+        return re.sub(r"\bit\b", "the preemptor", self.value, count=1)
 
 
 Part = Rule | Way | Wait
@@ -140,6 +146,7 @@ REPORTS: tuple[tuple[str, set[Part]], ...] = (
 )
 
 _NAMED: dict[str, Part] = {part.value: part for parts in (Rule, Way, Wait) for part in parts}
+_NAMED |= {wait.of_preemptor: wait for wait in Wait}
 
 
 def parts(names: Iterable[str]) -> list[Part]:

@@ -209,7 +209,7 @@ def _without_resource(scenario: Scenario, name: str, heir: str) -> Scenario:
 
     def requests(asked: dict[str, Amount]) -> dict[str, Amount]:
         rest = {resource: amount for resource, amount in asked.items() if resource != name}
-        return rest or {heir: amount for amount in asked.values()}
+        return rest or dict(zip([heir], asked.values(), strict=False))
 
     return mapped(scenario, lambda quota: None if quota.resource == name else quota, requests)
 
