@@ -10,6 +10,7 @@ from schedcheck.kueue._layout import members
 from schedcheck.kueue._loops import loop_cause
 from schedcheck.kueue._mechanisms import Wait
 from schedcheck.kueue._model import KueueModel
+from schedcheck.kueue._mutual import mutual_preemption
 from schedcheck.kueue._state import Holding, State, Step
 from schedcheck.kueue._terms import Terms
 from schedcheck.search._cycles import Cycle
@@ -195,6 +196,12 @@ PROPERTIES = {
             "No victim regains its quota while its preemptor is pending and could proceed.",
             wasted_preemption,
             waste_cause,
+        ),
+        Property(
+            "mutual-preemption",
+            "No workload preempts one of another ClusterQueue that has just preempted it.",
+            mutual_preemption,
+            by_default=False,
         ),
         Property(
             "reservation-order",

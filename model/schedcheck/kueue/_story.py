@@ -96,6 +96,8 @@ def _headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) ->
         "which was already pending and could have gone first.",
         "wasted-preemption": f"{first} regains the quota it lost, while its preemptor {second} "
         "is still pending and could proceed.",
+        "mutual-preemption": f"{first} preempts {second} and is preempted by it, "
+        f"{'once' if trace.loop_start is None else 'for ever'}, though no work arrives or ends.",
         "reservation-order": f"{first} reserves quota while {second}, ahead of it, is pending.",
         "admission-order": f"{first} is admitted before {second}, which is ahead of it.",
     }.get(finding.property, own)
