@@ -153,9 +153,10 @@ def test_loop_in_which_the_victims_share_comes_from_another_flavor(claim):
 
 
 def test_loop_in_which_a_victim_within_quota_returns_before_a_higher_priority(claim):
+    settings = BORROWS | RECLAIMS | {"queueing_strategy": "StrictFIFO"}
     scenario = Scenario(
         [
-            ClusterQueue("a", resources(0, 1), "root", queueing_strategy="StrictFIFO", **BORROWS),
+            ClusterQueue("a", resources(0, 1), "root", **settings),
             ClusterQueue("b", resources(1, 0), "root", **RECLAIMS),
         ],
         [

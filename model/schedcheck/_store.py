@@ -64,6 +64,18 @@ def save(found: Counterexample, folder: Path) -> Path:
     with _turn(folder):
         for suffix, text in texts.items():
             _replace(path.with_suffix(suffix), text)
-        if not os.path.lexists(folder / INDEX) or _is_generated(folder / INDEX):
-            _replace(folder / INDEX, index(folder))
+        _reindex(folder)
     return path
+
+
+def discard(found_id: str, folder: Path) -> None:
+    """Removes the files that `save` wrote."""
+    with _turn(folder):
+        for suffix in (".json", ".md", ".yaml"):
+            (folder / f"{found_id}{suffix}").unlink(missing_ok=True)
+        _reindex(folder)
+
+
+def _reindex(folder: Path) -> None:
+    if not os.path.lexists(folder / INDEX) or _is_generated(folder / INDEX):
+        _replace(folder / INDEX, index(folder))

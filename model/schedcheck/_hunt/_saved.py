@@ -15,7 +15,7 @@ from schedcheck._errors import InputError
 from schedcheck._hunt._tally import Tally
 from schedcheck._hunt._units import Coverage
 from schedcheck._recording import Recording, member
-from schedcheck._store import save, write
+from schedcheck._store import discard, save, write
 
 FORMAT_VERSION = 1
 FILE_NAME = "hunt.progress"
@@ -61,8 +61,7 @@ class Saved:
         }
         write(self._path, json.dumps(progress) + "\n")
         for name in replaced:
-            for path in self._folder.glob(f"{name}.*"):
-                path.unlink()
+            discard(name, self._folder)
         self._due = time.monotonic() + SECONDS_BETWEEN_SAVES
 
     def _entry(self, tally: Tally) -> dict[str, Any]:
