@@ -14,7 +14,7 @@ from schedcheck.kueue import RELEASES
 from schedcheck.kueue._properties import PROPERTIES
 from schedcheck.kueue._scheduler import SCHEDULER
 from schedcheck.search._budget import UNLIMITED, Budget
-from tests.data import SCENARIOS
+from tests.data import ROOT, SCENARIOS
 
 RECLAIM = SCENARIOS / "blocked-head-reclaim-loop.yaml"
 PUT_BACK = SCENARIOS / "put-back-loop.yaml"
@@ -218,3 +218,15 @@ def test_fails(claim):
     )
     assert "1 failed, 1 passed" in done.stdout
     assert "New violation, escapable" in done.stdout
+
+
+def test_the_examples_of_the_reference_page():
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/policies.md").read_text(), re.S):
+        exec(block, names)
+    verdicts = [
+        check(load(RECLAIM), names["gentle"], names[each]).verdict
+        for each in ("no_borrowing", "urgent_runs")
+    ]
+    assert verdicts == ["violated", "violated"]
+    assert check(load(RECLAIM), names["gentle"], "preemption-loop").verdict == "holds"

@@ -10,6 +10,7 @@ from tabulate import tabulate
 from schedcheck._compare import CHANGES, Cell, Item
 from schedcheck._counterexample import Counterexample
 from schedcheck._reports._text import Verbatim, one_line, render
+from schedcheck._story import counted
 
 LEGEND = (
     "Counts are scenarios, each searched under the policy and under {reference}: it fixes those "
@@ -44,7 +45,9 @@ class Report:
         return self.scopes.index(_scope(cell)) + 1
 
     def finding(self, item: Item) -> str:
-        count = f"{item.change} {item.scenarios}" if item.change else f"in {item.scenarios}"
+        count = f"{item.change} {item.scenarios}"
+        if item.change is None:
+            count = counted(item.scenarios, "scenario")
         return f"{count}: {item.example._finding.label}"
 
     def path(self, found: Counterexample, suffix: str = ".md") -> str:
