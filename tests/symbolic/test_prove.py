@@ -1,5 +1,6 @@
 """`prove` on Kueue: against `check` on every point, and on policies that it must catch."""
 
+import json
 import re
 from itertools import product
 
@@ -142,6 +143,13 @@ def test_a_range_or_a_pin_leaves_out_what_lies_beyond_it():
     assert "nominal(q) = 4000" in pinned.scope
 
 
+def test_a_pinned_request_is_rounded_up_as_kueue_does():
+    small = invariant("small", lambda c: all(w.request() * 1000 < 1 for w in c.workloads))
+    result = prove(ONE_QUEUE, BASE, small, pin="request=500u")
+    assert result.verdict == "violated"
+    assert "request(a) = 1m" in result.scope
+
+
 def test_a_users_invariant_is_decided_for_all_numbers():
     within = invariant("within", lambda c: c.usage("q") <= c.nominal("q"))
     assert prove(ONE_QUEUE, BASE, within).verdict == "holds"
@@ -164,6 +172,7 @@ def swallows(workload):
         lambda w: str(w.request()) != "77",
         lambda w: w.priority % 100 != 77,
         lambda w: type(w.priority) is not int,
+        lambda w: json.dumps(w.priority) != "77",
     ],
 )
 def test_a_number_that_escapes_leaves_the_verdict_undecided(wakes):
@@ -237,6 +246,7 @@ def test_shapes_are_counted_and_tallied():
         ({"pin": "request(a)=-1"}, "must not be negative"),
         ({"pin": {"priority": 0.5}}, "whole number"),
         ({"pin": ["nominal=1", "lendingLimit=2"]}, "more than the nominal quota"),
+        ({"pin": "lendingLimit=1", "range": (0, 0)}, "more than the nominal quota"),
         ({"range": (8, 1)}, "the lower first"),
         ({"range": "-1..3"}, "the lower first"),
         ({"steps": 0}, "must be positive"),

@@ -4,7 +4,6 @@ from functools import partial
 
 from attrs import frozen
 
-from schedcheck._errors import PolicyError
 from schedcheck._examine import Signature
 from schedcheck._prove._examples import Examples
 from schedcheck._prove._problem import Problem, Question
@@ -18,7 +17,7 @@ from schedcheck.symbolic._terms import Point
 from schedcheck.symbolic._tracked import Escape, NotLinear
 
 # The share of the time for the symbolic search; the rest is for telling causes apart.
-SEARCHING = 0.85
+SEARCHING = 0.9
 
 SMALL_AMOUNTS = "amounts are below 2^50 units, so that shares that differ do so as floats too"
 EXACT_SHARES = (
@@ -62,12 +61,7 @@ def search(
 
 def _sweep(properties: int, space: Space, build: Build) -> tuple[Sweep, Escape | None]:
     sweep = Sweep(space, build, properties)
-    try:
-        sweep.run()
-    except PolicyError as error:
-        pairs = zip(space.parameters, space.tracker.point, strict=True)
-        numbers = ", ".join(f"{each.name} = {value}" for each, value in pairs)
-        raise PolicyError(f"with {numbers or 'the pinned numbers'}: {error}") from error
+    sweep.run()
     return sweep, sweep.stop if isinstance(sweep.stop, Escape) else None
 
 

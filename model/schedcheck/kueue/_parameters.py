@@ -11,7 +11,7 @@ from schedcheck._quantity import Amount, format_quantity, parse_quantity
 from schedcheck.kueue._model import KueueModel
 from schedcheck.kueue._policy import Policy
 from schedcheck.kueue._reductions import Reduction
-from schedcheck.kueue._spec import ClusterQueue, Cohort, PodSet, Quantity, Scenario, Workload
+from schedcheck.kueue._spec import ClusterQueue, Cohort, PodSet, Quantity, Quota, Scenario, Workload
 from schedcheck.kueue._validate import validate
 from schedcheck.symbolic._terms import Parameter
 
@@ -45,24 +45,27 @@ class Shape:
         self._bounds, self._held = bounds, any(each.admission for each in scenario.workloads)
         workloads = [evolve(each, admission=None) for each in scenario.workloads]
         self.scenario = evolve(scenario, workloads=workloads, priority_classes=())
-        self._numbers: list[_Number] = []
-        _replaced(self.scenario, lambda number: self._numbers.append(number) or number.value)  # type: ignore[func-returns-value]
-        self.pinned = _pinned(self._numbers, pins)
+        numbers = _numbers(self.scenario)
+        self.pinned = _pinned(numbers, pins)
         lowest, highest = bounds or (0, None)
         self.parameters = [
             Parameter(each.name, -_INT32, _INT32 - 1, ordinal=True)
             if each.kind in ORDINALS
             else Parameter(each.name, lowest, highest, plainest=int(each.kind == "request"))
-            for each in self._numbers
+            for each in numbers
             if each.name not in self.pinned
         ]
-        # The most lenient values: if even they are invalid, there is nothing to prove anything of.
-        lenient = [
-            lowest if each.name.startswith("lendingLimit") else highest or 2**62
-            for each in self.parameters
-        ]
-        pairs = zip(self.parameters, lenient, strict=True)
-        validate(self.filled([0 if each.ordinal else value for each, value in pairs]))
+        # If even the most lenient values are invalid, there is nothing to prove anything of.
+        most = 2**62 if highest is None else highest
+        lenient = self.filled(
+            [
+                0 if each.ordinal else lowest if each.name.startswith("lendingLimit") else most
+                for each in self.parameters
+            ]
+        )
+        validate(lenient)
+        # Kueue rounds a request up, so a pinned one may have changed.
+        self.pinned = {n.name: n.value for n in _numbers(lenient) if n.name in self.pinned}
 
     def filled(
         self, values: Sequence[Any], amount: Callable[[Amount], Any] = lambda x: x
@@ -107,6 +110,17 @@ class Shape:
         return ("no workload holds quota at the start",) * self._held
 
 
+def _numbers(scenario: Scenario) -> list[_Number]:
+    numbers = []
+
+    def noted(number: _Number) -> Amount:
+        numbers.append(number)
+        return number.value
+
+    _replaced(scenario, noted)
+    return numbers
+
+
 def _replaced(scenario: Scenario, new: Callable[[_Number], Any]) -> Scenario:
     """Each number is named by as little as tells it from the others."""
     nodes: list[ClusterQueue | Cohort] = [*scenario.queues, *scenario.cohorts]
@@ -130,8 +144,9 @@ def _replaced(scenario: Scenario, new: Callable[[_Number], Any]) -> Scenario:
 
     def node(old: Node) -> Node:
         namesake = isinstance(old, Cohort) and any(q.name == old.name for q in scenario.queues)
+        stated_quotas: tuple[Quota, ...] = old.quotas
         changed = []
-        for quota in old.quotas:
+        for quota in stated_quotas:
             place = ("cohort " * namesake + old.name, *[quota.resource] * by_resource)
             place += (quota.flavor,) * by_flavor
             stated = {

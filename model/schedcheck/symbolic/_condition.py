@@ -13,7 +13,7 @@ from schedcheck.symbolic._batch import Batch, Bits
 from schedcheck.symbolic._decisions import Decision
 from schedcheck.symbolic._regions import Space
 from schedcheck.symbolic._sweep import MOST_POINTS, Build
-from schedcheck.symbolic._terms import Linear, Literal, Point, spelled
+from schedcheck.symbolic._terms import Linear, Literal, Parameter, Point, parameters_of, spelled
 
 
 def condition(space: Space, build: Build, witness: Witness[Any, Any], point: Point) -> list[str]:
@@ -37,7 +37,7 @@ def condition(space: Space, build: Build, witness: Witness[Any, Any], point: Poi
         rest = [each for each in kept if each != literal]
         if not any(_within(batch, bits, rest) for batch, bits in misses):
             kept = rest
-    return _sentences(kept, [parameter.name for parameter in space.parameters])
+    return _sentences(kept, space.parameters)
 
 
 def _shows(plan: Plan, witness: Witness[Any, Any], memo: Any) -> Callable[[], bool]:
@@ -71,7 +71,12 @@ def _complexity(literal: Literal) -> tuple[bool, int, bool]:
     return not isinstance(atom.left, Linear), len(atom.parameters), atom.right not in (0, -1)
 
 
-def _sentences(literals: Sequence[Literal], names: Sequence[str]) -> list[str]:
+def _sentences(literals: Sequence[Literal], parameters: Sequence[Parameter]) -> list[str]:
+    def order(form: Linear) -> tuple[bool, int, list[int]]:
+        read = sorted(parameters_of(form))
+        return parameters[read[0]].ordinal, -len(read), read
+
+    names = [each.name for each in parameters]
     bounds: dict[Linear, dict[bool, int]] = {}
     others = []
     for atom, truth in literals:
@@ -81,7 +86,7 @@ def _sentences(literals: Sequence[Literal], names: Sequence[str]) -> list[str]:
             relation = "<=" if truth else ">"
             others.append(f"{spelled(atom.left, names)} {relation} {spelled(atom.right, names)}")
     sentences = []
-    for form in sorted(bounds, key=lambda form: [each == 0 for each in form.coefficients]):
+    for form in sorted(bounds, key=order):
         highest, lowest = bounds[form].get(True), bounds[form].get(False)
         relations = [("=", highest)] if highest == lowest else [(">=", lowest), ("<=", highest)]
         for relation, bound in relations:

@@ -95,6 +95,7 @@ class Factor:
         found: list[Point] = []
         parts: list[tuple[int, int, list[Region]]] = [(0, 0, sorted(self.regions))]
         while parts:
+            self._effort.tick()
             decided, truths, regions = parts.pop()
             if (bit := _divider(decided, regions)) is None:
                 continue

@@ -25,6 +25,7 @@ class _Steps:
         for node, place, point in graph.discoveries[self._seen :]:
             target, move = graph.edges[node][place]
             decision = Decision(self._function, graph.states[node], move, graph.states[target])
+            reach.effort.tick()
             tracker.go_to(point)
             leaf = tracker.run(decision)
             if leaf.value or leaf.unmodelled or decision.root is not leaf:

@@ -13,6 +13,8 @@ from schedcheck.symbolic._terms import Point
 
 # A node's rank is its number below this bit, and above it the `once` moves that lead to it.
 _LAYER = 1 << 32
+# The rest of the time is for finding violations in what has been explored.
+EXPLORING = 0.7
 
 
 @cache
@@ -66,18 +68,19 @@ class Reach:
     """The graph explored for one batch. `stop` says why not to the end, and `gap` what it lacks."""
 
     def __init__(self, graph: GuardedGraph, batch: Batch, bits: Bits, effort: Effort) -> None:
-        self.graph, self.batch = graph, batch
+        self.graph, self.batch, self.effort = graph, batch, effort
         self.gap: str | None = None
         self.stop: Unfinished | None = None
         self._everything = bits
         self._unseen: dict[int, Bits] = {0: 0}
         self._waiting: dict[int, Bits] = {0: bits}
         try:
-            self._explore(effort)
+            self._explore()
         except Unfinished as stop:
             self.stop = stop
 
-    def _explore(self, effort: Effort) -> None:
+    def _explore(self) -> None:
+        effort, share = self.effort, self.effort.budget.portion(EXPLORING)
         graph, split, everything = self.graph, self.batch.split, self._everything
         unseen, waiting, ranks = self._unseen, self._waiting, graph.ranks
         # In rounds, layer by layer, so that a state is visited for many points at once.
@@ -86,7 +89,7 @@ class Reach:
             if behind and (not ahead or ahead[0] // _LAYER > behind[0] // _LAYER):
                 while behind:
                     heappush(ahead, behind.pop())
-            effort.step()
+            effort.step(share)
             rank = heappop(ahead)
             node = rank % _LAYER
             if not (bits := self._uncovered(node, waiting.pop(node))):
@@ -120,6 +123,7 @@ class Reach:
         return bits & self._unseen[cover]
 
     def reached(self, node: int) -> Bits:
+        self.effort.tick()
         return self._everything ^ self._unseen[node] if node in self._unseen else 0
 
     def expanded(self, node: int) -> Bits:

@@ -1,13 +1,13 @@
 """Searching a model for every value of its parameters."""
 
 import gc
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from attrs import define, field
 
-from schedcheck._errors import Unmodelled
+from schedcheck._errors import PolicyError, Unmodelled
 from schedcheck._scheduler import Plan
 from schedcheck.search._budget import Budget
 from schedcheck.search._cycles import _strongly_connected
@@ -89,39 +89,54 @@ class Sweep:
             self._audit()
         except (Unfinished, Escape) as stop:
             self.stop = stop
+        except PolicyError as error:
+            self._fail_plainly(self.space.tracker.point)
+            self.stop = Escape(f"what works on plain numbers failed on free ones ({error})")
         finally:
             if collecting:
                 gc.enable()
+
+    def _fail_plainly(self, point: Point) -> None:
+        """Raises the error that a user's code makes on these plain numbers, if it makes one."""
+        try:
+            for plan in self._build(point, cache) or ():
+                find(explore(plan.system, self.space.effort.budget), plan.goals)
+        except PolicyError as error:
+            pairs = zip(self.space.parameters, point, strict=True)
+            numbers = ", ".join(f"{each.name} = {value}" for each, value in pairs)
+            raise PolicyError(f"with {numbers or 'the pinned numbers'}: {error}") from error
 
     def _search(
         self, graph: GuardedGraph, watches: dict[int, Watch], batch: Batch, bits: Bits
     ) -> None:
         reach = Reach(graph, batch, bits, self.space.effort)
-        hits: dict[int, dict[tuple[Fault, Hashable], Bits]] = {number: {} for number in watches}
-
-        def keep(number: int, found: Sequence[Hit]) -> None:
-            for fault, detail, points in found:
-                hits[number][fault, detail] = hits[number].get((fault, detail), 0) | points
-
-        for number, watch in watches.items():
-            keep(number, list(watch.hits(reach)))
-        if any(watch.cycles for watch in watches.values()):
-            for nodes in self._cyclic_parts(graph):
-                inside = set(nodes)
-                moves = {m: None for n in nodes for to, m in graph.edges[n] if to in inside}
-                if keen := [n for n, watch in watches.items() if watch.may_cycle(batch, moves)]:
-                    component = Component(reach, nodes)
-                    for number in keen:
-                        keep(number, list(watches[number].cycle_hits(batch, component)))
-        for number, watch in watches.items():
-            findings = self.findings[number]
-            findings.states = max(findings.states, len(graph.states))
-            findings.exercised |= watch.exercised
-            findings.gap = findings.gap or reach.gap or watch.gap
-            for key, points in hits[number].items():
-                self._suspect(findings, key, batch.first(points))
+        hits: dict[tuple[int, Fault, Hashable], Bits] = {}
+        try:
+            for number, (fault, detail, points) in self._hits(reach, watches):
+                hits[number, fault, detail] = hits.get((number, fault, detail), 0) | points
+        finally:
+            for (number, fault, detail), points in hits.items():
+                self._suspect(self.findings[number], (fault, detail), batch.first(points))
+            for number, watch in watches.items():
+                findings = self.findings[number]
+                findings.states = max(findings.states, len(graph.states))
+                findings.exercised |= watch.exercised
+                findings.gap = findings.gap or reach.gap or watch.gap
         if reach.stop:
             raise reach.stop
+
+    def _hits(self, reach: Reach, watches: dict[int, Watch]) -> Iterator[tuple[int, Hit]]:
+        graph, batch = reach.graph, reach.batch
+        for number, watch in watches.items():
+            yield from ((number, hit) for hit in watch.hits(reach))
+        cyclic = any(watch.cycles for watch in watches.values())
+        for nodes in self._cyclic_parts(graph) if cyclic else ():
+            inside = set(nodes)
+            moves = {move: None for n in nodes for to, move in graph.edges[n] if to in inside}
+            if keen := [n for n, watch in watches.items() if watch.may_cycle(batch, moves)]:
+                component = Component(reach, nodes)
+                for n in keen:
+                    yield from ((n, hit) for hit in watches[n].cycle_hits(batch, component))
 
     def _suspect(self, findings: Findings, key: tuple[Fault, Hashable], point: Point) -> None:
         points = point, findings.suspects.get(key, point)

@@ -64,7 +64,7 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
-    "/": operator.truediv,
+    "/": lambda top, bottom: float(top / bottom),
     "//": operator.floordiv,
     "%": operator.mod,
 }
@@ -112,7 +112,7 @@ class Atom:
 
     def holds(self, point: Point) -> bool:
         if type(self.right) is int:  # as `canonical` gives it
-            return sum(map(operator.mul, self.left[0], point)) <= self.right  # type: ignore
+            return sum(map(operator.mul, self.left[0], point)) <= self.right
         return bool(value_of(self.left, point) <= value_of(self.right, point))
 
 
