@@ -25,6 +25,8 @@ from schedcheck.symbolic._tracked import Escape
 MOST_POINTS = 16
 STATES_PER_POINT = 200_000
 STEPS_PER_CONDITION = 20_000
+# The share of an example's time for making its numbers small; the rest is for its condition.
+LOWERING = 0.4
 
 
 @frozen
@@ -38,10 +40,12 @@ class Example:
     def __str__(self) -> str:
         found = self.counterexample.id
         numbers = ", ".join(f"{name} = {value}" for name, value in self.numbers.items())
-        if not (self.condition and numbers):
-            always = " It happens whatever the numbers." * (self.condition is not None)
-            return f"{found} has {numbers or 'the pinned numbers'}.{always}"
-        return f"{found} happens whenever {' and '.join(self.condition)}; for example {numbers}."
+        if not numbers:
+            return f"{found} has the pinned numbers."
+        if self.condition is None:
+            return f"{found} has {numbers}; its condition could not be worked out in the budget."
+        when = f"whenever {' and '.join(self.condition)}" if self.condition else "for any numbers"
+        return f"{found} happens {when}; for example {numbers}."
 
     def to_json(self) -> dict[str, Any]:
         return {"id": self.counterexample.id, "numbers": self.numbers, "condition": self.condition}
@@ -84,13 +88,14 @@ class Examples:
         """In strides that halve, since a pinned number can make the others large."""
         best, tried = self._examine(point, Budget()), {point}
         stride = 1 << max(map(abs, point), default=0).bit_length()
-        while stride and not self._budget.spent():
+        budget = self._budget.portion(LOWERING)
+        while stride and not budget.spent():
             for candidate in self._nearer(point, stride):
                 if candidate in tried:
                     continue
                 tried.add(candidate)
                 with suppress(InputError):
-                    if signature in (found := self._examine(candidate, self._budget)).witnesses:
+                    if signature in (found := self._examine(candidate, budget)).witnesses:
                         point, best = candidate, found
                         break
             else:
@@ -99,6 +104,12 @@ class Examples:
 
     def _nearer(self, point: Point, stride: int) -> Iterator[Point]:
         """Numbers that must stay equal, or in order, come down only together."""
+        # Only their order may matter, and examples read better without negative ones.
+        ordinals = [n for n, each in enumerate(self._parameters) if each.ordinal]
+        levels = sorted({point[n] for n in ordinals})
+        ranked = tuple(levels.index(now) if n in ordinals else now for n, now in enumerate(point))
+        if weight(self._parameters, ranked) < weight(self._parameters, point):
+            yield ranked
         moved: dict[int, int] = {}
         for place, (each, now) in enumerate(zip(self._parameters, point, strict=True)):
             goal = max(each.plainest, each.lowest)
@@ -108,12 +119,6 @@ class Examples:
         pairs = [pair for alike in kinds for pair in combinations(alike, 2)]
         for places in (*kinds, *([place] for place in moved), *pairs):
             yield tuple(moved[n] if n in places else now for n, now in enumerate(point))
-        # Only their order may matter, and examples read better without negative ones.
-        ordinals = [n for n, each in enumerate(self._parameters) if each.ordinal]
-        levels = sorted({point[n] for n in ordinals})
-        ranked = tuple(levels.index(now) if n in ordinals else now for n, now in enumerate(point))
-        if weight(self._parameters, ranked) < weight(self._parameters, point):
-            yield ranked
 
     def _condition(self, found: Counterexample, point: Point) -> list[str] | None:
         model, checked = found._model, self._checked

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from schedcheck._examine import Signature
-from schedcheck._prove._examples import Examples
+from schedcheck._prove._examples import Example, Examples
 from schedcheck._prove._problem import Problem, Question
 from schedcheck._prove._proof import Report, search
 from schedcheck._result import Result
@@ -90,10 +90,11 @@ def _result(
     for number in sorted(reports, key=lambda number: scheduler.size(scenarios[number])):
         for signature, point in reports[number].causes.items():
             firsts.setdefault(signature, (scenarios[number], point))
-    examples = [
-        Examples(Problem(question, scenario), checked, budget).example(signature, point)
-        for signature, (scenario, point) in firsts.items()
-    ]
+    examples: list[Example] = []
+    for signature, (scenario, point) in firsts.items():
+        share = budget.portion(1 / (len(firsts) - len(examples)))
+        finder = Examples(Problem(question, scenario), checked, share)
+        examples.append(finder.example(signature, point))
     verdicts = [_verdict(reports.get(number)) for number in range(len(scenarios))]
     gaps = [each.gap for each in reports.values() if each.gap]
     gaps += ["the budget ran out before they were reached"] * (len(scenarios) - len(reports))

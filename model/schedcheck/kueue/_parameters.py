@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
@@ -11,11 +11,10 @@ from schedcheck._quantity import Amount, format_quantity, parse_quantity
 from schedcheck.kueue._model import KueueModel
 from schedcheck.kueue._policy import Policy
 from schedcheck.kueue._reductions import Reduction
-from schedcheck.kueue._spec import ClusterQueue, Cohort, PodSet, Quantity, Quota, Scenario, Workload
+from schedcheck.kueue._spec import ClusterQueue, Cohort, PodSet, Quantity, Scenario, Workload
 from schedcheck.kueue._validate import validate
 from schedcheck.symbolic._terms import Parameter
 
-Node = TypeVar("Node", ClusterQueue, Cohort)
 Pins = Mapping[str, Quantity | None] | Iterable[str] | str
 
 ORDINALS = ("priority", "maxPriorityThreshold")
@@ -142,11 +141,10 @@ def _replaced(scenario: Scenario, new: Callable[[_Number], Any]) -> Scenario:
         priority = new(_Number("priority", (old.name,), old.priority))
         return evolve(old, pod_sets=pod_sets, priority=priority)
 
-    def node(old: Node) -> Node:
+    def node(old: Any) -> Any:
         namesake = isinstance(old, Cohort) and any(q.name == old.name for q in scenario.queues)
-        stated_quotas: tuple[Quota, ...] = old.quotas
         changed = []
-        for quota in stated_quotas:
+        for quota in old.quotas:
             place = ("cohort " * namesake + old.name, *[quota.resource] * by_resource)
             place += (quota.flavor,) * by_flavor
             stated = {
@@ -165,7 +163,8 @@ def _replaced(scenario: Scenario, new: Callable[[_Number], Any]) -> Scenario:
     def queue(old: ClusterQueue) -> ClusterQueue:
         if (threshold := old.max_priority_threshold) is not None:
             threshold = new(_Number("maxPriorityThreshold", (old.name,), threshold))
-        return evolve(node(old), max_priority_threshold=threshold)
+        changed: ClusterQueue = node(old)
+        return evolve(changed, max_priority_threshold=threshold)
 
     return evolve(
         scenario,

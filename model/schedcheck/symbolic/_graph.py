@@ -14,7 +14,7 @@ from schedcheck.symbolic._terms import Point
 # A node's rank is its number below this bit, and above it the `once` moves that lead to it.
 _LAYER = 1 << 32
 # The rest of the time is for finding violations in what has been explored.
-EXPLORING = 0.7
+EXPLORING = 0.6
 
 
 @cache
