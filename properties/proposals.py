@@ -160,38 +160,30 @@ settled = ready_first.derive("settled", remember=_remember_ousting, may_preempt=
 # borrowWithinCohort under fair sharing. Ignoring it is what v0.19.2 does.
 
 
-def _protected(preemptor, candidate):
-    """In another queue, and above the threshold of the preemptor's, under fair sharing."""
-    threshold = preemptor.queue.max_priority_threshold
-    return (
-        preemptor.snapshot.fair_sharing
-        and candidate.queue.name != preemptor.queue.name
-        and threshold is not None
-        and candidate.priority > threshold
-    )
+def _threshold(applies):
+    """Spares the workloads of other queues that are above the preemptor's threshold."""
+
+    def may_preempt(preemptor, candidate):
+        threshold = preemptor.queue.max_priority_threshold
+        above = threshold is not None and candidate.priority > threshold
+        spared = above and candidate not in preemptor.peers and applies(preemptor)
+        return BASE.may_preempt(preemptor, candidate) and not spared
+
+    return may_preempt
 
 
-def _sparing(spared):
-    return lambda p, candidate: BASE.may_preempt(p, candidate) and not spared(p, candidate)
-
-
-threshold_filter = BASE.derive("threshold-filter", may_preempt=_sparing(_protected))
-"""The threshold filters all candidates in other queues."""
+threshold_filter = BASE.derive(
+    "threshold-filter", may_preempt=_threshold(lambda w: w.snapshot.fair_sharing)
+)
+"""Under fair sharing, the threshold filters the candidates."""
 
 filter_while_borrowing = BASE.derive(
     "filter-while-borrowing",
-    may_preempt=_sparing(lambda p, candidate: _protected(p, candidate) and p.would_borrow),
+    may_preempt=_threshold(lambda w: w.snapshot.fair_sharing and w.would_borrow),
 )
-"""The threshold filters them only for a preemptor that would borrow."""
+"""The same, but only for a preemptor that would borrow."""
 
-
-def _reclaim_threshold(preemptor, candidate):
-    threshold = preemptor.queue.max_priority_threshold
-    foreign = candidate.queue.name != preemptor.queue.name
-    return foreign and threshold is not None and candidate.priority > threshold
-
-
-reclaim_threshold = BASE.derive("reclaim-threshold", may_preempt=_sparing(_reclaim_threshold))
+reclaim_threshold = BASE.derive("reclaim-threshold", may_preempt=_threshold(lambda w: True))
 """A threshold on reclaimWithinCohort. The API has no such field, so the other one stands in."""
 
 reclaims = eventually(
