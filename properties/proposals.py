@@ -105,8 +105,10 @@ def _ready_heads_first(a, b):
 
 def _is_next(w):
     """Could proceed, and does not wait behind the head of its own StrictFIFO queue."""
-    behind = not _best_effort(w) and any(p.pending and BASE.queue_order(p, w) for p in w.peers)
-    return not behind and w.could_proceed
+    if _best_effort(w):
+        # Pod sets may need several cycles to find flavors that fit together.
+        return w.could_proceed or (w.status == "queued" and not w.fits_empty_cluster)
+    return w.could_proceed and not any(p.pending and BASE.queue_order(p, w) for p in w.peers)
 
 
 def _still_owed(waiting, head):

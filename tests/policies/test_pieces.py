@@ -10,7 +10,15 @@ import schedcheck
 from schedcheck._examine import Examiner
 from schedcheck._recording import load_recordings
 from schedcheck._replay import Replay
-from schedcheck.kueue import RELEASES, ClusterQueue, Scenario, Workload, eventually, invariant
+from schedcheck.kueue import (
+    RELEASES,
+    ClusterQueue,
+    Quota,
+    Scenario,
+    Workload,
+    eventually,
+    invariant,
+)
 from schedcheck.kueue._model import KueueModel
 from schedcheck.kueue._policy import Pieces
 from schedcheck.kueue._properties import PROPERTIES
@@ -140,6 +148,16 @@ FILL = "submit a, cycle, submit b, cycle"
 def test_each_piece_decides_what_it_names(pieces, workloads, queues, events, usually, instead):
     assert changes(BASE, workloads, events, queues)[-1] == usually
     assert changes(BASE.derive("mine", **pieces), workloads, events, queues)[-1] == instead
+
+
+def test_room_is_kept_for_all_that_a_blocked_head_asks_not_only_for_what_it_holds_back():
+    queues = [ClusterQueue("q", Quota(1, borrowing_limit=2), "pool"), ClusterQueue("r", 3, "pool")]
+    workloads = [Workload("a", "q", 2), Workload("big", "q", 3), Workload("b", "r", 1)]
+    first = BASE.derive("first", head_order=lambda a, b: a.workload.created < b.workload.created)
+    keeping = first.derive("keeping", reserves_for=lambda waiting, head: waiting.name == "big")
+    events = "submit a, cycle, submit big, submit b, cycle"
+    assert changes(first, workloads, events, queues)[-1]["b"] == ADMITTED
+    assert "b" not in changes(keeping, workloads, events, queues)[-1]
 
 
 def test_a_policy_may_ask_for_other_wake_ups():

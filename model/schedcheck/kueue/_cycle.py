@@ -8,11 +8,11 @@ from attrs import evolve
 
 from schedcheck._quantity import Amount
 from schedcheck.kueue._attempt import Attempt
-from schedcheck.kueue._layout import Demand, members
+from schedcheck.kueue._layout import Demand, Flavors, members
 from schedcheck.kueue._message import may_repeat
 from schedcheck.kueue._nomination import Mode, Nomination, nominate
 from schedcheck.kueue._notes import Note
-from schedcheck.kueue._state import Holding, Refusal, State
+from schedcheck.kueue._state import Holding, Refusal, Scan, State
 from schedcheck.kueue._usage import Usage
 from schedcheck.kueue._views import Entry, Snapshot, WorkloadInfo
 from schedcheck.search._ties import Ties
@@ -64,6 +64,7 @@ class Cycle:
         self.start = self.usage = decisions.usage(state.holding)
         self.preempted: set[int] = set()
         self.counted: set[int] = set()
+        self.held_back: dict[int, Demand] = {}
 
     def run(self, heads: int) -> tuple[Turn, ...]:
         turns = []
@@ -223,6 +224,7 @@ class Cycle:
                 amount = max(min(amount, room), 0)
             held.append((slot, amount))
         self._count(w, tuple(held))
+        self.held_back[w] = tuple(held)
         if self.commentary is not None:
             self.commentary.held_back[w] = tuple(held)
 
@@ -232,13 +234,24 @@ class Cycle:
             return False
         layout, head = self.layout, WorkloadInfo(self.snapshot, w)
         for other in members(self.state.pending & layout.tree_of[w] & ~(1 << w)):
-            if other in self.counted:
+            if not self.policy.reserves_for(WorkloadInfo(self.snapshot, other), head):
                 continue
-            if self.policy.reserves_for(WorkloadInfo(self.snapshot, other), head):
-                claim = self.ties.pick(self.decisions.nominations(self.state, other))
-                if claim.mode == Mode.NO_FIT:
-                    # It has no flavors just now, as when only some of its victims have left.
-                    claim = self.ties.pick(self.decisions.judge.nominations(State(), other))
-                if claim.mode > Mode.NO_FIT:
-                    usage = usage.plus(layout.queue_of[other], layout.demand(other, claim.flavors))
+            queue = layout.queue_of[other]
+            if other in self.held_back:
+                # What a blocked head holds back may be only a part of its request.
+                usage = usage.minus(queue, self.held_back[other])
+            elif other in self.counted:
+                continue
+            usage = usage.plus(queue, self._claim(other))
         return not usage.fits(layout.queue_of[w], demand)
+
+    def _claim(self, w: int) -> Demand:
+        """A waiting workload's request, in the flavors it gets now, or else in an empty cluster."""
+        claim, tried = self.ties.pick(self.decisions.nominations(self.state, w)), set()
+        resume: Flavors = ()
+        while claim.mode == Mode.NO_FIT and resume not in tried:
+            tried.add(resume)
+            empty = State(scans=(Scan(w, resume),))
+            claim = self.ties.pick(self.decisions.judge.nominations(empty, w))
+            resume = claim.resume
+        return () if claim.mode == Mode.NO_FIT else self.layout.demand(w, claim.flavors)
