@@ -83,7 +83,7 @@ def needless_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
     before = steps[index][0]
     if before.queued >> by & 1:
         sticky = model.policy._mechanics.sticky and before.preemptors >> victim & 1
-        return (Wait.STICKY if sticky else Wait.NO_TURN).value
+        return Wait.STICKY.value if sticky else Wait.NO_TURN.value
     return _why_aside(model, by, before, steps[:index]).value
 
 
@@ -95,7 +95,8 @@ def waste_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
     minutes = minutes_of(model, *last)
     if by not in minutes.turns:
         return Wait.NO_TURN.of_preemptor
-    return (Wait.OUTRUN if (victim, by) in minutes.commentary.contests else Wait.UNCLAIMED).value
+    outrun = (victim, by) in minutes.commentary.contests
+    return Wait.OUTRUN.value if outrun else Wait.UNCLAIMED.value
 
 
 def _why_aside(model: KueueModel, w: int, state: State, earlier: Steps) -> Wait:

@@ -26,7 +26,8 @@ def _renamed(scenario: Scenario) -> Scenario:
     inner = {cohort.name for cohort in scenario.cohorts if cohort.parent}
     top_first = sorted(cohort_names(scenario), key=inner.__contains__)
     cohorts = _numbered(top_first[1:], "c")
-    cohorts.update({None: None, **dict.fromkeys(top_first[:1], "root")})
+    cohorts.update(dict.fromkeys(top_first[:1], "root"))
+    cohorts[None] = None
     queues = _numbered((queue.name for queue in scenario.queues), "q")
     workloads = sorted(scenario.workloads, key=lambda each: each.name)
     return evolve(
