@@ -30,7 +30,8 @@ CHANGES: tuple[Change, ...] = ("breaks", "undecided", "leaves", "fixes")
 CHECKING, STORED, HUNTING = 0.8, 0.6, 0.6
 # A stored scenario may take this many times its equal share.
 GREED = 4
-STATES_PER_DRAW = 5000
+# A random scenario gets more states if one policy is violated in it and another is undecided.
+STATES_PER_DRAW, STATES_PER_DISPUTE = 5000, 30_000
 
 _CHANGES: dict[tuple[Verdict, Verdict], Change] = {
     ("holds", "violated"): "breaks",
@@ -140,13 +141,17 @@ class Comparison:
         searching = budget.portion(CHECKING if examples == 0 else STORED)
         for index, case in enumerate(cases):
             left = len(cases) - index
-            self._search(case, searching.portion(min(GREED, (left + 1) / 2) / left), drawn=False)
+            share = searching.portion(min(GREED, (left + 1) / 2) / left)
+            self._add_all(case, self._search(case, share), drawn=False)
             progress(index + 1)
         hunting = budget.portion(HUNTING)
         for index, case in enumerate(islice(self._drawn(seed), examples)):
             if hunting.spent():
                 break
-            self._search(case, hunting.capped(STATES_PER_DRAW), drawn=True)
+            rows = self._search(case, budget.capped(STATES_PER_DRAW))
+            if any({"violated", "undecided"} <= {each.verdict for each in row} for row in rows):
+                rows = self._search(case, budget.portion(0.5).capped(STATES_PER_DISPUTE))
+            self._add_all(case, rows, drawn=True)
             progress(len(cases) + index + 1)
         self._shrink(budget)
         return [
@@ -176,13 +181,17 @@ class Comparison:
                 for each in self._properties
             ]
 
-    def _search(self, case: Scenario, budget: Budget, *, drawn: bool) -> None:
+    def _search(self, case: Scenario, budget: Budget) -> list[Sequence[_Outcome]]:
+        """A row for each property."""
         columns = []
         for index, policy in enumerate(self._policies):
             examiner = Examiner(case, policy)
             share = budget.portion(1 / (len(self._policies) - index))
             columns.append([_outcome(examiner, checked, share) for checked in self._properties])
-        for checked, outcomes in zip(self._properties, zip(*columns, strict=True), strict=True):
+        return list(zip(*columns, strict=True))
+
+    def _add_all(self, case: Scenario, rows: Sequence[Sequence[_Outcome]], *, drawn: bool) -> None:
+        for checked, outcomes in zip(self._properties, rows, strict=True):
             self._add(case, checked, outcomes, drawn=drawn)
 
     def _add(
@@ -249,7 +258,7 @@ class Comparison:
     def _summary(self, checked: Property, policy: Policy, seed: int | None) -> Result:
         tally = self._tallies[checked.name, policy.name]
         scope = f"every order of events in {counted(tally.searched[False], 'stored scenario')}"
-        gap = None if tally.searched else f"no scenario is modelled for {policy.release}"
+        gap = None if tally.searched else "there was no scenario to search"
         if unfinished := tally.unfinished[False]:
             gap = f"{counted(unfinished, 'stored scenario')} not searched to the end"
         sampled = seed is not None and gap is None
@@ -268,7 +277,7 @@ class Comparison:
             gap=gap or ("a sample proves nothing of other scenarios" if sampled else None),
             vacuous=min(map(str, tally.idle)) if tally.idle and all(tally.idle) else None,
             sampled=sampled,
-            details={"modelled": bool(tally.searched)},
+            details={"modelled": bool(tally.searched) or not tally.unmodelled},
         )
 
     def _cell(self, result: Result, checked: Property) -> Cell:
@@ -276,7 +285,8 @@ class Comparison:
         items = self._examples(checked, result.policy)
         own = tuple(dict.fromkeys(item.example for item in items if item.change != "fixes"))
         changes = {change: tally.changes[change] for change in CHANGES if tally.changes[change]}
-        return Cell(evolve(result, counterexamples=own), changes, tuple(items), tally.doubtful)
+        doubtful = tally.doubtful or not result.states
+        return Cell(evolve(result, counterexamples=own), changes, tuple(items), doubtful)
 
 
 def _within(whole: Result, case: Scenario, checked: Property, budget: Budget) -> _Outcome:

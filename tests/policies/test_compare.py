@@ -73,7 +73,7 @@ def test_a_policy_is_compared_with_its_release_by_default(run):
 
 def test_a_release_that_does_not_model_the_input_fixes_nothing(compare):
     status, cells = compare(RECLAIM, *LOOP, "--baseline", "v0.14.0", "--release", "v0.10.1")
-    assert (status, cells[1]) == (0, ("undecided", {"undecided": 1}))
+    assert (status, cells[1]) == (3, ("undecided", {"undecided": 1}))
 
 
 def test_stored_scenarios_are_searched_not_replayed(run, compare):
@@ -140,6 +140,12 @@ def test_a_baseline_that_cannot_rule_out_a_regression_exits_3(run):
     six = SCENARIOS / "six-workloads.yaml"
     proposal = "--baseline", "v0.19.2", "--policy", "own:same"
     assert run("compare", six, *LOOP, *proposal, "--budget", 1e-9).exit_code == 3
+
+
+def test_a_comparison_of_nothing_does_not_pass(compare):
+    releases = "--system", "coscheduling", "--baseline", "v0.33.5", "--release", "v0.34.7"
+    status, cells = compare(*releases, "--property", "starvation", "--examples", 0)
+    assert (status, cells) == (3, [("undecided", {})] * 2)
 
 
 def test_every_markdown_cell_links_to_a_trace_or_a_scope(run):
