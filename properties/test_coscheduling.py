@@ -8,10 +8,7 @@ from attrs import evolve
 
 from properties import coscheduling_proposals as proposals
 from schedcheck import check, hunt
-from schedcheck._check import check_all
-from schedcheck.coscheduling import RELEASES, Node, Pod, PodGroup, Scenario, Timers
-from schedcheck.coscheduling._properties import PROPERTIES
-from schedcheck.search._budget import UNLIMITED
+from schedcheck.coscheduling import Node, Pod, PodGroup, Scenario, Timers
 
 OLD_PODS = "never-tried: older pods without a group"
 OLD_GROUP = "never-tried: the pods of a group fail"
@@ -98,10 +95,8 @@ def test_a_scaled_up_group_never_gathers_without_activation(claim):
 
 
 def test_the_reported_group_of_three_never_gathers(claim):
-    # `check` would shrink it to a group of two, which is not the case that was reported.
-    release, starvation = RELEASES["v0.19.8"], PROPERTIES["starvation"]
-    (result,) = check_all(SCALED_UP, release, [starvation], UNLIMITED, keep_configuration=True)
-    claim.known(result, IN_TURN)
+    # It would otherwise shrink to a group of two, which is not the case that was reported.
+    claim.known(check(SCALED_UP, "v0.19.8", "starvation", keep_configuration=True), IN_TURN)
 
 
 @pytest.mark.parametrize("policy", [proposals.with_activation, "v0.22.6", "v0.34.7"])

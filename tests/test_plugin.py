@@ -21,7 +21,7 @@ def test_claim(claim):
 def outcome(pytester):
     def run(body, *args):
         pytester.makepyfile(f"{PREAMBLE}    {body}")
-        return pytester.runpytest("-p", "no:cacheprovider", *args)
+        return pytester.runpytest_subprocess("-p", "no:cacheprovider", *args)
 
     return run
 
@@ -30,7 +30,9 @@ def test_a_known_violation_passes_and_is_listed_with_its_page(outcome, pytester)
     result = outcome("claim.known(inversion('v0.14.1'), 'sticky head')")
     result.assert_outcomes(passed=1)
     (page,) = pytester.path.glob("counterexamples/priority-inversion-*.md")
-    result.stdout.fnmatch_lines(["*known violations*", f"counterexamples/{page.name}  v0.14.1*"])
+    result.stdout.fnmatch_lines(
+        ["*known violations*", "*::test_claim", f"  counterexamples/{page.name}  v0.14.1*"]
+    )
 
 
 @pytest.mark.parametrize(

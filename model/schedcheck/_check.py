@@ -33,15 +33,18 @@ def check(
     *,
     states: int | None = DEFAULT_STATES,
     seconds: float | None = None,
+    keep_configuration: bool = False,
 ) -> Result:
     """Search every order of events, and shrink one counterexample of each kind and cause.
 
     `policy` is a release such as `"v0.19.2"`, or a derived policy. If no workload is waiting to
     be submitted, this searches for harmful ones, and `states` counts over all the sets tried.
+    With `keep_configuration`, only a finding's workloads are shrunk.
     """
     scheduler = scheduler_of(scenario)
     policy, checked = policy_named(scheduler, policy), property_named(scheduler, property)
-    return check_all(scenario, policy, [checked], Budget.of(states, seconds))[0]
+    budget = Budget.of(states, seconds)
+    return check_all(scenario, policy, [checked], budget, keep_configuration=keep_configuration)[0]
 
 
 def _thinned(survey: Survey, checked: Property, evidence: Evidence, budget: Budget) -> Evidence:

@@ -114,10 +114,13 @@ def claim(request: pytest.FixtureRequest) -> Claim:
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:
-    outcomes = (terminalreporter.stats.get(outcome, ()) for outcome in ("passed", "failed"))
-    lines = [pair for reports in outcomes for each in reports for pair in each.user_properties]
+    stats = terminalreporter.stats
+    reports = sorted((*stats.get("passed", ()), *stats.get("failed", ())), key=lambda r: r.nodeid)
     for key, title in ((NOTE, "sampled or vacuous claims"), (KNOWN, "known violations")):
-        if chosen := sorted({line for name, line in lines if name == key}):
+        lines = []
+        for report in reports:
+            if own := [f"  {line}" for name, line in report.user_properties if name == key]:
+                lines += [report.nodeid, *dict.fromkeys(own)]
+        if lines:
             terminalreporter.section(f"schedcheck: {title}")
-            for line in chosen:
-                terminalreporter.line(line)
+            terminalreporter.line("\n".join(lines))
