@@ -32,7 +32,7 @@ from schedcheck.search._system import Trace
 class Counterexample:
     """A run that breaks a property. It has been replayed on the model without reductions.
 
-    `minimal` is False if a budget ran out while it was being shrunk.
+    `minimal` is False if a budget ran out while it was being shrunk, or if `prove` kept its shape.
     """
 
     scenario: Scenario

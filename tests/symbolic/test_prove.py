@@ -9,6 +9,8 @@ from attrs import evolve
 
 from schedcheck import InputError, check, prove
 from schedcheck._examine import Examiner
+from schedcheck._prove._problem import Question
+from schedcheck._prove._proof import search
 from schedcheck.kueue import (
     RELEASES,
     ClusterQueue,
@@ -21,6 +23,7 @@ from schedcheck.kueue import (
 )
 from schedcheck.kueue._parameters import Shape
 from schedcheck.kueue._properties import PROPERTIES
+from schedcheck.search._budget import Budget
 
 MAIN = ["preemption-loop", "starvation", "priority-inversion", "quota-limits"]
 BASE = RELEASES["v0.14.0"]
@@ -97,6 +100,30 @@ def test_verdicts_and_conditions_agree_with_plain_search_at_every_point(case):
     assert [r.verdict for r in results] == ["violated" if n in violated else "holds" for n in names]
     examples = [each for result in results for each in result.details["conditions"]]
     assert all(true_of(each["condition"], each["numbers"]) for each in examples)
+
+
+@pytest.mark.parametrize("release", ["v0.14.0", "v0.19.2"])
+def test_keeping_like_workloads_in_order_of_priority_loses_nothing(release, monkeypatch):
+    queues = [ClusterQueue("q", within_cluster_queue="LowerOrNewerEqualPriority")]
+    scenario = Scenario(queues, [Workload(name, "q") for name in "abc"])
+    question = Question(RELEASES[release], list(PROPERTIES.values()))
+    reduced = search(question, scenario, Budget())
+    monkeypatch.setattr(Shape, "ascending", lambda self, policy: [])
+    whole = search(question, scenario, Budget())
+    assert [set(each.causes) for each in reduced] == [set(each.causes) for each in whole]
+    assert reduced[0].regions * 13 == whole[0].regions * 4
+
+
+def test_only_workloads_that_can_swap_their_numbers_are_kept_in_order():
+    def pairs(scenario, policy=BASE, pins=()):
+        return len(Shape(scenario, None, pins).ascending(policy))
+
+    a, b = ONE_QUEUE.workloads
+    assert pairs(ONE_QUEUE) == 1
+    assert pairs(ONE_QUEUE, pins="request(b)") == 0
+    assert pairs(ONE_QUEUE, BASE.derive("mine", wakes=lambda w: w.name == "a")) == 0
+    assert pairs(evolve(ONE_QUEUE, workloads=[a, evolve(b, recurring=True)])) == 0
+    assert pairs(evolve(pair(), workloads=[a, Workload("ab", "r"), b])) == 0
 
 
 def test_a_reversed_queue_order_is_caught_with_the_plainest_numbers_and_its_condition():

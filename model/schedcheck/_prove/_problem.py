@@ -54,8 +54,9 @@ class Problem:
         amounts = box_size(each for each in parameters if not each.ordinal)
         enumerated, may_enumerate = amounts <= MOST_ENUMERATED, amounts < float("inf")
         reduced = reduced and all(each.reducible for each in properties)
+        ascending = self.shape.ascending(self.policy) if reduced else []
         while True:
-            space = Space(parameters, effort, enumerate_all=enumerated)
+            space = Space(parameters, effort, enumerate_all=enumerated, ascending=ascending)
             try:
                 result, escape = work(space, self._builder(space, properties, reduced))
             except Entangled:

@@ -101,7 +101,7 @@ def facts(found: Counterexample) -> Facts:
     if found.minimal:
         shrinking = "Fully shrunk: no simplification that was tried still shows it."
     else:
-        shrinking = "Not fully shrunk: a budget ran out, so a smaller example may exist."
+        shrinking = "Not fully shrunk: a smaller example may exist."
     return Facts(
         id=found.id,
         property=finding.property,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from attrs import evolve
@@ -11,6 +12,7 @@ from schedcheck._quantity import Amount, format_quantity, parse_quantity
 from schedcheck.kueue._model import KueueModel
 from schedcheck.kueue._policy import Policy
 from schedcheck.kueue._reductions import Reduction
+from schedcheck.kueue._releases import RELEASES
 from schedcheck.kueue._spec import ClusterQueue, Cohort, PodSet, Quantity, Scenario, Workload
 from schedcheck.kueue._validate import validate
 from schedcheck.symbolic._terms import Parameter
@@ -18,6 +20,7 @@ from schedcheck.symbolic._terms import Parameter
 Pins = Mapping[str, Quantity | None] | Iterable[str] | str
 
 ORDINALS = ("priority", "maxPriorityThreshold")
+SORTING = "PrioritySortingWithinCohort"
 _INT32 = 2**31
 
 
@@ -91,6 +94,27 @@ class Shape:
         if not any(each.name.startswith("priority(") for each in self.parameters):
             reductions |= Reduction.PRIORITIES
         return KueueModel(scenario, policy, reductions if reduced else Reduction.NONE, memo)
+
+    def ascending(self, policy: Policy) -> list[tuple[int, int]]:
+        """Pairs of priorities, by their place in `parameters`, that may as well be in order.
+
+        Two workloads that differ only in free numbers can swap them. A release then acts alike,
+        unless it breaks a tie by UID: between the two, or with one whose name lies between theirs.
+        """
+        if policy is not RELEASES[policy.release] or (SORTING, False) in self.scenario.gates:
+            return []
+        blank = _replaced(self.scenario, lambda number: 0)
+        pinned = {
+            each.place[0]
+            for each in _numbers(blank)
+            if each.name in self.pinned and each.kind in ("request", "priority")
+        }
+        places = {each.name: place for place, each in enumerate(self.parameters)}
+        return [
+            (places[f"priority({a.name})"], places[f"priority({b.name})"])
+            for a, b in pairwise(sorted(blank.workloads, key=lambda each: each.name))
+            if evolve(a, name=b.name) == b and not {a.name, b.name} & pinned
+        ]
 
     @property
     def values(self) -> str:

@@ -53,7 +53,8 @@ class Factor:
 
     def begin(self, count: int, width: int) -> None:
         random, box = Random(0), self._box(width)
-        self._add({tuple(map(random.choice, box)) for _ in range(count)})
+        first = tuple(values[0] for values in box)
+        self._add({first, *(tuple(map(random.choice, box)) for _ in range(count))})
 
     def _add(self, points: Iterable[Point]) -> None:
         ordered = sorted(points, key=self._weight)
@@ -79,6 +80,13 @@ class Factor:
             self._add(sorted(self._candidates.values(), key=self._weight)[::stride])
         elif not self._whole:
             self._add(self._beyond())
+
+    def distinct(self) -> list[Point]:
+        """The first of the points that agree on every atom."""
+        firsts: dict[int, Point] = {}
+        for truths, point in zip(self._truths, self.points, strict=True):
+            firsts.setdefault(truths, point)
+        return list(firsts.values())
 
     def close(self) -> None:
         """z3's memory is large, and should not wait for the garbage collector."""
