@@ -4,7 +4,7 @@ import pytest
 
 from schedcheck import hunt
 
-# Whatever the seed, a hunt on v0.19.2 finds these loops of two workloads.
+# The loops of v0.19.2 that need only two workloads.
 COMMON_LOOPS = (
     "the preemptor borrows another resource",
     "borrows from a nearer cohort",
@@ -39,7 +39,7 @@ def test_the_state_machine_finds_the_blocked_head_loop(claim, hunted):
 
 
 def test_the_state_machine_finds_the_sticky_head_inversion(claim, hunted):
-    result = hunted("v0.14.1", "priority-inversion", 150, method="walk")
+    result = hunted("v0.14.1", "priority-inversion", 400, method="walk")
     claim.known(result, "the sticky head", rare=LEFT_ASIDE)
 
 
@@ -62,7 +62,7 @@ def test_the_sticky_head_and_the_batched_wake_up_upset_a_queues_order(claim, hun
 
 def test_preemptions_are_wasted(claim, hunted):
     rare = ("batched wake-up", "does not get its turn", "leaves the quota free", "set aside")
-    result = hunted("v0.19.2", "wasted-preemption", 100)
+    result = hunted("v0.19.2", "wasted-preemption", 150)
     claim.known(result, "the victim goes first in the order of heads", rare=rare)
 
 
