@@ -49,16 +49,23 @@ def violated(release, scenario):
     def holds_back(queue):
         return split and strict(queue) and (rounded or queue.reclaim_within_cohort != "Any")
 
+    def borrows(queue):
+        return split and not fair and queue.borrow_within_cohort != "Never"
+
     within = q.within_cluster_queue != "Never"
+    q_any, r_any = (split and each.reclaim_within_cohort == "Any" for each in (q, r))
+    r_ousts = reclaims(r) if fair else borrows(r)
     loops = [
         not sticky and reclaims(q) and not strict(q),
         fair and reclaims(q) and within,
-        fair and not rounded and strict(r) and r.reclaim_within_cohort == "Any",
-        fair and release == "v0.19.2" and reclaims(r) and not strict(r),
+        fair and not rounded and strict(r) and r_any,
+        release == "v0.19.2" and r_ousts and not strict(r),
+        q_any and not strict(q) and borrows(q) and within and not (borrows(r) and holds_back(r)),
+        q_any and not strict(q) and r_any and borrows(r) and strict(r),
     ]
     broken = {
         LOOP: any(loops),
-        STARVATION: any(loops) or holds_back(q) or holds_back(r) or (fair and reclaims(r)),
+        STARVATION: any(loops) or holds_back(q) or holds_back(r) or (r_ousts and not strict(r)),
         INVERSION: sticky
         and not strict(q)
         and (release == "v0.19.2" or (reclaims(q) if split else within)),
