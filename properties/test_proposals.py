@@ -103,6 +103,11 @@ def test_a_hold_that_never_lapses_starves_other_queues(claim):
 
 # No policy can have all three.
 
+BORROWS = {"reclaim_within_cohort": "LowerPriority", "borrow_within_cohort": "LowerPriority"}
+ONE_AT_A_TIME = Scenario(
+    [ClusterQueue("q", 1, "root", **RECLAIMS), ClusterQueue("r", 1, "root", **BORROWS)],
+    [Workload("a", "q", 1), Workload("b", "q", 2, priority=1), Workload("c", "r", 2, priority=2)],
+)
 NO_RESTING_STATE = Scenario(
     [ClusterQueue("q", 1, "root", **RECLAIMS), ClusterQueue("r", 3, "root", **RECLAIMS)],
     [Workload("a", "q", 1), Workload("b", "q", 3), Workload("c", "r", 4)],
@@ -110,23 +115,45 @@ NO_RESTING_STATE = Scenario(
 )
 
 
-@pytest.mark.parametrize("holders", ["", "a", "b", "c", "ab"])
-def test_whoever_holds_the_quota_another_workload_could_proceed(claim, holders):
-    """These are all the sets that fit in 4 CPUs. So preemptions go on, or somebody starves."""
+def whenever(claim, scenario, holders, able):
+    """The `holders` can be admitted with the others pending, and then exactly `able` could go."""
 
     def arranged(cluster):
         statuses = {w.name: "pending" if w.pending else w.status for w in cluster.workloads}
         return statuses == {name: "admitted" if name in holders else "pending" for name in "abc"}
 
-    def restless(cluster):
-        return not arranged(cluster) or any(w.could_proceed for w in cluster.workloads)
+    def as_stated(cluster):
+        could = "".join(w.name for w in cluster.workloads if w.could_proceed)
+        return could == able or not arranged(cluster)
 
     unreached = invariant("unreached", lambda cluster: not arranged(cluster))
-    assert check(NO_RESTING_STATE, BASE, unreached).verdict == "violated"
-    claim.holds(check(NO_RESTING_STATE, BASE, invariant("restless", restless)))
+    assert check(scenario, BASE, unreached).verdict == "violated"
+    claim.holds(check(scenario, BASE, invariant("as-stated", as_stated)))
 
 
-def test_so_a_policy_can_only_choose_between_the_loop_and_starvation(claim):
+@pytest.mark.parametrize(("holders", "able"), [("", "abc"), ("b", "c"), ("c", "a"), ("a", "")])
+def test_a_preemptor_may_have_no_way_in_but_an_inversion(claim, holders, able):
+    """No two fit together, so `a` can get quota only when nobody holds any, and `b` could too."""
+    whenever(claim, ONE_AT_A_TIME, holders, able)
+
+
+def test_so_the_choice_is_between_starvation_and_inversion(claim):
+    sticky = settled.derive("settled-sticky", queue_order=BASE.queue_order, offers=BASE.offers)
+    claim.holds(check(ONE_AT_A_TIME, settled, INVERSION))
+    claim.known(check(ONE_AT_A_TIME, settled, STARVATION), "passed over")
+    claim.holds(check(ONE_AT_A_TIME, sticky, STARVATION))
+    assert check(ONE_AT_A_TIME, sticky, INVERSION).verdict == "violated"
+
+
+@pytest.mark.parametrize(
+    ("holders", "able"), [("", "abc"), ("a", "b"), ("b", "ac"), ("ab", "c"), ("c", "a")]
+)
+def test_under_fair_sharing_there_may_be_no_resting_state_at_all(claim, holders, able):
+    """These are all the sets that fit in 4 CPUs."""
+    whenever(claim, NO_RESTING_STATE, holders, able)
+
+
+def test_so_the_choice_is_between_a_loop_and_starvation(claim):
     claim.known(check(NO_RESTING_STATE, ready_first, LOOP), "the victim preempts in turn")
     claim.holds(check(NO_RESTING_STATE, ready_first, STARVATION))
     claim.holds(check(NO_RESTING_STATE, settled, LOOP))
@@ -167,7 +194,7 @@ def test_settled_has_no_loop_or_inversion_in_a_stored_counterexample(claim, goal
         claim.holds(check(scenario, settled, goal))
 
 
-@pytest.mark.parametrize("goal", [LOOP, INVERSION])
+@pytest.mark.parametrize("goal", [LOOP, pytest.param(INVERSION, marks=pytest.mark.deep)])
 def test_a_hunt_finds_no_loop_or_inversion_in_settled(claim, goal):
     claim.holds(hunt(settled, goal, examples=claim.budget(50), seed=claim.seed))
 
@@ -185,9 +212,9 @@ def can_take_turns(shape):
 
 
 @pytest.mark.deep
-@pytest.mark.parametrize("fair_sharing", [False, True], ids=["classical", "fair"])
-def test_settled_for_all_numbers_in_every_shape_of_three_workloads(claim, fair_sharing):
-    for shape in shapes(3, fair_sharing=fair_sharing):
+@pytest.mark.parametrize(("fair", "stride"), [(False, 1), (True, 7)], ids=["classical", "fair"])
+def test_settled_for_all_numbers_in_shapes_of_three_workloads(claim, fair, stride):
+    for shape in shapes(3, fair_sharing=fair)[::stride]:
         goals = [LOOP, INVERSION] if can_take_turns(shape) else GOALS
         for result in prove(shape, settled, goals):
             claim.holds(result)

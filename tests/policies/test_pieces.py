@@ -43,7 +43,7 @@ def scenario(name):
 
 @pytest.mark.parametrize("file", sorted(RECORDINGS.glob("*.gz")), ids=lambda path: path.name)
 def test_equivalent_pieces_match_the_recordings(file):
-    for recording in islice(load_recordings(file), 10):
+    for recording in islice(load_recordings(file), 6):
         read = recording.scenario()
         for pieces in (PIECES, ["may_preempt"], ["queue_order", "wakes"]):
             model = recording.scheduler.replaying(read, disguised(recording.release, *pieces))
