@@ -194,7 +194,8 @@ def test_memory_sees_every_change(release):
 def test_a_policy_cannot_pass_by_redefining_could_proceed():
     pacifist = BASE.derive("pacifist", may_preempt=lambda preemptor, candidate: False)
     assert schedcheck.check(scenario("put-back-loop"), pacifist, "preemption-loop").vacuous
-    assert schedcheck.check(scenario("put-back-loop"), pacifist, "starvation").verdict == "violated"
+    starved = schedcheck.check(scenario("put-back-loop"), pacifist, "starvation")
+    assert "finds too few victims that the policy allows" in str(starved.counterexamples[0])
 
 
 @pytest.mark.parametrize("checked", ["priority-inversion", "reservation-order"])

@@ -164,7 +164,9 @@ class _CycleTeller(Words):
         w, nomination = turn.workload, turn.nomination
         why = ""
         if nomination.mode == Mode.NO_CANDIDATES:
-            why = "finds too few victims, "
+            decisions = self.minutes.model.decisions
+            spared = decisions.replaced("may_preempt") and decisions.could_proceed(self.before, w)
+            why = f"finds too few victims{' that the policy allows' * spared}, "
         elif (shortages := self._shortages(turn)) and all(n.amount <= n.ever for n in shortages):
             why = "may not preempt while borrowing, "
         if held := tuple(pair for pair in self.minutes.commentary.held_back.get(w, ()) if pair[1]):
