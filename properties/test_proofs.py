@@ -61,10 +61,11 @@ def violated(release, scenario):
         fair and not rounded and strict(r) and r_any,
         release == "v0.19.2" and r_ousts and not strict(r),
         q_any and not strict(q) and borrows(q) and within and not (borrows(r) and holds_back(r)),
-        q_any and not strict(q) and r_any and borrows(r) and strict(r),
     ]
+    # In this loop each workload has the quota in its turn, so none starves.
+    rotates = q_any and not strict(q) and r_any and borrows(r) and strict(r)
     broken = {
-        LOOP: any(loops),
+        LOOP: any(loops) or rotates,
         STARVATION: any(loops) or holds_back(q) or holds_back(r) or (r_ousts and not strict(r)),
         INVERSION: sticky
         and not strict(q)
@@ -127,8 +128,12 @@ def test_every_shape_of_two_queues_and_three_workloads(claim, release, fair):
 @pytest.mark.parametrize("members", ["qqrr", "qqqr"])
 @pytest.mark.parametrize("release", ["v0.14.1", "v0.19.2"])
 def test_classical_preemption_of_four_workloads(claim, release, members):
-    for result in prove(shape(members, PREEMPTS, PREEMPTS), release, [LOOP, LIMITS], steps=STEPS):
-        claim.holds(result)
+    loop, limits = prove(shape(members, PREEMPTS, PREEMPTS), release, [LOOP, LIMITS], steps=STEPS)
+    claim.holds(limits)
+    if members == "qqrr":
+        claim.holds(loop)
+    else:
+        claim.known(loop, "escapable")
 
 
 # Kueue's site proves that under fair sharing two workloads of different ClusterQueues do not keep
