@@ -64,8 +64,13 @@ def violated(release, scenario):
     ]
     # In this loop each workload has the quota in its turn, so none starves.
     rotates = q_any and not strict(q) and r_any and borrows(r) and strict(r)
+    overruled = (
+        release == "v0.10.1"
+        and split
+        and any(each.borrow_within_cohort != "Never" for each in (q, r))
+    )
     broken = {
-        LOOP: any(loops) or rotates,
+        LOOP: any(loops) or rotates or overruled,
         STARVATION: any(loops) or holds_back(q) or holds_back(r) or (r_ousts and not strict(r)),
         INVERSION: sticky
         and not strict(q)

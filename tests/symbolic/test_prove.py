@@ -253,6 +253,16 @@ def test_no_budget_short_of_the_whole_gives_holds():
         assert re.search(r"with [\d,]+ of the [\d,]+ sets", result.gap)
 
 
+def test_a_long_search_leaves_a_violated_property_and_goes_on_with_the_others(monkeypatch):
+    monkeypatch.setattr("schedcheck.symbolic._sweep.CHEAP_STEPS", 0)
+    rare = invariant("rare", lambda c: all(w.request() != 4711 for w in c.workloads))
+    scenario = pair(third=1)
+    loop, limits = prove(scenario, BASE, ["preemption-loop", "quota-limits"], pin="priority")
+    assert (loop.verdict, limits.verdict) == ("violated", "holds")
+    assert "not searched" in loop.gap
+    assert prove(ONE_QUEUE, BASE, rare).verdict == "violated"
+
+
 def test_a_proof_is_vacuous_only_if_no_numbers_make_it_relevant():
     assert prove(ONE_QUEUE, BASE, "preemption-loop").vacuous == "nothing is ever preempted"
     assert prove(pair(), BASE, "preemption-loop").vacuous is None

@@ -67,6 +67,8 @@ def _sweep(properties: int, space: Space, build: Build) -> tuple[Sweep, Escape |
 
 def _report(examples: Examples, sweep: Sweep, findings: Findings) -> Report:
     causes, gap = examples.causes(findings), _gap(sweep) or findings.gap
+    if findings.dropped:
+        gap = "the other numbers were not searched once it was violated"
     if findings.suspects and not causes:
         gap = "a violation was indicated, but a search on plain numbers did not find it again"
     arithmetic = sweep.space.tracker.arithmetic

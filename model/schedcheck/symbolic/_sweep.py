@@ -30,6 +30,8 @@ Build = Callable[[Sequence[Any], Memo], Sequence[Plan] | None]
 # A batch keeps about this many bits over all states: 256 MiB.
 BITS_PER_BATCH = 2**31
 MOST_POINTS = 2**18
+# After so many steps, looking for further ways to violate a violated property is not worth it.
+CHEAP_STEPS = 20_000
 AUDITED_POINTS, AUDITED_STATES = 3, 100
 
 
@@ -41,6 +43,7 @@ class Findings:
     exercised: bool = False
     gap: str | None = None
     states: int = 0
+    dropped: bool = False
 
 
 class _World:
@@ -56,7 +59,10 @@ class _World:
 
 
 class Sweep:
-    """After `run`, the `findings` cover every point of the space, unless `stop` says why not."""
+    """After `run`, the `findings` cover every point of the space, unless `stop` says why not.
+
+    Those that are `dropped` have suspects, and cover only a part.
+    """
 
     def __init__(self, space: Space, build: Build, properties: int) -> None:
         self.space, self._build = space, build
@@ -85,7 +91,14 @@ class Sweep:
             for batch in self.space.batches(self._capacity):
                 for leaf, bits in batch.split(self._decision, batch.everything).items():
                     for graph, watches in leaf.value.watches.items() if leaf.value else ():
-                        self._search(graph, watches, batch, bits)
+                        if left := {
+                            n: w for n, w in watches.items() if not self.findings[n].dropped
+                        }:
+                            self._search(graph, left, batch, bits)
+                for each in self.findings:
+                    each.dropped = bool(each.suspects) and self.space.effort.steps > CHEAP_STEPS
+                if all(each.dropped for each in self.findings):
+                    return
             self._audit()
         except (Unfinished, Escape) as stop:
             self.stop = stop
