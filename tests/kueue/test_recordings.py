@@ -3,13 +3,18 @@ import json
 
 import pytest
 
-from tests.data import RECORDINGS
+from tests.data import RECORDINGS, ROOT
 
 
 @pytest.mark.parametrize("path", sorted(RECORDINGS.glob("*.gz")), ids=lambda path: path.name)
 def test_the_model_matches_every_recording(run, path):
     count = len(gzip.decompress(path.read_bytes()).splitlines())
     assert run("conform", path).output == f"{count} of {count} recordings match\n"
+
+
+def test_the_recordings_that_pages_rely_on_match_too(run):
+    result = run("conform", *ROOT.glob("model/schedcheck/kueue/*.jsonl"))
+    assert (result.exit_code, result.output.endswith("recordings match\n")) == (0, True)
 
 
 def test_another_release_does_not_match_the_reports(run):

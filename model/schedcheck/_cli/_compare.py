@@ -175,5 +175,5 @@ def _stored(scheduler: Scheduler, folder: Path | None) -> list[Scenario]:
     found = scenarios(sorted((folder or STORED).glob("[!.]*.json")))
     if folder and not found:
         raise InputError(f"{folder}: holds no counterexample of {scheduler.title}")
-    with as_file(files(f"schedcheck.{scheduler.name}") / "recorded.jsonl") as reported:
+    with as_file(files(f"schedcheck.{scheduler.name}") / "reported.jsonl") as reported:
         return found or [s for s in scenarios([reported]) if len(s.workloads) <= MOST_WORKLOADS]

@@ -13,10 +13,10 @@ from schedcheck._scheduler import Scenario
 @cache
 def _shipped(system: str) -> Mapping[object, list[Recording]]:
     shipped: dict[object, list[Recording]] = {}
-    resource = files(f"schedcheck.{system}") / "recorded.jsonl"
-    if resource.is_file():
-        with as_file(resource) as path:
-            for each in load_recordings(path):
+    # The runs of bugs as they were reported upstream, and those of this project's findings.
+    for name in ("reported.jsonl", "recorded.jsonl"):
+        with as_file(files(f"schedcheck.{system}") / name) as path:
+            for each in load_recordings(path) if path.is_file() else ():
                 shipped.setdefault((each.release, each.steps), []).append(each)
     return shipped
 
