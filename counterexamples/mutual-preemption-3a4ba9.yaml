@@ -1,0 +1,120 @@
+apiVersion: config.kueue.x-k8s.io/v1beta1
+kind: Configuration
+fairSharing:
+  enable: true
+  preemptionStrategies:
+  - LessThanOrEqualToFinalShare
+  - LessThanInitialShare
+---
+apiVersion: kueue.x-k8s.io/v1beta1
+kind: ResourceFlavor
+metadata:
+  name: default
+---
+apiVersion: kueue.x-k8s.io/v1beta1
+kind: ClusterQueue
+metadata:
+  name: q
+spec:
+  cohort: root
+  namespaceSelector: {}
+  queueingStrategy: BestEffortFIFO
+  preemption:
+    withinClusterQueue: Never
+    reclaimWithinCohort: Any
+    borrowWithinCohort:
+      policy: Never
+  flavorFungibility:
+    whenCanBorrow: Borrow
+    whenCanPreempt: TryNextFlavor
+  resourceGroups:
+  - coveredResources:
+    - cpu
+    flavors:
+    - name: default
+      resources:
+      - name: cpu
+        nominalQuota: '500'
+---
+apiVersion: kueue.x-k8s.io/v1beta1
+kind: LocalQueue
+metadata:
+  name: lq
+  namespace: default
+spec:
+  clusterQueue: q
+---
+apiVersion: kueue.x-k8s.io/v1beta1
+kind: ClusterQueue
+metadata:
+  name: r
+spec:
+  cohort: root
+  namespaceSelector: {}
+  queueingStrategy: BestEffortFIFO
+  preemption:
+    withinClusterQueue: Never
+    reclaimWithinCohort: Any
+    borrowWithinCohort:
+      policy: Never
+  flavorFungibility:
+    whenCanBorrow: Borrow
+    whenCanPreempt: TryNextFlavor
+  resourceGroups:
+  - coveredResources:
+    - cpu
+    flavors:
+    - name: default
+      resources:
+      - name: cpu
+        nominalQuota: '501'
+---
+apiVersion: kueue.x-k8s.io/v1beta1
+kind: LocalQueue
+metadata:
+  name: lr
+  namespace: default
+spec:
+  clusterQueue: r
+---
+apiVersion: kueue.x-k8s.io/v1beta1
+kind: Workload
+metadata:
+  name: a
+  namespace: default
+spec:
+  queueName: lq
+  priority: 0
+  podSets:
+  - name: main
+    count: 1
+    template:
+      spec:
+        restartPolicy: Never
+        containers:
+        - name: c
+          image: pause
+          resources:
+            requests:
+              cpu: '501'
+---
+apiVersion: kueue.x-k8s.io/v1beta1
+kind: Workload
+metadata:
+  name: b
+  namespace: default
+spec:
+  queueName: lr
+  priority: 1
+  podSets:
+  - name: main
+    count: 1
+    template:
+      spec:
+        restartPolicy: Never
+        containers:
+        - name: c
+          image: pause
+          resources:
+            requests:
+              cpu: '502'

@@ -1,0 +1,122 @@
+apiVersion: kubescheduler.config.k8s.io/v1beta1
+kind: KubeSchedulerConfiguration
+podInitialBackoffSeconds: 1
+podMaxBackoffSeconds: 10
+profiles:
+- schedulerName: default-scheduler
+  plugins:
+    queueSort:
+      enabled:
+      - name: Coscheduling
+      disabled:
+      - name: '*'
+    preFilter:
+      enabled:
+      - name: Coscheduling
+    reserve:
+      enabled:
+      - name: Coscheduling
+    permit:
+      enabled:
+      - name: Coscheduling
+    postFilter:
+      enabled:
+      - name: Coscheduling
+  pluginConfig:
+  - name: Coscheduling
+    args:
+      permitWaitingTimeSeconds: 60
+      deniedPGExpirationTimeSeconds: 20
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: node-1
+status:
+  allocatable:
+    pods: '110'
+    cpu: '4'
+---
+apiVersion: scheduling.sigs.k8s.io/v1alpha1
+kind: PodGroup
+metadata:
+  name: gang-a
+spec:
+  minMember: 2
+---
+apiVersion: scheduling.sigs.k8s.io/v1alpha1
+kind: PodGroup
+metadata:
+  name: gang-b
+spec:
+  minMember: 4
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: a-1
+  labels:
+    pod-group.scheduling.sigs.k8s.io: gang-a
+spec:
+  containers:
+  - name: main
+    image: registry.k8s.io/pause:3.10
+    resources:
+      requests:
+        cpu: '1'
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: b-1
+  labels:
+    pod-group.scheduling.sigs.k8s.io: gang-b
+spec:
+  containers:
+  - name: main
+    image: registry.k8s.io/pause:3.10
+    resources:
+      requests:
+        cpu: '1'
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: b-2
+  labels:
+    pod-group.scheduling.sigs.k8s.io: gang-b
+spec:
+  containers:
+  - name: main
+    image: registry.k8s.io/pause:3.10
+    resources:
+      requests:
+        cpu: '1'
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: b-3
+  labels:
+    pod-group.scheduling.sigs.k8s.io: gang-b
+spec:
+  containers:
+  - name: main
+    image: registry.k8s.io/pause:3.10
+    resources:
+      requests:
+        cpu: '1'
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: b-4
+  labels:
+    pod-group.scheduling.sigs.k8s.io: gang-b
+spec:
+  containers:
+  - name: main
+    image: registry.k8s.io/pause:3.10
+    resources:
+      requests:
+        cpu: '1'

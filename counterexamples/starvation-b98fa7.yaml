@@ -1,0 +1,100 @@
+apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+podInitialBackoffSeconds: 1
+podMaxBackoffSeconds: 10
+profiles:
+- schedulerName: default-scheduler
+  plugins:
+    queueSort:
+      enabled:
+      - name: Coscheduling
+      disabled:
+      - name: '*'
+    preFilter:
+      enabled:
+      - name: Coscheduling
+    reserve:
+      enabled:
+      - name: Coscheduling
+    permit:
+      enabled:
+      - name: Coscheduling
+    postFilter:
+      enabled:
+      - name: Coscheduling
+  pluginConfig:
+  - name: Coscheduling
+    args:
+      permitWaitingTimeSeconds: 20
+      podGroupBackoffSeconds: 0
+      podGroupRejectPercentage: 10
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: node-1
+status:
+  allocatable:
+    pods: '110'
+    cpu: '1'
+---
+apiVersion: scheduling.x-k8s.io/v1alpha1
+kind: PodGroup
+metadata:
+  name: gang-a
+spec:
+  minMember: 3
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: a-1
+  labels:
+    scheduling.x-k8s.io/pod-group: gang-a
+spec:
+  containers:
+  - name: main
+    image: registry.k8s.io/pause:3.10
+    resources:
+      requests:
+        cpu: '1'
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: a-2
+  labels:
+    scheduling.x-k8s.io/pod-group: gang-a
+spec:
+  containers:
+  - name: main
+    image: registry.k8s.io/pause:3.10
+    resources:
+      requests:
+        cpu: '1'
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: a-3
+  labels:
+    scheduling.x-k8s.io/pod-group: gang-a
+spec:
+  containers:
+  - name: main
+    image: registry.k8s.io/pause:3.10
+    resources:
+      requests:
+        cpu: '1'
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: pod-1
+spec:
+  containers:
+  - name: main
+    image: registry.k8s.io/pause:3.10
+    resources:
+      requests:
+        cpu: '1'
