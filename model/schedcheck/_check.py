@@ -1,9 +1,13 @@
 """Checking properties over every order of events in one scenario."""
 
 from collections.abc import Sequence
+from typing import cast
+
+from attrs import evolve
 
 from schedcheck._counterexample import Counterexample, confirmed
 from schedcheck._cover import Search
+from schedcheck._fan_out import each_of
 from schedcheck._minimise import Evidence, minimise
 from schedcheck._recheck import advised
 from schedcheck._replay import record
@@ -89,15 +93,20 @@ def check_all(
         *scheduler.assumptions(scenario, policy),
         *(survey.assumptions() if survey else ()),
     )
-    left = sum(len(each.evidence) for each in coverages)
     shrinking = budget.portion(SHRINKING) if with_remedies else budget
+    pairs = list(zip(properties, coverages, strict=True))
+    seen = [(checked, each) for checked, coverage in pairs for each in coverage.evidence.values()]
+
+    def shrunk(index: int) -> Counterexample:
+        share = shrinking.portion(min(processes / min(len(seen) - index, 3), 1))
+        # A policy need not be picklable, so it is left out on the way back.
+        found = _shrunk(survey, *seen[index], share, keep=keep_configuration)
+        return evolve(found, policy=cast(Policy, None))
+
+    findings = iter(each_of(shrunk, len(seen), processes, shrinking.deadline))
     results = []
-    for checked, coverage in zip(properties, coverages, strict=True):
-        found = []
-        for evidence in coverage.evidence.values():
-            share = shrinking.portion(1 / min(left, 3))
-            found.append(_shrunk(survey, checked, evidence, share, keep=keep_configuration))
-            left -= 1
+    for checked, coverage in pairs:
+        found = [evolve(next(findings), policy=policy) for _ in coverage.evidence]
         results.append(
             Result(
                 property_name=checked.name,

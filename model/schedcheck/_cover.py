@@ -23,6 +23,11 @@ class Search:
             return None
         return scheduler.survey(scenario, self.policy)
 
+    def is_whole(self, scenario: Scenario) -> bool:
+        """Whether it is searched as one graph, in this process."""
+        survey = self.survey(scenario)
+        return survey is None or (survey.is_small(scenario) and not survey.generates)
+
     def cover(
         self,
         scenario: Scenario,
@@ -34,7 +39,7 @@ class Search:
         """Without `tiers`, generated workloads are only sampled."""
         survey, scope = self.survey(scenario), scheduler_of(scenario).scope(scenario)
         coverages = [Coverage(scope) for _ in properties]
-        if survey is None or (survey.is_small(scenario) and not survey.generates):
+        if survey is None or self.is_whole(scenario):
             self._whole(scenario, properties, coverages, budget)
             return coverages
         parts = () if survey.generates else survey.parts()

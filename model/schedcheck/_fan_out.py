@@ -55,3 +55,12 @@ def fan_out(
                 raise answer
             running -= 1
             yield answer
+
+
+def each_of(
+    function: Callable[[int], R], count: int, processes: int, deadline: float | None
+) -> list[R]:
+    """`function` of 0 to `count` - 1. What no process has answered in time is done here."""
+    tasks, processes = iter(range(count)), min(processes, count or 1)
+    answers = dict(fan_out(lambda n: (n, function(n)), tasks, processes, deadline))
+    return [answers[n] if n in answers else function(n) for n in range(count)]

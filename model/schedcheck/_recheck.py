@@ -11,6 +11,7 @@ from schedcheck._counterexample import Counterexample
 from schedcheck._cover import Search
 from schedcheck._errors import InputError
 from schedcheck._examine import Examiner
+from schedcheck._fan_out import each_of
 from schedcheck._remedies import Advice, Remedy, advise_all
 from schedcheck._result import Result
 from schedcheck._scheduler import Property, Scenario
@@ -86,18 +87,24 @@ def advised(
     budget: Budget,
 ) -> list[Result]:
     """The results with `remedies` among their details: sentences by counterexample."""
-    pairs = zip(properties, results, strict=True)
-    findings = [(found, checked) for checked, result in pairs for found in result.counterexamples]
+    # Rechecks of workloads that are given run side by side; a survey uses the cores itself.
+    processes = search.processes if search.is_whole(scenario) else 1
+    rechecks = [
+        _Recheck(scenario, search, checked, coverage, found)
+        for checked, coverage, result in zip(properties, coverages, results, strict=True)
+        for found in result.counterexamples
+    ]
+    findings = [(each.found, each.checked) for each in rechecks]
     advice = advise_all(findings, budget.portion(ADVISING), search.processes)
-    done, left = [], len(advice)
-    for checked, coverage, result in zip(properties, coverages, results, strict=True):
-        remedies = {}
-        for found in result.counterexamples:
-            share, left = budget.portion(1 / left).capped(STATES_PER_RECHECK), left - 1
-            recheck = _Recheck(scenario, search, checked, coverage, found)
-            remedies[found.id] = [
-                *advice[found].sentences(),
-                *recheck.sentences(advice[found], share),
-            ]
+
+    def sentences(index: int) -> list[str]:
+        share = budget.portion(min(processes / (len(rechecks) - index), 1))
+        own = advice[rechecks[index].found]
+        return [*own.sentences(), *rechecks[index].sentences(own, share.capped(STATES_PER_RECHECK))]
+
+    told = iter(each_of(sentences, len(rechecks), processes, budget.deadline))
+    done = []
+    for result in results:
+        remedies = {found.id: next(told) for found in result.counterexamples}
         done.append(evolve(result, details={**result.details, "remedies": remedies}))
     return done

@@ -10,7 +10,7 @@ from boltons.cacheutils import LRU
 from schedcheck._counterexample import Counterexample
 from schedcheck._errors import InputError
 from schedcheck._examine import Examiner, Signature
-from schedcheck._fan_out import fan_out
+from schedcheck._fan_out import each_of
 from schedcheck._replay import witnesses_along
 from schedcheck._scheduler import Policy, Property, Scenario
 from schedcheck._story import counted
@@ -199,15 +199,12 @@ def advise(
 def advise_all(
     findings: Sequence[tuple[Counterexample, Property]], budget: Budget, processes: int
 ) -> dict[Counterexample, Advice]:
-    def advised(index: int) -> tuple[int, Advice]:
-        return index, advise(*findings[index], budget)
-
-    indices = iter(range(len(findings)))
-    for index, advice in fan_out(
-        advised, indices, min(processes, len(findings) or 1), budget.deadline
-    ):
-        _ADVISED[findings[index][0]] = advice
-    return {found: advise(found, checked, budget) for found, checked in findings}
+    advice = each_of(
+        lambda n: advise(*findings[n], budget), len(findings), processes, budget.deadline
+    )
+    advised = {found: each for (found, _), each in zip(findings, advice, strict=True)}
+    _ADVISED.update(advised)
+    return advised
 
 
 def remedies(counterexample: Counterexample) -> tuple[str, ...]:

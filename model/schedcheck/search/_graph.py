@@ -88,9 +88,9 @@ def explore(
     A system may have a method `packed` that offers a `Packed` form of itself.
     """
     packed: Packed[S, M] | None = getattr(system, "packed", lambda: None)()
-    if packed is None or roots is not None:
-        return _explore(system, budget, progress, roots)
     with _without_collector():
+        if packed is None or roots is not None:
+            return _explore(system, budget, progress, roots)
         graph: Graph[Any, M] = _explore(packed, budget, progress, None)
     packed.forget()
     graph.system, graph.states = system, _Unpacked(array("q", graph.states), packed.unpack)
@@ -113,7 +113,7 @@ class _Unpacked(Sequence[S]):
 
 @contextmanager
 def _without_collector() -> Iterator[None]:
-    """The cycle collector would walk the growing graph again and again, and free nothing."""
+    """The cycle collector would walk the whole graph again and again. Young garbage is enough."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -135,6 +135,7 @@ def _explore(
     most = budget.states
     for node, state in enumerate(states):
         if node % STATES_PER_BUDGET_CHECK == 0 or (most and len(states) > most):
+            gc.collect(0)
             if progress:
                 progress(len(states))
             if reason := budget.spent(len(states)):
