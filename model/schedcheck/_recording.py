@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from schedcheck._errors import InputError
 from schedcheck._manifests._documents import documents_of
@@ -76,7 +76,8 @@ class Recording:
         objects = member(self.data, "objects", list, self.source)
         options = member(self.data, "options", dict, self.source, {})
         with self.blamed():
-            return self.scheduler.read(documents_of(objects, self.source), options).scenario
+            documents = [evolve(each, literal=True) for each in documents_of(objects, self.source)]
+            return self.scheduler.read(documents, options).scenario
 
     @contextmanager
     def blamed(self) -> Iterator[None]:

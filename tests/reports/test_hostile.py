@@ -119,3 +119,8 @@ def test_a_file_never_chooses_code_to_import(member, run, tmp_path):
     run("export", "x.json", "--format", "html")
     run("replay", "x.json")
     assert not (tmp_path / "imported").exists()
+
+
+def test_a_stored_file_opens_whatever_the_names(tmp_path):
+    found = hostile()
+    assert load_counterexample(save(found, tmp_path)).to_json() == found.to_json()

@@ -17,10 +17,14 @@ SUFFIXES = (".yaml", ".yml", ".json")
 
 @frozen
 class Document:
-    """One object, and where it came from: `queues.yaml:12`."""
+    """One object, and where it came from: `queues.yaml:12`.
+
+    In a `literal` one, which no template made, nothing is taken for a placeholder.
+    """
 
     source: str
     content: Mapping[str, Any]
+    literal: bool = False
 
     @property
     def kind(self) -> str:

@@ -109,7 +109,7 @@ class Field:
     def entries(self) -> list[tuple[str, "Field"]]:
         """A mapping whose keys the user chooses."""
         for key in self._mapping():
-            if cause := unrendered(key):
+            if not self.document.literal and (cause := unrendered(key)):
                 raise self.error(cause)
         return [(key, self[key]) for key in self._mapping()]
 
@@ -129,7 +129,9 @@ class Field:
             return default
         if isinstance(self.value, int | float):
             raise self.error(f"expected text, found {shown(self.value)}; put it in quotes")
-        if not isinstance(self.value, str) or unrendered(self.value):
+        if not isinstance(self.value, str) or (
+            not self.document.literal and unrendered(self.value)
+        ):
             raise self._expected("text")
         return self.value
 

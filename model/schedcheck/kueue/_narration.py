@@ -17,7 +17,9 @@ def sentence(model: KueueModel, before: State, step: Step, after: State) -> str:
     words = Words(model.layout)
     if step.verb == "cycle":
         clauses = "; ".join(_CycleTeller(minutes_of(model, before, step, after)).clauses())
-        return f"Cycle: {clauses or 'the policy offers no head'}."
+        outcomes = sum(other.verb == "cycle" for other, _ in model.moves(before))
+        tie = f", in one of {outcomes} ways that Kueue may break a tie" * (outcomes > 1)
+        return f"Cycle{tie}: {clauses or 'the policy offers no head'}."
     woken = before.inadmissible & after.queued
     if step.workload is None:
         return f"The wake-up requeues {words.names(woken) if woken else 'nobody'}."
