@@ -76,9 +76,18 @@ def test_setting_aside_misses_a_head_that_is_blocked_only_by_its_share(claim):
 
 
 @pytest.mark.parametrize("policy", [proposals.yielding, proposals.hold_quota], ids=named)
-def test_yielding_and_holding_quota_bring_back_no_blocked_head_loop(claim, policy):
+def test_yielding_and_holding_quota_bring_back_no_reported_loop(claim, policy):
     claim.holds(check(OVERSIZED_OUTRANKS, policy, LOOP))
     claim.holds(check(BLOCKED_HEAD_FAIR_SHARE, policy, LOOP))
+
+
+def test_yielding_loops_if_the_higher_priority_then_loses_to_the_victim(claim):
+    scenario = Scenario(
+        [ClusterQueue("q", 1, "root", reclaim_within_cohort="Any"), ClusterQueue("r", 1, "root")],
+        [Workload("a", "q"), Workload("b", "q", 2, priority=1), Workload("c", "r", 2, priority=1)],
+    )
+    claim.holds(check(scenario, BASE, LOOP))
+    claim.known(check(scenario, proposals.yielding, LOOP), BLOCKED_HEAD)
 
 
 @pytest.mark.parametrize("scenario", [PUT_BACK, STAGGERED_EVICTIONS], ids=["put-back", "staggered"])
