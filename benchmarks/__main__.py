@@ -16,14 +16,14 @@ from tqdm import tqdm
 from benchmarks import spin
 from benchmarks.scenarios import drawn, flat
 from benchmarks.work import PROVED, RELEASE
-from schedcheck._examine import Examiner
-from schedcheck._manifests._documents import dump_documents
+from schedcheck._findings.examine import Examiner
+from schedcheck._k8s.documents import dump_documents
+from schedcheck._search.graph import explore
 from schedcheck.kueue import RELEASES
-from schedcheck.kueue._model import KueueModel
-from schedcheck.kueue._properties import PROPERTIES
-from schedcheck.kueue._reductions import Reduction
-from schedcheck.kueue._scheduler import SCHEDULER
-from schedcheck.search._graph import explore
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._model.reductions import Reduction
+from schedcheck.kueue._plugin import SCHEDULER
+from schedcheck.kueue._properties.built_in import PROPERTIES
 
 ROOT = Path(__file__).parent.parent
 MEBIBYTE = 2**20

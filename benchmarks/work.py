@@ -7,12 +7,12 @@ import time
 
 import schedcheck
 from benchmarks.scenarios import flat
-from schedcheck._examine import Examiner
+from schedcheck._findings.examine import Examiner
+from schedcheck._search.graph import explore
 from schedcheck.kueue import RELEASES
-from schedcheck.kueue._model import KueueModel
-from schedcheck.kueue._properties import PROPERTIES
-from schedcheck.kueue._reductions import Reduction
-from schedcheck.search._graph import explore
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._model.reductions import Reduction
+from schedcheck.kueue._properties.built_in import PROPERTIES
 
 RELEASE = RELEASES["v0.14.1"]
 PROVED = ["priority-inversion", "starvation", "preemption-loop", "quota-limits"]

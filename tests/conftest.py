@@ -1,7 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
-from schedcheck._cli import main
+from schedcheck._cli.main import main
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import re
 import pytest
 
 import schedcheck
-from schedcheck._recording import load_recording
-from schedcheck._replay import Replay
+from schedcheck._findings.recording import load_recording
+from schedcheck._findings.replay import Replay
 from tests.data import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "counterexamples/README.md", *sorted(ROOT.glob("docs/*.md"))]

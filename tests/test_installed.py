@@ -18,5 +18,5 @@ def test_the_wheel_holds_the_whole_package_and_its_entry_points(tmp_path):
         if file.is_file() and "__pycache__" not in file.parts
     }
     assert {name for name in names if ".dist-info/" not in name} == source
-    assert "[console_scripts]\nschedcheck = schedcheck._cli:main" in entry_points
-    assert "[pytest11]\nschedcheck = schedcheck._plugin" in entry_points
+    assert "[console_scripts]\nschedcheck = schedcheck._cli.main:main" in entry_points
+    assert "[pytest11]\nschedcheck = schedcheck._cli.pytest_plugin" in entry_points

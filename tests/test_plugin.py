@@ -3,7 +3,9 @@ import pytest
 PREAMBLE = """
 import pytest
 from schedcheck import check, hunt
-from schedcheck.kueue import ClusterQueue, Scenario, Workload
+from schedcheck.kueue import ClusterQueue
+from schedcheck.kueue import Scenario
+from schedcheck.kueue import Workload
 
 THREE = Scenario(
     [ClusterQueue("q", 1, within_cluster_queue="LowerPriority")],

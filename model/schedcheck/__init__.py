@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from schedcheck._check import check
-    from schedcheck._counterexample import Counterexample, load_counterexample
-    from schedcheck._errors import InputError
-    from schedcheck._hunt import hunt
-    from schedcheck._load import load
-    from schedcheck._prove import prove
-    from schedcheck._result import Result
+    from schedcheck._analyses.check import check
+    from schedcheck._analyses.hunt import hunt
+    from schedcheck._analyses.load import load
+    from schedcheck._analyses.prove import prove
+    from schedcheck._analyses.result import Result
+    from schedcheck._base.errors import InputError
+    from schedcheck._findings.counterexample import Counterexample, load_counterexample
 
 __all__ = [
     "Counterexample",
@@ -28,14 +28,14 @@ __all__ = [
 
 # Imported on first use: pytest loads this package for every project that has it installed.
 _HOMES = {
-    "Counterexample": "_counterexample",
-    "InputError": "_errors",
-    "Result": "_result",
-    "check": "_check",
-    "hunt": "_hunt",
-    "load": "_load",
-    "load_counterexample": "_counterexample",
-    "prove": "_prove",
+    "Counterexample": "_findings.counterexample",
+    "InputError": "_base.errors",
+    "Result": "_analyses.result",
+    "check": "_analyses.check",
+    "hunt": "_analyses.hunt",
+    "load": "_analyses.load",
+    "load_counterexample": "_findings.counterexample",
+    "prove": "_analyses.prove",
 }
 
 

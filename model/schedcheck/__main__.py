@@ -1,4 +1,4 @@
-from schedcheck._cli import main
+from schedcheck._cli.main import main
 
 if __name__ == "__main__":
     main(prog_name="schedcheck")

@@ -1,11 +1,11 @@
 """Scenarios, and ways to run them, that the tests share."""
 
-from schedcheck._examine import Examiner
-from schedcheck._scheduler import policy_named
+from schedcheck._findings.examine import Examiner
+from schedcheck._search.budget import Budget
+from schedcheck._search.system import Trace
 from schedcheck.coscheduling import Node, Pod, PodGroup, Scenario, Timers
-from schedcheck.coscheduling._scheduler import SCHEDULER
-from schedcheck.search._budget import Budget
-from schedcheck.search._system import Trace
+from schedcheck.coscheduling._plugin import SCHEDULER
+from schedcheck.plugin._registry import policy_named
 
 SAMPLE_TIMERS = Timers(permit_wait=10, denied=3)
 

@@ -8,17 +8,18 @@ from attrs import evolve
 
 from properties import coscheduling_proposals as proposals
 from schedcheck import check, load_counterexample
-from schedcheck._scheduler import Finding
-from schedcheck._store import save
+from schedcheck._reports.store import save
+from schedcheck._search.budget import Budget
+from schedcheck._search.cycles import fair_components
+from schedcheck._search.goals import find
+from schedcheck._search.graph import explore
+from schedcheck._search.system import Trace
 from schedcheck.coscheduling import RELEASES, Node, Pod, PodGroup, Scenario, Timers
-from schedcheck.coscheduling import _properties as causes
-from schedcheck.coscheduling._estimate import pods_to_starve
-from schedcheck.coscheduling._scheduler import SCHEDULER
-from schedcheck.search._budget import Budget
-from schedcheck.search._cycles import fair_components
-from schedcheck.search._goals import find
-from schedcheck.search._graph import explore
-from schedcheck.search._system import Trace
+from schedcheck.coscheduling._explain import causes
+from schedcheck.coscheduling._explain.estimate import pods_to_starve
+from schedcheck.coscheduling._plugin import SCHEDULER
+from schedcheck.plugin import Finding
+from schedcheck.plugin._property import cause_coded
 from tests.coscheduling.cases import Run, crowd, examine, findings, gang
 
 BUSY = {"attempt": 15, "events": "steady", "arrivals": "together"}
@@ -38,20 +39,20 @@ INTERRUPTED = Scenario(
 @pytest.mark.parametrize(
     ("scenario", "release", "expected"),
     [
-        (crowd(2, **BUSY), "v0.34.7", {(TRIED, causes.PLAIN_AHEAD)}),
+        (crowd(2, **BUSY), "v0.34.7", {(TRIED, causes.PLAIN_AHEAD.code)}),
         (crowd(1, **BUSY), "v0.34.7", set()),
         (crowd(2), "v0.34.7", set()),
         (crowd(4, **BUSY), "default", set()),
-        (gang(3, 3, events="none"), "v0.19.8", {(BOUND, causes.IN_TURN)}),
+        (gang(3, 3, events="none"), "v0.19.8", {(BOUND, causes.IN_TURN.code)}),
         (gang(3, 3, events="none", timers=Timers()), "v0.19.8", set()),
         (gang(3, 3, **QUIET), "v0.19.8", set()),
-        (gang(2, 2, **BUSY), "v0.34.7", {(BOUND, causes.TOO_LARGE)}),
-        (INTERRUPTED, "v0.33.5", {(BOUND, causes.TOO_SLOW)}),
+        (gang(2, 2, **BUSY), "v0.34.7", {(BOUND, causes.TOO_LARGE.code)}),
+        (INTERRUPTED, "v0.33.5", {(BOUND, causes.TOO_SLOW.code)}),
         (HALF_FITS, "v0.22.6", set()),
-        (HALF_FITS, "v0.33.5", {(TRIED, causes.ACTIVATION)}),
-        (HALF_FITS, "v0.34.7", {(BOUND, causes.RESERVED)}),
+        (HALF_FITS, "v0.33.5", {(TRIED, causes.ACTIVATION.code)}),
+        (HALF_FITS, "v0.34.7", {(BOUND, causes.RESERVED.code)}),
         (evolve(HALF_FITS, timers=Timers(group_backoff=5)), "v0.33.5", set()),
-        (MISFIT, "v0.22.6", {(BOUND, causes.MISFIT)}),
+        (MISFIT, "v0.22.6", {(BOUND, causes.MISFIT.code)}),
     ],
 )
 def test_starvation(scenario, release, expected):
@@ -82,8 +83,8 @@ def test_a_group_that_can_never_fit_does_not_starve():
     [
         ("v0.33.5", set()),
         ("default", set()),
-        ("v0.34.7", {(causes.WRONG_POP, causes.STALE_KEY)}),
-        (proposals.last_attempt, {(causes.WRONG_POP, causes.STALE_KEY)}),
+        ("v0.34.7", {(causes.WRONG_POP, causes.STALE_KEY.code)}),
+        (proposals.last_attempt, {(causes.WRONG_POP, causes.STALE_KEY.code)}),
         (proposals.last_attempt_repaired, set()),
     ],
 )
@@ -102,8 +103,10 @@ def test_queue_order(policy, expected):
 def test_comparators_that_are_no_strict_weak_order(less, flaw):
     policy = RELEASES["v0.34.7"].derive("flawed", less=less)
     found = examine(crowd(2, **BUSY), policy, "queue-order")
-    witness = found.witnesses[causes.NOT_AN_ORDER, causes.BAD_COMPARATOR]
-    finding = Finding("queue-order", witness.fault.kind, "", witness.fault.subjects)
+    witness = found.witnesses[causes.NOT_AN_ORDER, causes.BAD_COMPARATOR.code]
+    finding = Finding(
+        "queue-order", witness.fault.kind, causes.BAD_COMPARATOR, witness.fault.subjects
+    )
     assert flaw in SCHEDULER.tell(found.model, witness.trace, finding).headline
 
 
@@ -161,7 +164,12 @@ def test_the_estimate_is_at_most_one_too_high_on_a_grid_without_events(release):
 def notes(scenario, release):
     found = examine(scenario, release)
     ((kind, cause), witness), *_ = found.witnesses.items()
-    finding = Finding("starvation", kind, cause, witness.fault.subjects)
+    finding = Finding(
+        "starvation",
+        kind,
+        cause_coded(SCHEDULER.properties["starvation"], cause),
+        witness.fault.subjects,
+    )
     return " ".join(SCHEDULER.tell(found.model, witness.trace, finding).notes)
 
 

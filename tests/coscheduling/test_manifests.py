@@ -7,9 +7,9 @@ from random import Random
 import pytest
 
 from schedcheck import InputError
-from schedcheck._manifests._documents import documents_of, dump_documents, parse_documents
+from schedcheck._k8s.documents import documents_of, dump_documents, parse_documents
 from schedcheck.coscheduling import RELEASES, Node, Pod, PodGroup, Scenario, Timers
-from schedcheck.coscheduling._scheduler import SCHEDULER
+from schedcheck.coscheduling._plugin import SCHEDULER
 
 EXAMPLE = Path(__file__).with_name("scaled-group.yaml")
 TEXT = EXAMPLE.read_text()

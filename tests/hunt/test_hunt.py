@@ -4,9 +4,9 @@ import threading
 import pytest
 
 from schedcheck import InputError, hunt
-from schedcheck._hunt._wire import pack, unpack
-from schedcheck._scheduler import scheduler_named
+from schedcheck._analyses.hunt.wire import pack, unpack
 from schedcheck.kueue import RELEASES, invariant
+from schedcheck.plugin import scheduler_named
 
 # Workers cannot import this file, so these have to travel whole.
 LIMIT = 1

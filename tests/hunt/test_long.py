@@ -80,7 +80,7 @@ def test_resuming_skips_what_is_done_and_refuses_another_hunt(run, tmp_path, mon
     assert "no hunt to resume" in run(*HUNT, "--resume").stderr
     first = result_of(run(*HUNT, "--units", 1))
     with monkeypatch.context() as patch:
-        patch.delattr("schedcheck.kueue._draw.draw")
+        patch.delattr("schedcheck.kueue._scenarios.draw.draw")
         assert result_of(run(*HUNT, "--units", 1, "--resume")) == first
     other = run(*HUNT, "--resume", "--seed", 5)
     assert (other.exit_code, "has --seed 0, not 5" in other.stderr) == (2, True)

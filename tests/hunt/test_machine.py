@@ -1,10 +1,10 @@
 from hypothesis import settings
 
 from schedcheck import hunt
-from schedcheck.search._budget import Budget
-from schedcheck.search._goals import BadState, Fault, find
-from schedcheck.search._machine import around, walk
-from schedcheck.search._system import Move, Trace
+from schedcheck._search.budget import Budget
+from schedcheck._search.goals import BadState, Fault, find
+from schedcheck._search.machine import around, walk
+from schedcheck._search.system import Move, Trace
 from tests.search.toys import Table
 
 CHAIN = Table(*(f"{n} next! {n + 1}" for n in range(20)), "18 slip bad")

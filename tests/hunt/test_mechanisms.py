@@ -6,14 +6,11 @@ import pytest
 from attrs import evolve
 
 from schedcheck import InputError, check, load
-from schedcheck._examine import Examiner
-from schedcheck._hunt._tally import Tally
-from schedcheck._hunt._units import Quarry, Sighting, mechanism, rank
+from schedcheck._analyses.hunt.tally import Tally
+from schedcheck._analyses.hunt.units import Quarry, Sighting, mechanism, rank
+from schedcheck._findings.examine import Examiner
 from schedcheck.kueue import RELEASES, ClusterQueue, Cohort, PodSet, Quota, Scenario, Workload
-from schedcheck.kueue._causes import explain, reports
-from schedcheck.kueue._loops import THEN, Rule, Way
-from schedcheck.kueue._mechanisms import SENTENCES, Wait
-from schedcheck.kueue._scheduler import SCHEDULER
+from schedcheck.kueue._plugin import SCHEDULER
 from tests.data import SCENARIOS
 
 LOOP = SCHEDULER.properties["preemption-loop"]
@@ -35,15 +32,6 @@ def test_draws_are_contended():
     assert preempting >= 25
 
 
-def test_every_cause_is_explained():
-    assert SENTENCES.keys() == {*Rule, *Way, *Wait} - {Rule.ANY}
-    assert explain(Wait.NO_TURN.of_preemptor) == SENTENCES[Wait.NO_TURN]
-    cause = f"{Rule.SHARES.value}{THEN}{Way.BLOCKED_HEAD.value}"
-    assert explain(cause) == f"{SENTENCES[Rule.SHARES]} {SENTENCES[Way.BLOCKED_HEAD]}"
-    assert reports(cause) == ("https://github.com/kubernetes-sigs/kueue/issues/7101",)
-    assert (explain("a user's cause"), reports("a user's cause")) == ("A user's cause.", ())
-
-
 def two_resources(victim_priority=0, victim_weight=1):
     return Scenario(
         [
@@ -61,7 +49,7 @@ def two_resources(victim_priority=0, victim_weight=1):
 def test_winning_by_age_priority_or_share_is_one_mechanism():
     variants = two_resources(), two_resources(victim_priority=1), two_resources(victim_weight=2)
     found = [Examiner(each, RELEASES["v0.19.2"]).examine(LOOP).witnesses for each in variants]
-    expected = "inescapable", f"{Rule.RECLAIM.value}{THEN}{Way.OTHER_RESOURCE.value}"
+    expected = "inescapable", "preemptor-borrows-other-resource"
     assert [list(witnesses) for witnesses in found] == [[expected]] * 3
 
 
@@ -69,7 +57,7 @@ def test_a_held_mechanism_is_shrunk_again_only_for_a_better_sighting():
     [found] = check(two_resources(), "v0.19.2", LOOP).counterexamples
     tally, key = (
         Tally(Quarry(found.policy, LOOP, 0, "search", 1)),
-        mechanism(found.kind, found.cause),
+        mechanism(found.kind, found.code),
     )
     larger = Sighting(two_resources(), None, rank(SCHEDULER, "inescapable", two_resources()))
     assert tally.wants(key, larger, cut_short=False)
@@ -131,7 +119,7 @@ def test_a_shrunk_example_has_nothing_to_remove_and_no_number_to_lower(scenario,
                 witnesses = Examiner(less, found.policy).examine(LOOP).witnesses
             except InputError:
                 continue
-            assert (found.kind, found.cause) not in witnesses, less
+            assert (found.kind, found.code) not in witnesses, less
             tried += 1
     assert found.minimal
     assert tried > 10

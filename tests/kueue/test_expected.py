@@ -3,9 +3,9 @@ import csv
 import pytest
 
 import schedcheck
-from schedcheck._examine import Examiner
+from schedcheck._findings.examine import Examiner
 from schedcheck.kueue import RELEASES
-from schedcheck.kueue._properties import PROPERTIES
+from schedcheck.kueue._properties.built_in import PROPERTIES
 from tests.data import SCENARIOS
 
 ROWS = list(csv.DictReader((SCENARIOS / "expected.tsv").read_text().splitlines(), delimiter="\t"))

@@ -4,11 +4,11 @@ import pytest
 from attrs import evolve
 
 from schedcheck import InputError, check
-from schedcheck._examine import Examiner
-from schedcheck._recording import load_recording
-from schedcheck._replay import witnesses_along
+from schedcheck._findings.examine import Examiner
+from schedcheck._findings.recording import load_recording
+from schedcheck._findings.replay import witnesses_along
 from schedcheck.kueue import RELEASES, AdmissionCheck, ClusterQueue, Quota, Scenario, Workload
-from schedcheck.kueue._properties import PROPERTIES
+from schedcheck.kueue._properties.built_in import PROPERTIES
 from tests.data import RECORDINGS
 
 
@@ -42,9 +42,9 @@ def test_being_blocked_by_another_queues_head_is_starvation():
         [Workload("head", "a", 2), Workload("x", "b"), Workload("y", "b")],
     )
     (found,) = check(scenario, "v0.19.2", "starvation").counterexamples
-    assert (found.kind, found.cause) == (
+    assert (found.kind, found.code) == (
         "passed over",
-        "another queue's blocked head holds the quota back",
+        "blocked-head-holds-quota",
     )
 
 

@@ -5,13 +5,14 @@ from random import Random
 import pytest
 from attrs import evolve
 
-from schedcheck._replay import unmonitored
-from schedcheck.kueue import RELEASES, AdmissionCheck, ClusterQueue, Scenario, Workload, _model
-from schedcheck.kueue._model import KueueModel
-from schedcheck.kueue._properties import PROPERTIES
-from schedcheck.kueue._reductions import Reduction
-from schedcheck.search._goals import find
-from schedcheck.search._graph import explore
+from schedcheck._findings.replay import unmonitored
+from schedcheck._search.goals import find
+from schedcheck._search.graph import explore
+from schedcheck.kueue import RELEASES, AdmissionCheck, ClusterQueue, Scenario, Workload
+from schedcheck.kueue._model import model as _model
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._model.reductions import Reduction
+from schedcheck.kueue._properties.built_in import PROPERTIES
 
 GATES = RELEASES["v0.19.2"]._mechanics.gates
 

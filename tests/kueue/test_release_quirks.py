@@ -3,14 +3,7 @@
 import pytest
 
 from schedcheck import InputError, check
-from schedcheck.kueue import (
-    ClusterQueue,
-    PodSet,
-    Quota,
-    ResourceFlavor,
-    Scenario,
-    Workload,
-)
+from schedcheck.kueue import ClusterQueue, PodSet, Quota, ResourceFlavor, Scenario, Workload
 
 TOPOLOGY = [ResourceFlavor("default", node_labels={"pool": "tas"}, topology="hosts")]
 

@@ -4,8 +4,8 @@ from itertools import groupby
 
 import pytest
 
-from schedcheck._recording import load_recordings
-from schedcheck._replay import Replay
+from schedcheck._findings.recording import load_recordings
+from schedcheck._findings.replay import Replay
 from schedcheck.kueue import (
     RELEASES,
     AdmissionCheck,
@@ -15,8 +15,8 @@ from schedcheck.kueue import (
     Scenario,
     Workload,
 )
-from schedcheck.kueue._model import KueueModel
-from schedcheck.kueue._reductions import Reduction
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._model.reductions import Reduction
 from tests.data import RECORDINGS
 
 ADMITTED = "admitted cpu=default"

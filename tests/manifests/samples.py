@@ -1,5 +1,5 @@
-from schedcheck._manifests._documents import parse_documents
-from schedcheck.kueue._scheduler import SCHEDULER
+from schedcheck._k8s.documents import parse_documents
+from schedcheck.kueue._plugin import SCHEDULER
 
 QUEUE = """\
 apiVersion: kueue.x-k8s.io/v1beta2

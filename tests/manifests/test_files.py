@@ -9,7 +9,7 @@ import yaml
 
 import schedcheck
 from schedcheck import InputError
-from schedcheck._manifests import _documents
+from schedcheck._k8s import documents as _documents
 from schedcheck.kueue import ClusterQueue, Scenario
 from tests.manifests.samples import QUEUE, WORKLOAD, read
 

@@ -10,11 +10,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from schedcheck import InputError
-from schedcheck._manifests._documents import documents_of, dump_documents, parse_documents
-from schedcheck._quantity import format_quantity, parse_quantity
+from schedcheck._base.quantity import format_quantity, parse_quantity
+from schedcheck._k8s.documents import documents_of, dump_documents, parse_documents
 from schedcheck.kueue import RELEASES, AdmissionCheck, ClusterQueue, Cohort, Scenario
-from schedcheck.kueue._scheduler import SCHEDULER
-from schedcheck.kueue._spec import (
+from schedcheck.kueue._api.spec import (
     Admission,
     PodSet,
     Quota,
@@ -24,6 +23,7 @@ from schedcheck.kueue._spec import (
     Toleration,
     Workload,
 )
+from schedcheck.kueue._plugin import SCHEDULER
 from tests.manifests.samples import ADMITTED, JOB, QUEUE, cohort, configuration
 
 seeded = settings(

@@ -1,7 +1,7 @@
-from schedcheck._manifests._documents import dump_documents
+from schedcheck._k8s.documents import dump_documents
 from schedcheck.kueue import RELEASES, ClusterQueue, Quota, Scenario, Workload
-from schedcheck.kueue._scheduler import SCHEDULER
-from schedcheck.kueue._spec import Admission
+from schedcheck.kueue._api.spec import Admission
+from schedcheck.kueue._plugin import SCHEDULER
 
 NEWEST = RELEASES["v0.19.2"]
 

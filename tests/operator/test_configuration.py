@@ -8,16 +8,16 @@ import pytest
 from attrs import evolve
 
 import schedcheck
-from schedcheck._check import check_all
-from schedcheck._examine import Examiner
+from schedcheck._analyses.check import check_all
+from schedcheck._findings.examine import Examiner
+from schedcheck._search.budget import Budget
 from schedcheck.kueue import ClusterQueue, Cohort, Quota, ResourceFlavor, Scenario, Workload
-from schedcheck.kueue._operator._menu import Menu
-from schedcheck.kueue._operator._tiers import Family, members
-from schedcheck.kueue._operator._trees import distinct, folded, trees
-from schedcheck.kueue._properties import PROPERTIES
-from schedcheck.kueue._scheduler import SCHEDULER
-from schedcheck.kueue._spec import Taint
-from schedcheck.search._budget import Budget
+from schedcheck.kueue._api.spec import Taint
+from schedcheck.kueue._plugin import SCHEDULER
+from schedcheck.kueue._properties.built_in import PROPERTIES
+from schedcheck.kueue._scenarios.survey.menu import Menu
+from schedcheck.kueue._scenarios.survey.tiers import Family, members
+from schedcheck.kueue._scenarios.survey.trees import distinct, folded, trees
 from tests.operator.configs import NEWEST, manifests, sharing, team
 
 LOOP = "preemption-loop"
@@ -168,8 +168,10 @@ def test_a_remedy_is_tried_again_on_the_configuration():
 
 
 def test_several_processes_cover_what_one_does(monkeypatch):
-    monkeypatch.setattr("schedcheck._survey.MOST_SAMPLES", 6)
-    monkeypatch.setattr("schedcheck.kueue._operator._tiers.FAMILIES", [Family(2, 2, 2, True)])
+    monkeypatch.setattr("schedcheck._analyses.survey.MOST_SAMPLES", 6)
+    monkeypatch.setattr(
+        "schedcheck.kueue._scenarios.survey.tiers.FAMILIES", [Family(2, 2, 2, True)]
+    )
     one, two = (
         check_all(sharing(), NEWEST, [PROPERTIES["starvation"]], Budget(), processes=count)[0]
         for count in (1, 2)
@@ -179,8 +181,10 @@ def test_several_processes_cover_what_one_does(monkeypatch):
 
 
 def test_the_command_reads_a_configuration_from_standard_input(run, monkeypatch):
-    monkeypatch.setattr("schedcheck._survey.MOST_SAMPLES", 4)
-    monkeypatch.setattr("schedcheck.kueue._operator._tiers.FAMILIES", [Family(3, 1, 2, False)])
+    monkeypatch.setattr("schedcheck._analyses.survey.MOST_SAMPLES", 4)
+    monkeypatch.setattr(
+        "schedcheck.kueue._scenarios.survey.tiers.FAMILIES", [Family(3, 1, 2, False)]
+    )
     text = manifests(Scenario([team("a", 2, None)]))
     done = run("check", "-", "--property", "priority-inversion", "--json", stdin=text)
     (result,) = json.loads(done.stdout)["results"]

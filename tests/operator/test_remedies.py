@@ -2,9 +2,10 @@ import pytest
 from attrs import evolve
 
 import schedcheck
-from schedcheck import _remedies
-from schedcheck._remedies import Adjustment, advise, remedies
-from schedcheck.kueue._scheduler import Kueue
+from schedcheck._analyses import remedies as _remedies
+from schedcheck._analyses.remedies import advise, remedies
+from schedcheck.kueue._plugin import Kueue
+from schedcheck.plugin import Adjustment
 from tests.data import SCENARIOS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*does nothing")
@@ -43,7 +44,7 @@ def test_every_remedy_does_what_it_says(name, release, checked):
     for remedy in advice.remedies:
         after = schedcheck.check(remedy.apply(found.scenario), release, checked)
         assert {(each.kind, each.cause) for each in after.counterexamples} == set(remedy.others)
-        assert (found.kind, found.cause) not in remedy.others
+        assert (found.kind, found.code) not in remedy.others
 
 
 def test_the_least_invasive_change_goes_first():

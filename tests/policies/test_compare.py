@@ -9,18 +9,20 @@ from pathlib import Path
 import pytest
 
 from schedcheck import check, load, load_counterexample
-from schedcheck._compare import Comparison
+from schedcheck._analyses.compare import Comparison
+from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck.kueue import RELEASES
-from schedcheck.kueue._properties import PROPERTIES
-from schedcheck.kueue._scheduler import SCHEDULER
-from schedcheck.search._budget import UNLIMITED, Budget
+from schedcheck.kueue._plugin import SCHEDULER
+from schedcheck.kueue._properties.built_in import PROPERTIES
 from tests.data import ROOT, SCENARIOS
 
 RECLAIM = SCENARIOS / "blocked-head-reclaim-loop.yaml"
 PUT_BACK = SCENARIOS / "put-back-loop.yaml"
 LOOP = ("--property", "preemption-loop")
 OWN = """
-from schedcheck.kueue import RELEASES, eventually, invariant
+from schedcheck.kueue import RELEASES
+from schedcheck.kueue import eventually
+from schedcheck.kueue import invariant
 
 base = RELEASES["v0.19.2"]
 unsticky = base.derive("un|sticky <b>", queue_order=RELEASES["v0.14.0"].queue_order)

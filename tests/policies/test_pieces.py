@@ -7,9 +7,10 @@ from itertools import islice
 import pytest
 
 import schedcheck
-from schedcheck._examine import Examiner
-from schedcheck._recording import load_recordings
-from schedcheck._replay import Replay
+from schedcheck._findings.examine import Examiner
+from schedcheck._findings.recording import load_recordings
+from schedcheck._findings.replay import Replay
+from schedcheck._search.graph import explore
 from schedcheck.kueue import (
     RELEASES,
     ClusterQueue,
@@ -19,11 +20,10 @@ from schedcheck.kueue import (
     eventually,
     invariant,
 )
-from schedcheck.kueue._model import KueueModel
-from schedcheck.kueue._policy import Pieces
-from schedcheck.kueue._properties import PROPERTIES
-from schedcheck.kueue._reductions import Reduction
-from schedcheck.search._graph import explore
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._model.reductions import Reduction
+from schedcheck.kueue._properties.built_in import PROPERTIES
+from schedcheck.kueue._scheduler.policy import Pieces
 from tests.data import RECORDINGS, SCENARIOS
 
 PIECES = [piece for piece in Pieces.__annotations__ if piece != "memory"]

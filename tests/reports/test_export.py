@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from schedcheck import load_counterexample
-from schedcheck._recording import load_recording
+from schedcheck._findings.recording import load_recording
 from tests.data import RECORDINGS, ROOT
 from tests.reports.examples import COSCHEDULING, DERIVED, INVERSION, LOOP, OWN
 

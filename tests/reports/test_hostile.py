@@ -16,9 +16,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from schedcheck import InputError, load_counterexample
-from schedcheck._cli._export import FORMATS
-from schedcheck._reports._text import markdown
-from schedcheck._store import save
+from schedcheck._analyses.exports import exported
+from schedcheck._cli.export import FORMATS
+from schedcheck._reports.store import save
+from schedcheck._reports.text import markdown
 from tests.reports import own
 from tests.reports.examples import DERIVED, HOSTILE, LOOP, hostile
 
@@ -103,9 +104,12 @@ def test_in_a_regression_test(case):
 
 def test_in_commands_for_kubectl():
     with pytest.raises(InputError, match="needs a name of at most 62"):
-        FORMATS["kubectl"](hostile())
+        exported(hostile(), None, "kubectl")
     plain = load_counterexample(DERIVED, own.unsticky)
-    texts = [FORMATS["kubectl"](each) for each in (plain, evolve(plain, policy=own.hostile_policy))]
+    texts = [
+        exported(each, None, "kubectl")
+        for each in (plain, evolve(plain, policy=own.hostile_policy))
+    ]
     assert list(yaml.safe_load_all(texts[0])) == list(yaml.safe_load_all(texts[1]))
     assert len(texts[0].splitlines()) == len(texts[1].splitlines())
 

@@ -7,8 +7,10 @@ from attrs import evolve
 
 import schedcheck
 from schedcheck import InputError, load_counterexample
+from schedcheck._analyses.exports import exported
 from schedcheck.kueue import AdmissionCheck, PodSet, ResourceFlavor
-from schedcheck.kueue._kubectl import kubectl
+from schedcheck.kueue._plugin import SCHEDULER
+from schedcheck.plugin import Run
 from tests.reports.examples import COSCHEDULING, INVERSION, LOOP, RETRIES
 
 
@@ -24,7 +26,9 @@ def test_a_loop_is_put_in_an_order_that_needs_no_luck(run):
     assert (kinds.count("Job"), kinds.count("Workload"), kinds.count("Configuration")) == (3, 0, 0)
     assert re.findall(r"job=(\w+)\n# \d\. Cycle", text) == ["borrower", "oversized"]
     assert "TIMING" not in text
-    assert "TIMING: this must land before 'cycle'" in kubectl(load_counterexample(LOOP), None)
+    assert "TIMING: this must land before 'cycle'" in exported(
+        load_counterexample(LOOP), None, "kubectl"
+    )
 
 
 def test_a_race_that_no_order_avoids_is_marked(run):
@@ -44,11 +48,12 @@ def test_what_jobs_cannot_express_is_refused_by_name(run):
     (queue, *queues), (workload, *workloads) = found.scenario.queues, found.scenario.workloads
     scenario = evolve(
         found.scenario,
-        flavors=[ResourceFlavor("default", topology="racks")],
+        flavors=[ResourceFlavor("default", node_labels={"zone": "a"}, topology="racks")],
         queues=[evolve(queue, admission_checks=map(AdmissionCheck, "ab")), *queues],
         workloads=[evolve(workload, pod_sets=[PodSet(1), PodSet(1, name="b")]), *workloads],
     )
     reasons = "default has a topology.*borrower has several pod sets.*cq1 has several admission"
+    model = SCHEDULER.model(scenario, found.policy)
     with pytest.raises(InputError, match=reasons):
-        kubectl(evolve(found, scenario=scenario), None)
-    assert "it is for Kueue" in run("export", COSCHEDULING, "--format", "kubectl").stderr
+        SCHEDULER.export("kubectl", [Run(found.id, "Kueue", model, found._trace, found._story)])
+    assert "has no such format" in run("export", COSCHEDULING, "--format", "kubectl").stderr

@@ -1,7 +1,7 @@
 import json
 
 from schedcheck import load_counterexample
-from schedcheck._recording import load_recording
+from schedcheck._findings.recording import load_recording
 from tests.data import RECORDINGS
 from tests.reports.examples import COSCHEDULING, INVERSION, LOOP
 

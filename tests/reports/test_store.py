@@ -9,19 +9,19 @@ import pytest
 from attrs import evolve
 
 from schedcheck import InputError, load_counterexample
-from schedcheck._counterexample import from_recording
-from schedcheck._recording import Recording, load_recording
-from schedcheck._reports._recorded import real_recording
-from schedcheck._store import save
+from schedcheck._findings.counterexample import from_recording
+from schedcheck._findings.real_runs import real_recording
+from schedcheck._findings.recording import Recording, load_recording
+from schedcheck._reports.store import save
 from tests.data import RECORDINGS
 from tests.reports import own
 from tests.reports.examples import COSCHEDULING, DERIVED, INVERSION, LOOP, OWN, RETRIES
 
 SAVE = """
-import sys, pathlib, schedcheck, schedcheck._store
+import sys, pathlib, schedcheck, schedcheck._reports.store
 found = schedcheck.load_counterexample(sys.argv[1])
 for _ in range(int(sys.argv[3])):
-    schedcheck._store.save(found, pathlib.Path(sys.argv[2]))
+    schedcheck._reports.store.save(found, pathlib.Path(sys.argv[2]))
 """
 
 
@@ -56,7 +56,7 @@ def test_the_commands_on_a_page_reproduce_it(path, run, tmp_path):
     replay, check = re.findall("(?m)^schedcheck ((?:replay|check) .*)", page_of(found, tmp_path))
     assert run(*shlex.split(replay)).exit_code == 0
     (result,) = json.loads(run(*shlex.split(check), "--json").stdout)["results"]
-    assert (found.kind, found.cause) in [(f["kind"], f["cause"]) for f in result["findings"]]
+    assert (found.kind, found.code) in [(f["kind"], f["code"]) for f in result["findings"]]
 
 
 def test_recorded_needs_the_same_release_steps_and_scenario(tmp_path):

@@ -4,14 +4,14 @@ from random import Random
 import networkx as nx
 import pytest
 
-from schedcheck._errors import InputError, Unmodelled
-from schedcheck.search._budget import Budget
-from schedcheck.search._cycles import Cycle
-from schedcheck.search._goals import BadCycle, BadState, BadStep, Fault, find
-from schedcheck.search._graph import explore
-from schedcheck.search._shrink import shrink
-from schedcheck.search._system import Monitored
-from schedcheck.search._ties import every_outcome
+from schedcheck._base.errors import InputError, Unmodelled
+from schedcheck._search.budget import Budget
+from schedcheck._search.cycles import Cycle
+from schedcheck._search.goals import BadCycle, BadState, BadStep, Fault, find
+from schedcheck._search.graph import explore
+from schedcheck._search.shrink import shrink
+from schedcheck._search.system import Monitored
+from schedcheck._search.ties import every_outcome
 from tests.search.toys import Table, TwoPhaseCommit
 
 ANY_LOOP = BadCycle(Fault("loop"), Cycle())

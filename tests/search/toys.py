@@ -1,6 +1,6 @@
 """Small systems whose behaviour is known."""
 
-from schedcheck.search._system import Move
+from schedcheck._search.system import Move
 
 
 class Table:

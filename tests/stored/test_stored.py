@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from schedcheck import load_counterexample
-from schedcheck._recording import FORMAT_VERSION
+from schedcheck._findings.recording import FORMAT_VERSION
 
 HERE = Path(__file__).parent
 FILES = sorted(HERE.glob("v*/*.json"))
@@ -22,7 +22,7 @@ def test_a_stored_file_opens_whole_and_replays(path, run):
     data = json.loads(path.read_text())
     policy = f"tests.reports.own:{data['policy']}" if "policy" in data else None
     found = load_counterexample(path, policy)
-    assert found.to_json() == data
+    assert found.to_json() == {"code": found.code} | data
     assert found.occurs_under(found.policy)
     for command in (["replay"], ["conform"], ["export", "--format", "markdown"]):
         result = run(*command, path, *(["--policy", policy] if policy else []))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from schedcheck._cli import main
+from schedcheck._cli.main import main
 
 LOOP = str(Path(__file__).parents[1] / "scenarios" / "blocked-head-reclaim-loop.yaml")
 

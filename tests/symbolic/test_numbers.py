@@ -7,11 +7,11 @@ from itertools import product
 
 import pytest
 
-from schedcheck.symbolic._decisions import Decision
-from schedcheck.symbolic._effort import Effort, Unfinished
-from schedcheck.symbolic._regions import Space
-from schedcheck.symbolic._terms import Parameter
-from schedcheck.symbolic._tracked import Escape, NotLinear
+from schedcheck._symbolic.decisions import Decision
+from schedcheck._symbolic.effort import Effort, Unfinished
+from schedcheck._symbolic.regions import Space
+from schedcheck._symbolic.terms import Parameter
+from schedcheck._symbolic.tracked import Escape, NotLinear
 
 
 def results(function, parameters, **options):
@@ -149,6 +149,6 @@ def test_a_comparison_that_is_cached_behind_the_trackers_back_is_noticed():
 
 
 def test_z3_running_out_is_not_taken_for_an_answer(monkeypatch):
-    monkeypatch.setattr("schedcheck.symbolic._solver.UNITS_PER_QUESTION", 1)
+    monkeypatch.setattr("schedcheck._symbolic.solver.UNITS_PER_QUESTION", 1)
     with pytest.raises(Unfinished, match="unknown"):
         results(lambda x, y: x + y == 1000 and x - y == 100, free(2))

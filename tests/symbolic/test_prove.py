@@ -8,9 +8,10 @@ import pytest
 from attrs import evolve
 
 from schedcheck import InputError, check, prove
-from schedcheck._examine import Examiner
-from schedcheck._prove._problem import Question
-from schedcheck._prove._proof import search
+from schedcheck._analyses.prove.problem import Question
+from schedcheck._analyses.prove.proof import search
+from schedcheck._findings.examine import Examiner
+from schedcheck._search.budget import Budget
 from schedcheck.kueue import (
     RELEASES,
     ClusterQueue,
@@ -21,9 +22,8 @@ from schedcheck.kueue import (
     invariant,
     shapes,
 )
-from schedcheck.kueue._parameters import Shape
-from schedcheck.kueue._properties import PROPERTIES
-from schedcheck.search._budget import Budget
+from schedcheck.kueue._properties.built_in import PROPERTIES
+from schedcheck.kueue._scenarios.parameters import KueueShape
 
 MAIN = ["preemption-loop", "starvation", "priority-inversion", "quota-limits"]
 BASE = RELEASES["v0.14.0"]
@@ -82,7 +82,7 @@ def test_verdicts_and_conditions_agree_with_plain_search_at_every_point(case):
     release, scenario, bounds, pins = SMALL_RANGES[case]
     names = [*MAIN, "wasted-preemption"]
     results = prove(scenario, release, names, range=bounds, pin=pins)
-    shape, violated = Shape(scenario, bounds, pins), set()
+    shape, violated = KueueShape(scenario, bounds, pins), set()
     values = [
         (-1, 0, 1) if p.ordinal else range(bounds[0], bounds[1] + 1) for p in shape.parameters
     ]
@@ -108,7 +108,7 @@ def test_keeping_like_workloads_in_order_of_priority_loses_nothing(release, monk
     scenario = Scenario(queues, [Workload(name, "q") for name in "abc"])
     question = Question(RELEASES[release], list(PROPERTIES.values()))
     reduced = search(question, scenario, Budget())
-    monkeypatch.setattr(Shape, "ascending", lambda self, policy: [])
+    monkeypatch.setattr(KueueShape, "ascending", lambda self, policy: [])
     whole = search(question, scenario, Budget())
     assert [set(each.causes) for each in reduced] == [set(each.causes) for each in whole]
     assert reduced[0].regions * 13 == whole[0].regions * 4
@@ -116,7 +116,7 @@ def test_keeping_like_workloads_in_order_of_priority_loses_nothing(release, monk
 
 def test_only_workloads_that_can_swap_their_numbers_are_kept_in_order():
     def pairs(scenario, policy=BASE, pins=()):
-        return len(Shape(scenario, None, pins).ascending(policy))
+        return len(KueueShape(scenario, None, pins).ascending(policy))
 
     a, b = ONE_QUEUE.workloads
     assert pairs(ONE_QUEUE) == 1
@@ -254,7 +254,7 @@ def test_no_budget_short_of_the_whole_gives_holds():
 
 
 def test_a_long_search_leaves_a_violated_property_and_goes_on_with_the_others(monkeypatch):
-    monkeypatch.setattr("schedcheck.symbolic._sweep.CHEAP_STEPS", 0)
+    monkeypatch.setattr("schedcheck._symbolic.sweep.CHEAP_STEPS", 0)
     rare = invariant("rare", lambda c: all(w.request() != 4711 for w in c.workloads))
     scenario = pair(third=1)
     loop, limits = prove(scenario, BASE, ["preemption-loop", "quota-limits"], pin="priority")

@@ -6,16 +6,16 @@ from random import Random
 
 import pytest
 
-from schedcheck._errors import Unmodelled
-from schedcheck._scheduler import Plan
-from schedcheck.search._cycles import Cycle
-from schedcheck.search._goals import BadCycle, BadState, BadStep, Fault, find
-from schedcheck.search._graph import explore
-from schedcheck.search._system import Move
-from schedcheck.symbolic._effort import Effort
-from schedcheck.symbolic._regions import Space
-from schedcheck.symbolic._sweep import Sweep
-from schedcheck.symbolic._terms import Parameter
+from schedcheck._base.errors import Unmodelled
+from schedcheck._search.cycles import Cycle
+from schedcheck._search.goals import BadCycle, BadState, BadStep, Fault, find
+from schedcheck._search.graph import explore
+from schedcheck._search.system import Move
+from schedcheck._symbolic.effort import Effort
+from schedcheck._symbolic.regions import Space
+from schedcheck._symbolic.sweep import Sweep
+from schedcheck._symbolic.terms import Parameter
+from schedcheck.plugin import Plan
 
 MOVES = [Move("a", fair=True), Move("b", fair=True), Move("c"), Move("d")]
 STATES = 6
@@ -80,8 +80,8 @@ def swept(build, parameters):
 def test_exactly_the_faults_of_plain_search_are_found(seed, monkeypatch):
     # With the audit and the first points, the sweep could find faults without doing its job.
     monkeypatch.setattr(Sweep, "_audit", lambda self: None)
-    monkeypatch.setattr("schedcheck.symbolic._regions.FIRST_COLUMNS", 1)
-    monkeypatch.setattr("schedcheck.symbolic._sweep.MOST_POINTS", 7)
+    monkeypatch.setattr("schedcheck._symbolic.regions.FIRST_COLUMNS", 1)
+    monkeypatch.setattr("schedcheck._symbolic.sweep.MOST_POINTS", 7)
     parameters = [Parameter(name, 0, 2) for name in "xyz"]
     findings = swept(lambda values, memo: [plan(Toy(seed, values, memo))], parameters)
     expected = {point: plain_faults(seed, point) for point in product(range(3), repeat=3)}

@@ -1,7 +1,7 @@
 """kube-scheduler's queue with the coscheduling plugin: scenarios and policies."""
 
-from schedcheck.coscheduling._policy import RELEASES, ByTime, Gang, Policy, QueuedPod
-from schedcheck.coscheduling._spec import Node, Pod, PodGroup, Scenario, Timers
+from schedcheck.coscheduling._api.spec import Node, Pod, PodGroup, Scenario, Timers
+from schedcheck.coscheduling._scheduler.policy import RELEASES, ByTime, Gang, Policy, QueuedPod
 
 __all__ = [
     "RELEASES",

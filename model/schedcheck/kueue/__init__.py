@@ -1,10 +1,6 @@
 """Kueue: scenarios to check, and the releases from which policies are derived."""
 
-from schedcheck.kueue._own_properties import eventually, invariant
-from schedcheck.kueue._policy import Policy
-from schedcheck.kueue._releases import RELEASES
-from schedcheck.kueue._shapes import shapes
-from schedcheck.kueue._spec import (
+from schedcheck.kueue._api.spec import (
     AdmissionCheck,
     ClusterQueue,
     Cohort,
@@ -14,7 +10,11 @@ from schedcheck.kueue._spec import (
     Scenario,
     Workload,
 )
-from schedcheck.kueue._views import Change, Entry, Snapshot, WorkloadInfo
+from schedcheck.kueue._properties.own import eventually, invariant
+from schedcheck.kueue._releases.releases import RELEASES
+from schedcheck.kueue._scenarios.shapes import shapes
+from schedcheck.kueue._scheduler.policy import Policy
+from schedcheck.kueue._scheduler.views import Change, Entry, Snapshot, WorkloadInfo
 
 __all__ = [
     "RELEASES",

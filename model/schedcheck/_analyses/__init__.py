@@ -1,0 +1,1 @@
+"""The questions that schedcheck answers: check, hunt, prove and compare."""

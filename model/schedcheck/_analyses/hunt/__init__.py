@@ -1,0 +1,43 @@
+"""Hunting for violations in random scenarios. Knows schedulers only by their protocol."""
+
+from schedcheck._analyses.hunt.pools import local
+from schedcheck._analyses.hunt.run import run
+from schedcheck._analyses.hunt.tally import Tally
+from schedcheck._analyses.hunt.units import METHODS, SCENARIOS_PER_UNIT, STATES, Quarry
+from schedcheck._analyses.result import Result
+from schedcheck._base.errors import InputError
+from schedcheck._base.user_code import load
+from schedcheck._search.budget import Budget
+from schedcheck.plugin import Policy, Property, scheduler_named
+from schedcheck.plugin._registry import DEFAULT_SYSTEM, policy_named, property_named
+
+
+def hunt(
+    policy: Policy | str,
+    property: Property | str,
+    *,
+    system: str | None = None,
+    examples: int = 1000,
+    seed: int = 0,
+    method: str = "search",
+    states: int | None = None,
+    workers: int | None = None,
+) -> Result:
+    """Look for violations in `examples` random scenarios, and shrink one of each mechanism.
+
+    The same arguments give the same result, with any number of `workers` (by default, one process
+    for each core). `system` is by default the policy's, or `"kueue"` for a release's name.
+    `method` is `"search"`, which tries every order of events in each scenario, or `"walk"`, a
+    Hypothesis state machine. `states` caps the search of one scenario.
+    """
+    if method not in METHODS:
+        raise InputError(f"method {method!r} is unknown; use {' or '.join(METHODS)}")
+    for name, count in (("examples", examples), ("states", states), ("workers", workers)):
+        if (count is not None or name == "examples") and not (type(count) is int and count > 0):
+            raise InputError(f"{name} must be a positive whole number, not {count!r}")
+    named = load(policy, "policy") if isinstance(policy, str) and ":" in policy else policy
+    scheduler = scheduler_named(system or str(getattr(named, "system", DEFAULT_SYSTEM)))
+    policy, checked = policy_named(scheduler, policy), property_named(scheduler, property)
+    tally = Tally(Quarry(policy, checked, seed, method, states or STATES[method]))
+    with local(workers, most=-(-examples // SCENARIOS_PER_UNIT)) as pool:
+        return run([tally], examples, Budget(), pool)[0]

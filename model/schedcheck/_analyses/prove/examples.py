@@ -1,0 +1,137 @@
+"""From the points at which a property is violated to counterexamples with their conditions."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, combinations, zip_longest
+from typing import Any
+
+from attrs import frozen
+
+from schedcheck._analyses.prove.problem import Problem
+from schedcheck._base.errors import InputError
+from schedcheck._findings.counterexample import Counterexample, confirmed
+from schedcheck._findings.examine import Examination, Examiner, Signature
+from schedcheck._findings.replay import witnesses_along
+from schedcheck._search.budget import Budget
+from schedcheck._symbolic.condition import condition
+from schedcheck._symbolic.effort import Effort, Unfinished
+from schedcheck._symbolic.regions import Space
+from schedcheck._symbolic.sweep import Build, Findings
+from schedcheck._symbolic.terms import Point, weight
+from schedcheck._symbolic.tracked import Escape
+from schedcheck.plugin import Property
+
+# Each point is searched on plain numbers, which tells the causes apart.
+MOST_POINTS = 16
+STATES_PER_POINT = 200_000
+STEPS_PER_CONDITION = 20_000
+# The share of an example's time for making its numbers small; the rest is for its condition.
+LOWERING = 0.4
+
+
+@frozen
+class Example:
+    """`condition` is None if it could not be worked out, and empty if any numbers will do."""
+
+    counterexample: Counterexample
+    numbers: dict[str, int]
+    condition: list[str] | None
+
+    def __str__(self) -> str:
+        found = self.counterexample.id
+        numbers = ", ".join(f"{name} = {value}" for name, value in self.numbers.items())
+        if not numbers:
+            return f"{found} has the pinned numbers."
+        if self.condition is None:
+            return f"{found} has {numbers}; its condition could not be worked out in the budget."
+        when = f"whenever {' and '.join(self.condition)}" if self.condition else "for any numbers"
+        return f"{found} happens {when}; for example {numbers}."
+
+    def to_json(self) -> dict[str, Any]:
+        return {"id": self.counterexample.id, "numbers": self.numbers, "condition": self.condition}
+
+
+class Examples:
+    def __init__(self, problem: Problem, checked: Property, budget: Budget) -> None:
+        self.problem, self._checked, self._budget = problem, checked, budget
+        self._parameters = problem.shape.parameters
+
+    def _examine(self, point: Point, budget: Budget) -> Examination:
+        examiner = Examiner(self.problem.shape.filled(point), self.problem.policy)
+        return examiner.examine(self._checked, budget.capped(STATES_PER_POINT))
+
+    def causes(self, findings: Findings) -> dict[Signature, Point]:
+        """One point for each kind and cause, among the plainest points of each kind."""
+        by_kind: dict[str, list[Point]] = {}
+        for (fault, _), point in sorted(
+            findings.suspects.items(), key=lambda pair: weight(self._parameters, pair[1])
+        ):
+            by_kind.setdefault(fault.kind, []).append(point)
+        turns = chain.from_iterable(zip_longest(*map(dict.fromkeys, by_kind.values())))
+        found: dict[Signature, Point] = {}
+        for point in [each for each in dict.fromkeys(turns) if each is not None][:MOST_POINTS]:
+            # A known violation is worth replaying even when time has run out.
+            examination = self._examine(point, self._budget if found else Budget())
+            for signature in examination.witnesses:
+                found.setdefault(signature, point)
+        return found
+
+    def example(self, signature: Signature, point: Point) -> Example:
+        point, examination = self._plainest(signature, point)
+        witness = examination.witnesses[signature]
+        # The numbers are small, but the shape is kept whole, so it may not be minimal.
+        found = confirmed(examination.model, self._checked, witness, minimal=False)
+        names = [each.name for each in self._parameters]
+        return Example(found, dict(zip(names, point, strict=True)), self._condition(found, point))
+
+    def _plainest(self, signature: Signature, point: Point) -> tuple[Point, Examination]:
+        """In strides that halve, since a pinned number can make the others large."""
+        best, tried = self._examine(point, Budget()), {point}
+        stride = 1 << max(map(abs, point), default=0).bit_length()
+        budget = self._budget.portion(LOWERING)
+        while stride and not budget.spent():
+            for candidate in self._nearer(point, stride):
+                if candidate in tried:
+                    continue
+                tried.add(candidate)
+                with suppress(InputError):
+                    if signature in (found := self._examine(candidate, budget)).witnesses:
+                        point, best = candidate, found
+                        break
+            else:
+                stride //= 2
+        return point, best
+
+    def _nearer(self, point: Point, stride: int) -> Iterator[Point]:
+        """Numbers that must stay equal, or in order, come down only together."""
+        # Only their order may matter, and examples read better without negative ones.
+        ordinals = [n for n, each in enumerate(self._parameters) if each.ordinal]
+        levels = sorted({point[n] for n in ordinals})
+        ranked = tuple(levels.index(now) if n in ordinals else now for n, now in enumerate(point))
+        if weight(self._parameters, ranked) < weight(self._parameters, point):
+            yield ranked
+        moved: dict[int, int] = {}
+        for place, (each, now) in enumerate(zip(self._parameters, point, strict=True)):
+            goal = max(each.plainest, each.lowest)
+            if now != goal and (each.highest is None or goal <= each.highest):
+                moved[place] = max(goal, now - stride) if now > goal else min(goal, now + stride)
+        kinds = [[n for n in moved if self._parameters[n].ordinal == o] for o in (False, True)]
+        pairs = [pair for alike in kinds for pair in combinations(alike, 2)]
+        for places in (*kinds, *([place] for place in moved), *pairs):
+            yield tuple(moved[n] if n in places else now for n, now in enumerate(point))
+
+    def _condition(self, found: Counterexample, point: Point) -> list[str] | None:
+        model, checked = found._model, self._checked
+        seen = witnesses_along(model, checked.plan(model), found._steps, found.loop_start)
+        witness = next(each for each in seen if each.fault.kind == found.kind)
+
+        def work(space: Space, build: Build) -> tuple[list[str] | None, Escape | None]:
+            try:
+                return condition(space, build, witness, point), None
+            except Escape as escape:
+                return None, escape
+            except Unfinished:
+                return None, None
+
+        effort = Effort(STEPS_PER_CONDITION, self._budget)
+        return self.problem.solve([checked], effort, work, reduced=False)

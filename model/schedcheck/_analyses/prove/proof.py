@@ -1,0 +1,103 @@
+"""The symbolic search of one shape, and what it found out about each property."""
+
+from functools import partial
+
+from attrs import frozen
+
+from schedcheck._analyses.prove.examples import Examples
+from schedcheck._analyses.prove.problem import Problem, Question
+from schedcheck._findings.examine import Signature
+from schedcheck._search.budget import Budget
+from schedcheck._search.graph import Progress
+from schedcheck._symbolic.effort import Effort
+from schedcheck._symbolic.regions import Space
+from schedcheck._symbolic.sweep import Build, Findings, Sweep
+from schedcheck._symbolic.terms import Point
+from schedcheck._symbolic.tracked import Escape, NotLinear
+from schedcheck.plugin import Property, Scenario
+
+# The share of the time for the symbolic search; the rest is for telling causes apart.
+SEARCHING = 0.9
+
+SMALL_AMOUNTS = "amounts are below 2^50 units, so that shares that differ do so as floats too"
+EXACT_SHARES = (
+    "shares are exact fractions, although Kueue's floats can break a tie between different "
+    "weights or resources (a small range follows the floats)"
+)
+
+
+@frozen(kw_only=True)
+class Report:
+    """`causes` has a point for each kind and cause, at which plain search found it again."""
+
+    causes: dict[Signature, Point]
+    gap: str | None
+    exercised: bool
+    assumptions: tuple[str, ...]
+    states: int
+    regions: int
+    steps: int
+
+
+def search(
+    question: Question, scenario: Scenario, budget: Budget, progress: Progress | None = None
+) -> list[Report]:
+    """Properties that need the same graph are searched together. A user's own may fail alone."""
+    model = question.scheduler.model(question.shape(scenario).scenario, question.policy)
+    groups: dict[object, list[Property]] = {}
+    for each in question.properties:
+        key = each.plan(model).system is model if each.reducible else each
+        groups.setdefault(key, []).append(each)
+    reports = {}
+    for index, group in enumerate(groups.values()):
+        share = budget.portion(max(1 / (len(groups) - index), 0.6 * (not index)))
+        problem = Problem(question, scenario)
+        effort = Effort(question.steps, share.portion(SEARCHING), progress)
+        sweep = problem.solve(group, effort, partial(_sweep, len(group)), reduced=True)
+        for each, findings in zip(group, sweep.findings, strict=True):
+            reports[each] = _report(Examples(problem, each, share), sweep, findings)
+    return [reports[each] for each in question.properties]
+
+
+def _sweep(properties: int, space: Space, build: Build) -> tuple[Sweep, Escape | None]:
+    sweep = Sweep(space, build, properties)
+    sweep.run()
+    return sweep, sweep.stop if isinstance(sweep.stop, Escape) else None
+
+
+def _report(examples: Examples, sweep: Sweep, findings: Findings) -> Report:
+    causes, gap = examples.causes(findings), _gap(sweep) or findings.gap
+    if findings.dropped:
+        gap = "the other numbers were not searched once it was violated"
+    if findings.suspects and not causes:
+        gap = "a violation was indicated, but a search on plain numbers did not find it again"
+    arithmetic = sweep.space.tracker.arithmetic
+    return Report(
+        causes=causes,
+        gap=gap,
+        exercised=findings.exercised,
+        assumptions=(
+            *examples.problem.shape.assumptions,
+            *[SMALL_AMOUNTS] * arithmetic.divided_alike,
+            *[EXACT_SHARES] * arithmetic.divided_unalike,
+        ),
+        states=findings.states,
+        regions=sweep.space.regions,
+        steps=sweep.space.effort.steps,
+    )
+
+
+def _gap(sweep: Sweep) -> str | None:
+    stop, space = sweep.stop, sweep.space
+    if isinstance(stop, NotLinear):
+        unbounded = any(each.highest is None for each in space.parameters)
+        advice = "give a range, such as 1..8" if unbounded else "pin the priorities"
+        return f"not linear, like shares on v0.10 or of several resources: {stop}; {advice}"
+    if isinstance(stop, Escape):
+        return f"a number escaped tracking: {stop}; pin it, or only add and compare it"
+    if stop is None:
+        return None
+    return (
+        f"{stop}, with {space.points_done:,} of the {space.points:,} sets of numbers "
+        "found so far searched in full"
+    )

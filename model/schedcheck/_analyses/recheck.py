@@ -1,0 +1,110 @@
+"""Remedies for a check's findings, tried again on everything that the user gave.
+
+A remedy is found on a shrunk counterexample, so other workloads may get round it.
+"""
+
+from collections.abc import Sequence
+
+from attrs import evolve, frozen
+
+from schedcheck._analyses.coverage import Search
+from schedcheck._analyses.remedies import Advice, Remedy, advise_all
+from schedcheck._analyses.result import Result
+from schedcheck._analyses.survey import STATES_PER_SAMPLE, Coverage
+from schedcheck._base.errors import InputError
+from schedcheck._base.fan_out import each_of
+from schedcheck._base.text import counted
+from schedcheck._findings.counterexample import Counterexample
+from schedcheck._findings.examine import Examiner
+from schedcheck._search.budget import Budget
+from schedcheck.plugin import Property, Scenario
+
+STATES_PER_RECHECK = 50_000
+# Shares of the time that is left: for finding remedies, and for trying one of them again.
+ADVISING, RECHECKING = 0.75, 0.6
+
+
+@frozen
+class _Recheck:
+    scenario: Scenario
+    search: Search
+    checked: Property
+    before: Coverage
+    found: Counterexample
+
+    def sentences(self, advice: Advice, budget: Budget) -> list[str]:
+        """Stops at the first remedy that stands up."""
+        whole = [remedy for remedy in advice.remedies if not remedy.others]
+        if self.found.scenario == self.scenario or not whole:
+            return []
+        failed = 0
+        for remedy in (each for narrow in whole for each in narrow.widenings(self.scenario)):
+            try:
+                outcome = None if budget.spent() else self._outcome(remedy, budget)
+            except InputError:
+                continue
+            if outcome:
+                return [f"On your whole input, if you {remedy.order}: {outcome}."]
+            if outcome is None:
+                late = "The budget ran out before a change was confirmed on your whole input"
+                return [f"{late} ({failed} failed there)." if failed else f"{late}."]
+            failed += 1
+        return ["On your whole input none of these is enough: other workloads show the same."]
+
+    def _outcome(self, remedy: Remedy, budget: Budget) -> str | None:
+        """Empty if the finding stays, and None if too little was searched to say."""
+        signature, name = (self.found.kind, self.found.code), self.checked.name
+        known, others = 0, False
+        for each in self.before.sightings.get(signature, ()):
+            examiner = Examiner(remedy.apply(each.scenario), self.search.policy)
+            result = examiner.examine(self.checked, budget.capped(STATES_PER_SAMPLE))
+            if signature in result.witnesses:
+                return ""
+            known, others = known + (not result.gap), others or bool(result.witnesses)
+        changed, share = remedy.apply(self.scenario), budget.portion(RECHECKING)
+        (after,) = self.search.cover(changed, [self.checked], share, tiers=False)
+        if signature in after.evidence:
+            return ""
+        rest = f"; {name} is still violated in other ways" * (others or bool(after.evidence))
+        if not after.gap:
+            return f"this finding goes (all {after.states:,} states searched){rest}"
+        sampled = after.details.get("sampled", 0)
+        if not (known or sampled):
+            return None
+        sets = counted(known, "set")
+        return (
+            f"this finding goes from {sets} of workloads that showed it, "
+            f"and was not seen in {sampled:,} sampled, which is not a proof{rest}"
+        )
+
+
+def advised(
+    scenario: Scenario,
+    search: Search,
+    properties: Sequence[Property],
+    coverages: Sequence[Coverage],
+    results: Sequence[Result],
+    budget: Budget,
+) -> list[Result]:
+    """The results with `remedies` among their details: sentences by counterexample."""
+    # Rechecks of workloads that are given run side by side; a survey uses the cores itself.
+    processes = search.processes if search.is_whole(scenario) else 1
+    rechecks = [
+        _Recheck(scenario, search, checked, coverage, found)
+        for checked, coverage, result in zip(properties, coverages, results, strict=True)
+        for found in result.counterexamples
+    ]
+    findings = [(each.found, each.checked) for each in rechecks]
+    advice = advise_all(findings, budget.portion(ADVISING), search.processes)
+
+    def sentences(index: int) -> list[str]:
+        share = budget.portion(min(processes / (len(rechecks) - index), 1))
+        own = advice[rechecks[index].found]
+        return [*own.sentences(), *rechecks[index].sentences(own, share.capped(STATES_PER_RECHECK))]
+
+    told = iter(each_of(sentences, len(rechecks), processes, budget.deadline))
+    done = []
+    for result in results:
+        remedies = {found.id: next(told) for found in result.counterexamples}
+        done.append(evolve(result, details={**result.details, "remedies": remedies}))
+    return done

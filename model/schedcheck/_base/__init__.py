@@ -1,0 +1,1 @@
+"""Errors, quantities, users' code and the process pool. Imports nothing else of schedcheck."""

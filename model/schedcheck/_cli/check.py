@@ -1,0 +1,72 @@
+"""`schedcheck check`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from schedcheck._analyses.check import check_all
+from schedcheck._cli import options
+from schedcheck._cli.output import counting, finish
+from schedcheck._search.budget import Budget
+
+# The rest of the budget is for starting up and for writing pages.
+CHECKING = 0.9
+MOST_PROCESSES = 8
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@options.system
+@options.release
+@options.policy
+@options.properties
+@options.reading
+@click.option("--keep-configuration", is_flag=True, help="Shrink only the workloads of a finding.")
+@click.option(
+    "--workers",
+    "processes",
+    type=click.IntRange(1),
+    default=lambda: min(os.cpu_count() or 1, MOST_PROCESSES),
+    help=f"Processes that try sets of workloads. Default: one a core, up to {MOST_PROCESSES}.",
+)
+@options.budget
+@options.memory
+@options.out
+@options.as_json
+def command(
+    paths: tuple[str, ...],
+    system: str | None,
+    release: str | None,
+    policy: str | None,
+    properties: tuple[str, ...],
+    keep_configuration: bool,
+    processes: int,
+    budget: float,
+    memory: int,
+    out: Path,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Search every order of events for these manifests.
+
+    A PATH is a YAML or JSON file, a folder, or - for standard input. If they hold no workload that
+    waits for quota, this searches for harmful ones that fit their queues.
+    """
+    limits = Budget.of(seconds=budget, memory=memory)
+    scheduler, chosen = options.chosen_policy(system, release, policy)
+    checked = options.chosen_properties(scheduler, properties)
+    scenario = options.read_scenario(scheduler, paths, **reading)
+    with counting("states") as progress:
+        results = check_all(
+            scenario,
+            chosen,
+            checked,
+            limits.portion(CHECKING),
+            progress,
+            keep_configuration=keep_configuration,
+            processes=processes,
+            with_remedies=True,
+        )
+    finish(results, out, as_json)

@@ -1,0 +1,88 @@
+"""`schedcheck minimize`."""
+
+from pathlib import Path
+
+import click
+
+from schedcheck._base.errors import InputError
+from schedcheck._base.text import counted
+from schedcheck._cli import options
+from schedcheck._cli.output import counting, print_json, say
+from schedcheck._findings.counterexample import stored_finding, stored_policy
+from schedcheck._findings.long_runs import distil, violations_in
+from schedcheck._findings.recording import load_recording
+from schedcheck._reports.store import save
+from schedcheck._search.budget import Budget
+
+
+@click.command("minimize")
+@click.argument("file")
+@options.name
+@click.option(
+    "--property",
+    "properties",
+    multiple=True,
+    metavar="NAME",
+    help="A built-in property, or MODULE:NAME. Repeatable. Default: the file's, or else all.",
+)
+@click.option("--release", help="Take it as a run of this release, whichever it names.")
+@options.policy
+@click.option("--keep-configuration", is_flag=True, help="Shrink only the workloads.")
+@options.budget
+@options.out
+@options.as_json
+def command(
+    file: str,
+    name: str | None,
+    properties: tuple[str, ...],
+    release: str | None,
+    policy: str | None,
+    keep_configuration: bool,
+    budget: float,
+    out: Path,
+    as_json: bool,
+) -> None:
+    """Find what a long run breaks, and shrink it.
+
+    FILE is a recording, a counterexample or an exported ITF trace. Exits with 1 if the run
+    breaks a property, and with 0 if it does not.
+    """
+    limits = Budget.of(seconds=budget)
+    recording = load_recording(file, name)
+    chosen = stored_policy(recording, policy or release)
+    if not properties and "property" in recording.data:
+        properties = (stored_finding(recording).property,)
+        # A file never chooses code to import.
+        if properties[0] not in recording.scheduler.properties:
+            raise InputError(
+                f"{recording.source}: it breaks {properties[0]!r}, which is not built in; "
+                "pass that with --property module:name"
+            )
+    checked = options.chosen_properties(recording.scheduler, properties)
+    violations = violations_in(recording, chosen, checked)
+    saved = []
+    with counting("findings", len(violations)) as progress:
+        for done, violation in enumerate(violations):
+            share = limits.portion(1 / (len(violations) - done))
+            found = distil(violation, share, keep_configuration=keep_configuration)
+            saved.append((found, save(found, out)))
+            progress(done + 1)
+    if as_json:
+        results = []
+        for each in checked:
+            paths = [str(path) for found, path in saved if found._finding.property == each.name]
+            # One run that is fine does not show that a property holds.
+            verdict = "violated" if paths else "undecided"
+            about = {"property": each.name, "release": chosen.release, "policy": chosen.name}
+            results.append(about | {"verdict": verdict, "counterexamples": paths})
+        print_json({"results": results})
+    else:
+        steps = counted(len(recording.steps), "step")
+        for found, path in saved:
+            unshrunk = "" if found.minimal else " (not fully shrunk)"
+            say(f"{found}\n  From {steps} to {len(found.events)}{unshrunk}.")
+            say(f"  Page: {path.with_suffix('.md')}\n")
+        if not saved:
+            names = ", ".join(each.name for each in checked)
+            say(f"Nothing to shrink: this run of {steps} on {chosen.name} breaks none of {names}.")
+    raise click.exceptions.Exit(1 if saved else 0)

@@ -1,0 +1,85 @@
+"""What commands print."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+if TYPE_CHECKING:
+    from schedcheck._analyses.result import Result
+    from schedcheck._search.graph import Progress
+
+_COLOURS = {"holds": "green", "violated": "red", "undecided": "yellow"}
+
+
+def printable(text: str) -> str:
+    """Users' names must not move the cursor or recolour the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def say(text: str = "", **style: Any) -> None:
+    click.secho(printable(text), **style)
+
+
+def warn(text: str) -> None:
+    say(f"Warning: {text}", err=True)
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=1))
+
+
+@contextmanager
+def counting(unit: str, total: int | None = None) -> Iterator["Progress"]:
+    """A progress bar on a terminal, for work that takes more than a second."""
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=f" {unit}", delay=1, leave=False, disable=None) as bar:
+        yield lambda done: bar.update(done - bar.n)
+
+
+def finish(results: Sequence["Result"], out: Path, as_json: bool) -> NoReturn:
+    """Saves the counterexamples, prints the results and exits with their status."""
+    from schedcheck._analyses.result import exit_status
+    from schedcheck._reports.store import save
+
+    paths = [[save(each, out) for each in result.counterexamples] for result in results]
+    if as_json:
+        rows = zip(results, paths, strict=True)
+        print_json(
+            {"results": [r.to_json() | {"counterexamples": [*map(str, p)]} for r, p in rows]}
+        )
+    else:
+        _print(results, paths)
+    raise click.exceptions.Exit(exit_status(results))
+
+
+def _print(results: Sequence["Result"], paths: Sequence[Sequence[Path]]) -> None:
+    for result, files in zip(results, paths, strict=True):
+        for found, path in zip(result.counterexamples, files, strict=True):
+            remedies = result.details.get("remedies", {}).get(found.id, ())
+            advice = "".join(f"  - {each}\n" for each in remedies)
+            advice = advice and f"  To remove it:\n{advice}"
+            say(f"{found}\n{advice}  Page: {path.with_suffix('.md')}\n")
+    shared = [n for r in results[:1] for n in r.notes if all(n in r.notes for r in results)]
+    scopes = dict.fromkeys(result.scope for result in results)
+    for result in results:
+        say(f"{result}, {result.states:,} states", fg=_COLOURS[result.verdict])
+        for found in result.counterexamples:
+            unshrunk = "" if found.minimal else " (not fully shrunk)"
+            say(f"  {found.id}  {found._finding.label}{unshrunk}")
+        if result.gap and result.counterexamples and not result.sampled:
+            say(f"  There may be more: {result.gap}.")
+        own = [note for note in result.notes if note not in shared]
+        for note in (*own, *[f"Scope: {result.scope}."] * (len(scopes) > 1)):
+            say(f"  {note}")
+    if len(scopes) == 1:
+        say(f"Scope: {next(iter(scopes))}.")
+    for note in shared:
+        say(note)
+    assumptions = dict.fromkeys(each for result in results for each in result.assumptions)
+    if assumptions:
+        say(f"Assumed: {'; '.join(assumptions)}.")

@@ -1,0 +1,126 @@
+"""The pytest plugin: the `claim` fixture, and the summary of known violations."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from schedcheck._analyses.result import Result
+    from schedcheck._findings.counterexample import Counterexample
+
+DEEP_FACTOR = 20
+KNOWN, NOTE = "schedcheck known", "schedcheck note"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("schedcheck")
+    group.addoption(
+        "--deep",
+        action="store_true",
+        dest="schedcheck_deep",
+        help=f"multiply the claims' budgets by {DEEP_FACTOR}, and run those marked deep",
+    )
+    group.addoption(
+        "--hunt-seed",
+        type=int,
+        default=0,
+        dest="schedcheck_seed",
+        help="the seed of sampled claims",
+    )
+    parser.addini("schedcheck_out", "the folder for counterexamples", default="counterexamples")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "deep: a schedcheck claim that runs only with --deep")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if not config.getoption("schedcheck_deep"):
+        deep = [
+            item
+            for item in items
+            if item.get_closest_marker("deep") and "claim" in getattr(item, "fixturenames", ())
+        ]
+        config.hook.pytest_deselected(items=deep)
+        items[:] = [item for item in items if item not in deep]
+
+
+def _out(config: pytest.Config) -> Path:
+    return config.rootpath / str(config.getini("schedcheck_out"))
+
+
+class Claim:
+    """States what a `Result` is expected to be."""
+
+    def __init__(self, config: pytest.Config, report: Callable[[str, object], None]) -> None:
+        self.deep: bool = config.getoption("schedcheck_deep")
+        self.seed: int = config.getoption("schedcheck_seed")
+        self._config, self._report = config, report
+
+    def budget(self, count: int) -> int:
+        """A number of examples, states or solver steps, which `--deep` raises."""
+        return count * DEEP_FACTOR if self.deep else count
+
+    def holds(self, result: "Result") -> None:
+        """Fails on a violation, and if an exhaustive search left it undecided."""
+        __tracebackhide__ = True
+        self._expect(result)
+        if result.verdict == "undecided" and not result.sampled:
+            pytest.fail(str(result), pytrace=False)
+        if result.sampled or result.vacuous:
+            self._report(NOTE, str(result))
+
+    def known(
+        self, result: "Result", finding: str, *findings: str, rare: Sequence[str] = ()
+    ) -> None:
+        """Fails unless these violations, and no others, are found.
+
+        Each is named by any part of its label, `kind: cause`. The `rare` ones are known too,
+        but a sampled search need not find them.
+        """
+        __tracebackhide__ = True
+        self._expect(result, finding, *findings, rare=rare)
+
+    def _expect(self, result: "Result", *known: str, rare: Sequence[str] = ()) -> None:
+        __tracebackhide__ = True
+        problems = []
+        for found in result.counterexamples:
+            label, page = found._finding.label, self._save(found)
+            if any(part in label for part in (*known, *rare)):
+                self._report(KNOWN, f"{page}  {found.policy.name}  {label}")
+            else:
+                problems.append(f"New violation, {label}\n{found}\nSee {page}")
+        labels = [found._finding.label for found in result.counterexamples]
+        for part in known:
+            if not any(part in label for label in labels):
+                problems.append(f"The known violation {part!r} is no longer found: {result}")
+        if problems:
+            pytest.fail("\n\n".join(problems), pytrace=False)
+
+    def _save(self, found: "Counterexample") -> Path:
+        from schedcheck._reports.store import save
+
+        page = save(found, _out(self._config)).with_suffix(".md")
+        here = self._config.invocation_params.dir
+        return page.relative_to(here) if page.is_relative_to(here) else page
+
+
+@pytest.fixture
+def claim(request: pytest.FixtureRequest) -> Claim:
+    """Says of a schedcheck result that it `holds` or is a `known` violation."""
+    return Claim(request.config, lambda key, line: request.node.user_properties.append((key, line)))
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    stats = terminalreporter.stats
+    reports = sorted((*stats.get("passed", ()), *stats.get("failed", ())), key=lambda r: r.nodeid)
+    for key, title in ((NOTE, "sampled or vacuous claims"), (KNOWN, "known violations")):
+        lines = []
+        for report in reports:
+            if own := [f"  {line}" for name, line in report.user_properties if name == key]:
+                lines += [report.nodeid, *dict.fromkeys(own)]
+        if lines:
+            terminalreporter.section(f"schedcheck: {title}")
+            terminalreporter.line("\n".join(lines))

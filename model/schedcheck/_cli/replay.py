@@ -1,0 +1,66 @@
+"""`schedcheck replay`."""
+
+import click
+from attrs import evolve
+from tabulate import tabulate
+
+from schedcheck._cli import options
+from schedcheck._cli.output import print_json, say
+from schedcheck._findings.counterexample import stored_finding, stored_policy, story_of
+from schedcheck._findings.recording import load_recording
+from schedcheck._findings.replay import Replay
+from schedcheck.plugin import Story
+
+
+@click.command("replay")
+@click.argument("file")
+@click.option("--release", help="Replay on this release instead.")
+@options.policy
+@options.name
+@options.as_json
+def command(
+    file: str, release: str | None, policy: str | None, name: str | None, as_json: bool
+) -> None:
+    """Tell a counterexample or a recording step by step.
+
+    With another release or policy, show where it diverges. Exits with 0 if every step is taken
+    as recorded, and with 1 if one differs.
+    """
+    recording = load_recording(file, name)
+    scheduler, chosen = recording.scheduler, stored_policy(recording, policy or release)
+    with recording.blamed():
+        model = scheduler.replaying(recording.scenario(), chosen)
+    replay = Replay(model, recording.steps, recording.loop_start)
+    trace, finding, divergence = replay.own_way, None, replay.divergence
+    if not divergence:
+        own = chosen.name == (recording.data.get("policy") or recording.release)
+        trace = evolve(Replay(model, recording.steps).trace, loop_start=recording.loop_start)
+        finding = stored_finding(recording) if own and "property" in recording.data else None
+    story = story_of(model, trace, finding)
+    if as_json:
+        print_json(
+            {
+                "name": recording.name,
+                "release": chosen.release,
+                "policy": chosen.name,
+                "matches": divergence is None,
+                "divergence": divergence and {"step": divergence.index, "text": str(divergence)},
+                "steps": [{"event": s.event, "sentence": s.sentence} for s in story.scenes[1:]],
+                "loopStart": story.loop_start,
+            }
+        )
+    else:
+        say(f"{recording.name} on {scheduler.title} {chosen.name}", bold=True)
+        _tell(story)
+        say(f"Diverges at {divergence}" if divergence else "Every step is taken as recorded.")
+    raise click.exceptions.Exit(1 if divergence else 0)
+
+
+def _tell(story: Story) -> None:
+    if story.headline:
+        say(story.headline)
+    for table in story.setup:
+        say(f"\n{tabulate(table.rows, table.header, disable_numparse=True)}")
+    say(f"\n{story.steps()}\n")
+    for text in filter(None, (story.mechanism, *story.notes, *story.links)):
+        say(text)

@@ -1,0 +1,1 @@
+"""Recorded runs, replay, counterexamples and their shrinking."""

@@ -1,0 +1,74 @@
+"""Exhaustive search of one scenario, with one graph for all the properties that can share it."""
+
+from typing import Any
+
+from attrs import frozen
+
+from schedcheck._findings.replay import unmonitored
+from schedcheck._search.budget import UNLIMITED, Budget
+from schedcheck._search.goals import Witness, find
+from schedcheck._search.graph import Graph, Progress, explore
+from schedcheck._search.system import Restricted
+from schedcheck.plugin import Model, Plan, Policy, Property, Scenario, scheduler_named
+from schedcheck.plugin._property import signature_of
+
+Signature = tuple[str, str]
+"""A violation's kind, and the code of its cause."""
+
+# The rest of the time is for finding violations in what has been explored.
+EXPLORING = 0.6
+
+
+@frozen
+class Examination:
+    """`witnesses` has the shortest of each signature, in the states of `model`."""
+
+    model: Model
+    plan: Plan
+    graph: Graph[Any, Any]
+    witnesses: dict[Signature, Witness[Any, Any]]
+    gap: str | None
+
+    @property
+    def vacuous(self) -> str | None:
+        relevant = any(self.plan.relevant(state, move) for _, state, move, _ in self.graph.steps())
+        return None if relevant or self.gap or self.witnesses else self.plan.idle
+
+
+class Examiner:
+    """With `shortest`, no state is skipped as covered, which could cost a trace a step."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        policy: Policy,
+        progress: Progress | None = None,
+        *,
+        shortest: bool = False,
+    ) -> None:
+        self._scenario, self._policy = scenario, policy
+        self._progress, self._shortest = progress, shortest
+        self._models: dict[bool, Model] = {}
+        self._graphs: dict[bool, Graph[Any, Any]] = {}
+
+    def examine(self, checked: Property, budget: Budget = UNLIMITED) -> Examination:
+        reduced = checked.reducible
+        if reduced not in self._models:
+            scheduler = scheduler_named(self._policy.system)
+            self._models[reduced] = scheduler.model(self._scenario, self._policy, reduced=reduced)
+        model = self._models[reduced]
+        plan = checked.plan(model)
+        graph = self._graphs.get(reduced) if plan.system is model else None
+        if graph is None:
+            system = Restricted(plan.system, lambda move: True) if self._shortest else plan.system
+            graph = explore(system, budget.portion(EXPLORING), self._progress)
+            if plan.system is model:
+                self._graphs[reduced] = graph
+        unexplored = graph.gap
+        witnesses: dict[Signature, Witness[Any, Any]] = {}
+        for each in find(graph, plan.goals, budget):
+            witness = unmonitored(plan, each)
+            witnesses.setdefault(signature_of(checked, model, witness), witness)
+        # Running out of time on one property leaves the graph whole for the next.
+        gap, graph.gap = graph.gap, unexplored
+        return Examination(model, plan, graph, witnesses, gap)

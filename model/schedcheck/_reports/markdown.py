@@ -1,0 +1,39 @@
+"""A counterexample's page, in the Markdown that GitHub renders."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from schedcheck._findings.counterexample import Counterexample
+from schedcheck._reports.facts import facts
+from schedcheck._reports.text import render
+from schedcheck.plugin import Story
+
+# GitHub refuses to draw a very long diagram, and nobody would read one.
+MOST_DRAWN_STEPS = 60
+
+
+class Arrow(NamedTuple):
+    """From one lane to another, where 0 is the events' own."""
+
+    source: int
+    target: int
+    text: str
+
+
+def _arrows(story: Story) -> Iterator[list[Arrow]]:
+    """Each step's changes. One that names another lane, as a preemption does, comes from it."""
+    lanes = {name: lane for lane, name in enumerate(story.scenes[0].statuses, start=1)}
+    for number, (before, scene) in enumerate(pairwise(story.scenes), start=1):
+        arrows = []
+        for name, status in scene.statuses.items():
+            if status != before.statuses[name]:
+                word, *rest = status.split() or ["gone"]
+                source = lanes.get(rest[-1], 0) if len(rest) > 1 else 0
+                arrows.append(Arrow(source, lanes[name], f"{number}. {word} ({scene.event})"))
+        yield arrows or [Arrow(0, 0, f"{number}. no change ({scene.event})")]
+
+
+def page(found: Counterexample) -> str:
+    steps = list(enumerate(_arrows(found._story)))
+    return render("page.md", it=facts(found), drawn=steps[-MOST_DRAWN_STEPS:])

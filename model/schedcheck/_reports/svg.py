@@ -1,0 +1,32 @@
+"""A counterexample's timeline and steps as one picture."""
+
+from textwrap import wrap
+
+from schedcheck._base.text import one_line
+from schedcheck._findings.counterexample import Counterexample
+from schedcheck._reports.text import render
+from schedcheck._reports.timeline import lanes
+
+MARGIN, COLUMN, LEAST_WIDTH = 20, 96, 720
+# SVG does not wrap or measure text, so lines are cut by a generous width for a character.
+CHARACTER = 7.4
+
+
+def svg(found: Counterexample) -> str:
+    story = found._story
+    rows = list(lanes(story))
+    left = MARGIN + 12 + round(9 * max((len(one_line(row.name)) for row in rows), default=0))
+    width = max(LEAST_WIDTH, left + COLUMN * len(story.scenes) + MARGIN)
+    characters = min(140, int((width - 2 * MARGIN - 30) / CHARACTER))
+    return render(
+        "timeline.svg",
+        story=story,
+        lanes=rows,
+        caption=f"{found.id}: {found._subject}",
+        headline=wrap(one_line(story.headline), characters * 3 // 4),
+        sentences=[wrap(one_line(scene.sentence), characters) for scene in story.scenes[1:]],
+        margin=MARGIN,
+        column=COLUMN,
+        left=left,
+        width=width,
+    )

@@ -1,0 +1,1 @@
+"""Graphs, fair cycles, random walks and shrinking. Knows no scheduler."""

@@ -1,0 +1,126 @@
+"""The forms that a violation can take, and the search for the shortest of each kind."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Generic
+
+from attrs import evolve, frozen
+
+from schedcheck._search.budget import UNLIMITED, Budget
+from schedcheck._search.cycles import Cycle, escapable, fair_components, shortest_lasso
+from schedcheck._search.graph import Graph
+from schedcheck._search.system import M, S, Trace
+
+
+@frozen
+class Fault:
+    """What is wrong: a `kind`, the names of those concerned, and the cause if it is at hand."""
+
+    kind: str
+    subjects: tuple[str, ...] = ()
+    cause: str = ""
+
+
+@frozen
+class Witness(Generic[S, M]):
+    fault: Fault
+    trace: Trace[S, M]
+
+
+@frozen
+class BadState(Generic[S]):
+    """A state has a fault. With `at_rest`, only states in which a fair run may stop count."""
+
+    faults: Callable[[S], Iterable[Fault]]
+    at_rest: bool = False
+
+
+@frozen
+class BadStep(Generic[S, M]):
+    """A transition has a fault."""
+
+    faults: Callable[[S, M, S], Iterable[Fault]]
+
+
+@frozen
+class BadCycle(Generic[S, M]):
+    """A fair cycle of this form is a fault.
+
+    With `graded`, the fault's kind becomes `escapable` or `inescapable`: whether some fair run
+    of the cycle's moves leaves it and never again takes a move that the cycle has to take.
+    """
+
+    fault: Fault
+    cycle: Cycle[S, M]
+    graded: bool = False
+
+
+Goal = BadState[S] | BadStep[S, M] | BadCycle[S, M]
+
+
+def find(
+    graph: Graph[S, M], goals: Iterable[Goal[S, M]], budget: Budget = UNLIMITED
+) -> list[Witness[S, M]]:
+    """The shortest witness of each fault, and of each different cycle, shortest first.
+
+    If time runs out, `graph.gap` says so.
+    """
+    witnesses: list[Witness[S, M]] = []
+    for goal in goals:
+        if isinstance(goal, BadCycle):
+            witnesses += _cycles(graph, goal, budget)
+            continue
+        paths = _states(graph, goal) if isinstance(goal, BadState) else _steps(graph, goal)
+        seen = set()
+        for count, (faults, path, place) in enumerate(paths, start=1):
+            for fault in faults:
+                if fault not in seen:
+                    seen.add(fault)
+                    witnesses.append(Witness(fault, graph.trace(path(place))))
+            if count % _PLACES_PER_BUDGET_CHECK == 0 and _out_of_time(graph, budget):
+                break
+    return sorted(witnesses, key=lambda witness: len(witness.trace.moves))
+
+
+_PLACES_PER_BUDGET_CHECK = 2048
+_Place = tuple[Iterable[Fault], Callable[[int], list[int]], int]
+
+
+def _out_of_time(graph: Graph[S, M], budget: Budget) -> bool:
+    reason = evolve(budget, memory=None).spent()
+    graph.gap = graph.gap or reason
+    return reason is not None
+
+
+def _states(graph: Graph[S, M], goal: BadState[S]) -> Iterator[_Place]:
+    for node, state in enumerate(graph.states):
+        if not goal.at_rest or graph.at_rest(node):
+            yield goal.faults(state), graph.path_to, node
+
+
+def _steps(graph: Graph[S, M], goal: BadStep[S, M]) -> Iterator[_Place]:
+    def path(edge: int) -> list[int]:
+        return [*graph.path_to(graph.source(edge)), edge]
+
+    for edge, before, move, after in graph.steps():
+        yield goal.faults(before, move, after), path, edge
+
+
+def _cycles(graph: Graph[S, M], goal: BadCycle[S, M], budget: Budget) -> list[Witness[S, M]]:
+    components = list(fair_components(graph, goal.cycle))
+    faults = [goal.fault] * len(components)
+    if goal.graded and components:
+        members = [graph.states[min(component)] for component in components]
+        kinds = {True: "escapable", False: "inescapable"}
+        faults = [
+            evolve(goal.fault, kind=kinds[escapes])
+            for escapes in escapable(graph.system, goal.cycle, members)
+        ]
+    best: dict[tuple[Fault, frozenset[M]], Witness[S, M]] = {}
+    for fault, component in zip(faults, components, strict=True):
+        if best and _out_of_time(graph, budget):
+            break
+        key = fault, frozenset(graph.moves[e] for edges in component.values() for e in edges)
+        bound = len(best[key].trace.moves) if key in best else None
+        if trace := shortest_lasso(graph, goal.cycle, component, bound):
+            best[key] = Witness(fault, trace)
+    return list(best.values())

@@ -1,0 +1,166 @@
+"""Finding points, over one kind of parameter, until every region has one."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial, reduce
+from operator import and_
+from random import Random
+from typing import TYPE_CHECKING
+
+from schedcheck._symbolic.effort import Effort
+from schedcheck._symbolic.grid import regions_in
+from schedcheck._symbolic.terms import Atom, Parameter, Point, weight
+
+if TYPE_CHECKING:
+    from schedcheck._symbolic.solver import Solver
+
+# Most regions have a point among the smallest values, where looking costs less than asking z3.
+SMALL_POINTS, SMALL_VALUES = 2**17, 16
+# Points that seem to lie in different regions may not, so only so many are tried at a time.
+POINTS_PER_ROUND = 2048
+
+Region = tuple[int, int]
+"""A mask of atoms, by their place in `Factor.atoms`, and the mask of those of them that hold."""
+
+
+class Factor:
+    """A point's region is where the atoms that its search asked come out as they did for it.
+
+    With `whole`, the parameters are bounded and all their values are gone through without z3.
+    """
+
+    def __init__(
+        self, parameters: Sequence[Parameter], effort: Effort, *, ordinal: bool, whole: bool = False
+    ) -> None:
+        self.free = {n: each for n, each in enumerate(parameters) if each.ordinal == ordinal}
+        self._size, self._effort, self._whole = len(parameters), effort, whole
+        self._weight = partial(weight, parameters)
+        self.atoms: list[Atom] = []
+        self.points: list[Point] = []
+        self.regions: set[Region] = set()
+        self._truths: list[int] = []
+        self._candidates: dict[int, Point] = {}
+        self._solver: Solver | None = None
+        self._conflicts: dict[Region, list[Region]] = {}
+
+    def _box(self, width: int | None) -> list[range]:
+        """For each parameter, `width` values as near to zero as it allows, or all its values."""
+        box = [range(1)] * self._size
+        for place, each in self.free.items():
+            end = 2**62 if each.highest is None else each.highest + 1
+            start = each.lowest if width is None else max(each.lowest, min(0, end - width))
+            box[place] = range(start, end if width is None else min(end, start + width))
+        return box
+
+    def begin(self, count: int, width: int) -> None:
+        random, box = Random(0), self._box(width)
+        first = tuple(values[0] for values in box)
+        self._add({first, *(tuple(map(random.choice, box)) for _ in range(count))})
+
+    def _add(self, points: Iterable[Point]) -> None:
+        ordered = sorted(points, key=self._weight)
+        self.points += ordered
+        self._truths += [_truths(self.atoms, point) for point in ordered]
+
+    def refine(self, atoms: Sequence[Atom], asked: Sequence[int] | None) -> None:
+        """Takes new atoms, and adds points outside the regions so far, if any are left.
+
+        `asked` has each point's mask of atoms. Without it, every atom counts for every point.
+        """
+        if atoms:
+            pairs = zip(self._truths, self.points, strict=True)
+            self._truths = [old | _truths(atoms, at) << len(self.atoms) for old, at in pairs]
+            self.atoms += atoms
+            self._candidates = dict(regions_in(self._small_box(), self.atoms, self._effort))
+        masks = asked or [(1 << len(self.atoms)) - 1] * len(self.points)
+        self.regions = {(m, m & truths) for m, truths in zip(masks, self._truths, strict=True)}
+        left = _outside(list(self._candidates), list(self.regions))
+        self._candidates = {truths: self._candidates[truths] for truths in left}
+        if left:
+            stride = 1 if asked is None else len(left) // POINTS_PER_ROUND + 1
+            self._add(sorted(self._candidates.values(), key=self._weight)[::stride])
+        elif not self._whole:
+            self._add(self._beyond())
+
+    def distinct(self) -> list[Point]:
+        """The first of the points that agree on every atom."""
+        firsts: dict[int, Point] = {}
+        for truths, point in zip(self._truths, self.points, strict=True):
+            firsts.setdefault(truths, point)
+        return list(firsts.values())
+
+    def close(self) -> None:
+        """z3's memory is large, and should not wait for the garbage collector."""
+        self._solver = None
+
+    def _small_box(self) -> list[range]:
+        read = set().union(*(atom.parameters for atom in self.atoms))
+        width = min(int(SMALL_POINTS ** (1 / len(read))), SMALL_VALUES)
+        box = self._box(None if self._whole else width)
+        return [values if place in read else values[:1] for place, values in enumerate(box)]
+
+    def _beyond(self) -> list[Point]:
+        """Divides the space by one atom after another, until each part is in a region or empty."""
+        found: list[Point] = []
+        parts: list[tuple[int, int, list[Region]]] = [(0, 0, sorted(self.regions))]
+        while parts:
+            self._effort.tick()
+            decided, truths, regions = parts.pop()
+            if (bit := _divider(decided, regions)) is None:
+                continue
+            for side in (0, bit):
+                part = decided | bit, truths | side
+                within = [each for each in regions if not each[0] & (each[1] ^ side) & bit]
+                if not within and (point := self._point_in(part, (bit, side))) is not None:
+                    found.append(point)
+                    # It will probably ask what its neighbour asked, and dividing by that now
+                    # saves rounds. Its search will show what it really asks.
+                    mask = regions[0][0] | part[0]
+                    within = [(mask, mask & _truths(self.atoms, point))]
+                if within:
+                    parts.append((*part, within))
+        return found
+
+    def _point_in(self, part: Region, latest: Region) -> Point | None:
+        decided, truths = part
+        for mask, values in self._conflicts.get(latest, ()):
+            if decided & mask == mask and truths & mask == values:
+                return None
+        if self._solver is None:
+            from schedcheck._symbolic.solver import Solver
+
+            self._solver = Solver(self.free, self._size, self.atoms)
+        self._effort.step()
+        answer = self._solver.solve(decided, truths)
+        if not isinstance(answer, int):
+            return answer
+        for bit in (1 << place for place in range(len(self.atoms)) if answer >> place & 1):
+            self._conflicts.setdefault((bit, truths & bit), []).append((answer, truths & answer))
+        return None
+
+
+def _truths(atoms: Sequence[Atom], point: Point) -> int:
+    return sum(atom.holds(point) << place for place, atom in enumerate(atoms))
+
+
+def _divider(decided: int, regions: Sequence[Region]) -> int | None:
+    """An atom that is still open, if possible for all the regions. None if one has none left."""
+    masks = [mask & ~decided for mask, _ in regions]
+    if not all(masks):
+        return None
+    choice = reduce(and_, masks) or masks[0]
+    return choice & -choice
+
+
+def _outside(candidates: list[int], regions: list[Region]) -> list[int]:
+    """The candidates, given by their truths, that lie in none of the regions."""
+    left, parts = [], [(0, candidates, regions)]
+    while parts:
+        decided, candidates, regions = parts.pop()
+        if len(regions) <= 1:
+            left += [c for c in candidates if not regions or c & regions[0][0] != regions[0][1]]
+        elif (bit := _divider(decided, regions)) is not None:
+            for side in (0, bit):
+                if some := [each for each in candidates if each & bit == side]:
+                    within = [each for each in regions if not each[0] & (each[1] ^ side) & bit]
+                    parts.append((decided | bit, some, within))
+    return left

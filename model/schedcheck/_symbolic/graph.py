@@ -1,0 +1,147 @@
+"""One state graph for all parameter values, and the points at which each state is reached."""
+
+from collections.abc import Hashable
+from functools import cache
+from heapq import heappop, heappush
+from typing import Any
+
+from schedcheck._search.system import Move, System
+from schedcheck._symbolic.batch import Batch, Bits
+from schedcheck._symbolic.decisions import Decision, Tracker
+from schedcheck._symbolic.effort import Effort, Unfinished
+from schedcheck._symbolic.terms import Point
+
+# A node's rank is its number below this bit, and above it the `once` moves that lead to it.
+_LAYER = 1 << 32
+# The rest of the time is for finding violations in what has been explored.
+EXPLORING = 0.6
+
+
+@cache
+def places(mask: int) -> tuple[int, ...]:
+    return tuple(place for place in range(mask.bit_length()) if mask >> place & 1)
+
+
+class GuardedGraph:
+    """`edges[n]` are all that node `n` has anywhere; `enabled[n]` decides which, as a mask."""
+
+    def __init__(self, system: System[Any, Any], tracker: Tracker) -> None:
+        self.system, self._tracker = system, tracker
+        self.states: list[Hashable] = []
+        self.index: dict[Hashable, int] = {}
+        self.edges: list[list[tuple[int, Move]]] = []
+        self.enabled: list[Decision] = []
+        self.ranks: list[int] = []
+        # Each edge as its node and its place there, with a point at which it is taken.
+        self.discoveries: list[tuple[int, int, Point]] = []
+        # The nodes that have no fair move at some point.
+        self.restful: dict[int, None] = {}
+        self._enabled = self._find_enabled
+        self._add(system.initial, 0)
+
+    def _add(self, state: Hashable, layer: int) -> int:
+        node = self.index[state] = len(self.states)
+        self.states.append(state)
+        self.edges.append([])
+        self.enabled.append(Decision(self._enabled, node))
+        self.ranks.append(layer * _LAYER + node)
+        return node
+
+    def _find_enabled(self, node: int) -> int:
+        edges, lookup, mask, busy = self.edges[node], self.index.get, 0, False
+        for move, after in self.system.moves(self.states[node]):
+            if (target := lookup(after)) is None:
+                target = self._add(after, self.ranks[node] // _LAYER + move.once)
+            if (edge := (target, move)) in edges:
+                mask |= 1 << edges.index(edge)
+            else:
+                mask |= 1 << len(edges)
+                self.discoveries.append((node, len(edges), self._tracker.point))
+                edges.append(edge)
+            busy = busy or move.fair
+        if not busy:
+            self.restful[node] = None
+        return mask
+
+
+class Reach:
+    """The graph explored for one batch. `stop` says why not to the end, and `gap` what it lacks."""
+
+    def __init__(self, graph: GuardedGraph, batch: Batch, bits: Bits, effort: Effort) -> None:
+        self.graph, self.batch, self.effort = graph, batch, effort
+        self.gap: str | None = None
+        self.stop: Unfinished | None = None
+        self._everything = bits
+        self._unseen: dict[int, Bits] = {0: 0}
+        self._waiting: dict[int, Bits] = {0: bits}
+        try:
+            self._explore()
+        except Unfinished as stop:
+            self.stop = stop
+
+    def _explore(self) -> None:
+        effort, share = self.effort, self.effort.budget.portion(EXPLORING)
+        graph, split, everything = self.graph, self.batch.split, self._everything
+        unseen, waiting, ranks = self._unseen, self._waiting, graph.ranks
+        # In rounds, layer by layer, so that a state is visited for many points at once.
+        ahead, behind = [0], []  # type: ignore[var-annotated]
+        while ahead or behind:
+            if behind and (not ahead or ahead[0] // _LAYER > behind[0] // _LAYER):
+                while behind:
+                    heappush(ahead, behind.pop())
+            effort.step(share)
+            rank = heappop(ahead)
+            node = rank % _LAYER
+            if not (bits := self._uncovered(node, waiting.pop(node))):
+                continue
+            parts, common, flows = split(graph.enabled[node], bits), -1, []
+            for leaf in parts:
+                common &= leaf.value or 0
+                self.gap = self.gap or leaf.unmodelled
+            flows.append((common, bits))
+            if len(parts) > 1:
+                flows += [((leaf.value or 0) ^ common, part) for leaf, part in parts.items()]
+            edges = graph.edges[node]
+            for mask, part in flows:
+                for place in places(mask):
+                    target = edges[place][0]
+                    before = unseen.get(target, everything)
+                    if not (fresh := part if before is everything else part & before):
+                        continue
+                    unseen[target] = before ^ fresh
+                    if target in waiting:
+                        waiting[target] |= fresh
+                    else:
+                        waiting[target] = fresh
+                        heappush(ahead if ranks[target] > rank else behind, ranks[target])
+
+    def _uncovered(self, node: int, bits: Bits) -> Bits:
+        graph = self.graph
+        wider = graph.system.covering(graph.states[node])
+        if wider is None or (cover := graph.index.get(wider)) not in self._unseen:
+            return bits
+        return bits & self._unseen[cover]
+
+    def reached(self, node: int) -> Bits:
+        self.effort.tick()
+        return self._everything ^ self._unseen[node] if node in self._unseen else 0
+
+    def expanded(self, node: int) -> Bits:
+        """The points at which the node's moves were followed, and no other state stands for it."""
+        bits = self.reached(node) ^ self._waiting.get(node, 0)
+        return bits and self._uncovered(node, bits)
+
+    def guards(self, node: int) -> dict[int, Bits]:
+        """The points at which each of the node's edges is taken, by its place."""
+        guards: dict[int, Bits] = {}
+        for leaf, part in self.batch.split(self.graph.enabled[node], self.expanded(node)).items():
+            for place in places(leaf.value or 0):
+                guards[place] = guards[place] | part if place in guards else part
+        return guards
+
+    def at_rest(self, node: int) -> Bits:
+        edges, bits = self.graph.edges[node], 0
+        for leaf, part in self.batch.split(self.graph.enabled[node], self.expanded(node)).items():
+            if not (leaf.unmodelled or any(edges[each][1].fair for each in places(leaf.value))):
+                bits |= part
+        return bits

@@ -1,0 +1,1 @@
+"""Making scenarios: random ones, simpler ones and changed ones."""

@@ -1,0 +1,1 @@
+"""kube-scheduler's queue and scheduling cycle, with the coscheduling plugin."""

@@ -1,0 +1,271 @@
+"""What a user states about a Kueue cluster: its queues, cohorts, flavors and workloads.
+
+Amounts are exact numbers in Kubernetes' units: one CPU is 1, `250m` is 1/4 and `1Ki` is 1024.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, get_args
+
+from attrs import Attribute, field, frozen
+
+from schedcheck.plugin import Amount, InputError, parse_quantity, round_up
+
+Quantity = Amount | str | float
+QueueingStrategy = Literal["BestEffortFIFO", "StrictFIFO"]
+WithinClusterQueue = Literal["Never", "LowerPriority", "LowerOrNewerEqualPriority"]
+ReclaimWithinCohort = Literal["Never", "LowerPriority", "Any"]
+BorrowWithinCohort = Literal["Never", "LowerPriority"]
+Fungibility = Literal["MayStopSearch", "TryNextFlavor"]
+Preference = Literal["BorrowingOverPreemption", "PreemptionOverBorrowing"]
+StopPolicy = Literal["None", "Hold", "HoldAndDrain"]
+
+FINAL_SHARE = "LessThanOrEqualToFinalShare"
+INITIAL_SHARE = "LessThanInitialShare"
+HOSTNAME = "kubernetes.io/hostname"
+PROVISIONING = "kueue.x-k8s.io/provisioning-request"
+
+
+def _one_of(choices: Any) -> Any:
+    def validate(owner: Any, attribute: "Attribute[str]", value: str) -> None:
+        if value not in allowed:
+            raise InputError(
+                f"ClusterQueue {owner.name}: {attribute.name} is {value!r}; "
+                f"use one of {', '.join(allowed)}"
+            )
+
+    allowed = get_args(choices)
+    return validate
+
+
+def _tuple(items: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(items)
+
+
+def _pairs(items: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> tuple[tuple[str, Any], ...]:
+    return tuple(sorted(dict(items).items(), key=lambda pair: pair[0]))
+
+
+def _limit(value: Quantity | None) -> Amount | None:
+    return None if value is None else parse_quantity(value)
+
+
+@frozen
+class Quota:
+    """What a ClusterQueue or Cohort owns of one resource in one flavor."""
+
+    nominal: Amount = field(converter=parse_quantity)
+    resource: str = "cpu"
+    flavor: str = "default"
+    borrowing_limit: Amount | None = field(default=None, converter=_limit, kw_only=True)
+    lending_limit: Amount | None = field(default=None, converter=_limit, kw_only=True)
+
+
+def _quotas(value: Quantity | Quota | Iterable[Quota]) -> tuple[Quota, ...]:
+    if isinstance(value, Quota):
+        return (value,)
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return (Quota(value),)
+    return tuple(value)
+
+
+@frozen
+class AdmissionCheck:
+    """A check that a queue's workloads must pass: on the flavors named, or else on all."""
+
+    name: str = "check"
+    controller: str = PROVISIONING
+    on_flavors: tuple[str, ...] = field(default=(), converter=_tuple)
+
+
+@frozen
+class ClusterQueue:
+    """A ClusterQueue, with the API's defaults.
+
+    `quotas` is a number of CPUs, one `Quota`, or several. Flavors that list the same resources
+    form a resource group, and are tried in the order given. A queue without a namespaceSelector
+    (`selects_namespaces=False`) admits nothing, and only lends.
+    """
+
+    name: str
+    quotas: tuple[Quota, ...] = field(default=0, converter=_quotas)
+    cohort: str | None = None
+    queueing_strategy: QueueingStrategy = field(
+        default="BestEffortFIFO", validator=_one_of(QueueingStrategy), kw_only=True
+    )
+    within_cluster_queue: WithinClusterQueue = field(
+        default="Never", validator=_one_of(WithinClusterQueue), kw_only=True
+    )
+    reclaim_within_cohort: ReclaimWithinCohort = field(
+        default="Never", validator=_one_of(ReclaimWithinCohort), kw_only=True
+    )
+    borrow_within_cohort: BorrowWithinCohort = field(
+        default="Never", validator=_one_of(BorrowWithinCohort), kw_only=True
+    )
+    max_priority_threshold: int | None = field(default=None, kw_only=True)
+    when_can_borrow: Fungibility = field(
+        default="MayStopSearch", validator=_one_of(Fungibility), kw_only=True
+    )
+    when_can_preempt: Fungibility = field(
+        default="TryNextFlavor", validator=_one_of(Fungibility), kw_only=True
+    )
+    preference: Preference = field(
+        default="BorrowingOverPreemption", validator=_one_of(Preference), kw_only=True
+    )
+    weight: Amount = field(default=1, converter=parse_quantity, kw_only=True)
+    admission_checks: tuple[AdmissionCheck, ...] = field(default=(), converter=_tuple, kw_only=True)
+    stop_policy: StopPolicy = field(default="None", validator=_one_of(StopPolicy), kw_only=True)
+    selects_namespaces: bool = field(default=True, kw_only=True)
+
+
+@frozen
+class Cohort:
+    """A Cohort object. One that has no quota, parent or weight needs only to be named."""
+
+    name: str
+    quotas: tuple[Quota, ...] = field(default=(), converter=_quotas)
+    parent: str | None = None
+    weight: Amount = field(default=1, converter=parse_quantity, kw_only=True)
+
+
+@frozen
+class Taint:
+    key: str
+    value: str = ""
+    effect: str = "NoSchedule"
+
+
+@frozen
+class Toleration:
+    key: str = ""
+    operator: str = "Equal"
+    value: str = ""
+    effect: str = ""
+
+
+@frozen
+class Requirement:
+    """One match expression of a required node affinity."""
+
+    key: str
+    operator: str = "In"
+    values: tuple[str, ...] = field(default=(), converter=_tuple)
+
+
+@frozen
+class ResourceFlavor:
+    """A ResourceFlavor object. One without labels, taints or a topology needs only to be named."""
+
+    name: str
+    node_labels: tuple[tuple[str, str], ...] = field(default=(), converter=_pairs, kw_only=True)
+    node_taints: tuple[Taint, ...] = field(default=(), converter=_tuple, kw_only=True)
+    tolerations: tuple[Toleration, ...] = field(default=(), converter=_tuple, kw_only=True)
+    topology: str | None = field(default=None, kw_only=True)
+
+
+Requests = Quantity | Mapping[str, Quantity] | tuple[tuple[str, Amount], ...]
+
+
+def _requests(value: Requests) -> tuple[tuple[str, Amount], ...]:
+    named: Mapping[str, Quantity] = (
+        dict(value) if isinstance(value, Mapping | tuple) else {"cpu": value}
+    )
+    return _pairs({name: round_up(name, parse_quantity(each)) for name, each in named.items()})
+
+
+@frozen
+class PodSet:
+    """`count` pods that each make `requests`: a number of CPUs, or quantities by resource.
+
+    `node_affinity` holds alternative terms, each a conjunction. `topology` is the node label of
+    a topology request. Pod sets whose templates differ in a way that only Kueue's equivalence
+    hash reads (ports, how requests are split over containers) differ in `variant`.
+    """
+
+    requests: tuple[tuple[str, Amount], ...] = field(converter=_requests)
+    count: int = 1
+    name: str = "main"
+    node_selector: tuple[tuple[str, str], ...] = field(default=(), converter=_pairs, kw_only=True)
+    node_affinity: tuple[tuple[Requirement, ...], ...] = field(default=(), kw_only=True)
+    tolerations: tuple[Toleration, ...] = field(default=(), converter=_tuple, kw_only=True)
+    topology: str | None = field(default=None, kw_only=True)
+    variant: int = field(default=0, kw_only=True)
+
+
+def _pod_sets(
+    value: Quantity | Mapping[str, Quantity] | PodSet | Iterable[PodSet],
+) -> tuple[PodSet, ...]:
+    if isinstance(value, PodSet):
+        return (value,)
+    if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
+        return (PodSet(value),)
+    return tuple(value)
+
+
+@frozen
+class Admission:
+    """Quota that a workload already holds when the search starts.
+
+    `flavors` gives each pod set's (resource, flavor) pairs. `created` and `reserved` are ranks
+    among such workloads: lower is earlier.
+    """
+
+    flavors: tuple[tuple[tuple[str, str], ...], ...]
+    created: int = 0
+    reserved: int = 0
+    status: Literal["admitted", "reserved", "evicting"] = "admitted"
+
+
+@frozen
+class Workload:
+    """A workload of the ClusterQueue `queue`.
+
+    `pod_sets` is a number of CPUs, quantities by resource, one `PodSet`, or several. A
+    `recurring` workload may be submitted again once it has finished.
+    """
+
+    name: str
+    queue: str
+    pod_sets: tuple[PodSet, ...] = field(default=1, converter=_pod_sets)
+    priority: int = field(default=0, kw_only=True)
+    recurring: bool = field(default=False, kw_only=True)
+    admission: Admission | None = field(default=None, kw_only=True)
+
+
+def _strategies(value: bool | Iterable[str]) -> tuple[str, ...]:
+    if isinstance(value, bool):
+        return (FINAL_SHARE, INITIAL_SHARE) if value else ()
+    return tuple(value)
+
+
+@frozen
+class Scenario:
+    """A configuration and the workloads that may be submitted to it, in any order.
+
+    `fair_sharing` is True or a list of preemption strategies. `gates` sets feature gates.
+    `deletion` and `retries` let workloads be deleted and admission checks ask for a retry.
+    `assumptions` are repeated in every verdict.
+    """
+
+    queues: tuple[ClusterQueue, ...] = field(converter=_tuple)
+    workloads: tuple[Workload, ...] = field(default=(), converter=_tuple)
+    cohorts: tuple[Cohort, ...] = field(default=(), converter=_tuple, kw_only=True)
+    flavors: tuple[ResourceFlavor, ...] = field(default=(), converter=_tuple, kw_only=True)
+    priority_classes: tuple[tuple[str, int], ...] = field(
+        default=(), converter=_pairs, kw_only=True
+    )
+    fair_sharing: tuple[str, ...] = field(default=False, converter=_strategies, kw_only=True)
+    gates: tuple[tuple[str, bool], ...] = field(default=(), converter=_pairs, kw_only=True)
+    deletion: bool = field(default=False, kw_only=True)
+    retries: bool = field(default=False, kw_only=True)
+    assumptions: tuple[str, ...] = field(default=(), converter=_tuple, kw_only=True)
+
+
+def resource_groups(quotas: Iterable[Quota]) -> dict[tuple[str, ...], list[str]]:
+    """Each group's covered resources, sorted, with its flavors in the order they are tried."""
+    covered: dict[str, list[str]] = {}
+    for quota in quotas:
+        covered.setdefault(quota.flavor, []).append(quota.resource)
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for flavor, resources in covered.items():
+        groups.setdefault(tuple(sorted(resources)), []).append(flavor)
+    return groups

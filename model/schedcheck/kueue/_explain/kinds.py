@@ -1,0 +1,5 @@
+"""The kinds of finding. Files store these words and ids depend on them, so they never change."""
+
+AT_REST, PASSED_OVER, STREAM = "at rest", "passed over", "behind a stream"
+QUEUED, WAKING, ASLEEP = "queued", "wake-up pending", "no wake-up due"
+WHILE_EVICTING, LASTING = "only while victims leave", "even without evicting workloads"

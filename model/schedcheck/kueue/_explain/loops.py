@@ -1,0 +1,114 @@
+"""How a preemption is undone: the rule that chose the victim, and why it got back in."""
+
+from collections.abc import Sequence
+
+from schedcheck.kueue._explain.cycles import Minutes, minutes_of
+from schedcheck.kueue._explain.loop_causes import LOOP_CAUSES, UNDO_ANY, Rule, Way
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._scheduler.flavor_assigner import Mode
+from schedcheck.kueue._scheduler.notes import PutBack
+from schedcheck.kueue._scheduler.scheduler import Fate
+from schedcheck.kueue._scheduler.state import Preemption, State, Step
+from schedcheck.plugin import Witness
+
+_RULES = {
+    "own-queue": Rule.OWN_QUEUE,
+    "nominal": Rule.RECLAIM,
+    "subtree": Rule.RECLAIM,
+    "nominal-after-preemption": Rule.RECLAIM,
+    "while-borrowing": Rule.BORROWING,
+    "final-share": Rule.SHARES,
+    "initial-share": Rule.SHARES,
+    "threshold": Rule.THRESHOLD,
+}
+
+
+def loop_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
+    loop = witness.trace.steps()[witness.trace.loop_start :]
+    cycles = [minutes_of(model, *step) for step in loop if step[1].verb == "cycle"]
+    found = [
+        _undoing(each, minutes, cycles[index + 1 :] + cycles[: index + 1])
+        for index, minutes in enumerate(cycles)
+        for each in minutes.step.preemptions
+    ]
+    rule, way = min(found, key=lambda pair: ([*Way].index(pair[1]), [*Rule].index(pair[0])))
+    return LOOP_CAUSES[rule, way].code
+
+
+def _undoing(preemption: Preemption, first: Minutes, later: Sequence[Minutes]) -> tuple[Rule, Way]:
+    rule = _RULES[first.weighed(preemption.by, preemption.victim).rule or ""]
+    way = _way_back(preemption, rule, first, later)
+    return Rule.ANY if way in UNDO_ANY else rule, way
+
+
+def _way_back(preemption: Preemption, rule: Rule, first: Minutes, later: Sequence[Minutes]) -> Way:
+    victim, _, by = preemption
+    tried, got_in = first, False
+    for back in later:
+        if any(each.by == victim for each in back.step.preemptions):
+            return Way.IN_TURN
+        got_in |= bool(back.step.granted >> by & 1)
+        tried = back if by in back.turns else tried
+        if back.step.granted >> victim & 1:
+            break
+    if got_in:
+        return Way.BESIDE
+    layout, turn = first.model.layout, tried.turns[by]
+    if by not in back.turns and back.before.queued >> by & 1:
+        headed = any(layout.queue_of[w] == layout.queue_of[by] for w in back.turns)
+        return Way.BLOCKED_HEAD if headed else Way.POLICY
+    if tried is first:
+        return Way.SET_ASIDE
+    if turn.fate is Fate.WITHHELD:
+        return Way.POLICY
+    freed = first.turns[by].nomination.flavors
+    usage = first.model.decisions.usage(tried.before.holding)
+    if turn.nomination.flavors != freed and usage.fits(
+        layout.queue_of[by], layout.demand(by, freed)
+    ):
+        split = len(layout.workloads[by].pod_sets) > 1 and turn.nomination.mode < Mode.PREEMPT
+        return Way.POD_SETS if split else Way.OTHER_FLAVOR
+    if turn.nomination.mode <= Mode.NO_CANDIDATES:
+        newcomers = tried.before.holding.held & ~first.before.holding.held
+        return Way.ROOM_TAKEN if newcomers else Way.NO_VICTIMS
+    if (victim, by) in back.commentary.contests:
+        return _why_first(preemption, rule, first, back)
+    return Way.BESIDE if turn.fate in (Fate.PREEMPTS, Fate.DEFERRED) else Way.ROOM_TAKEN
+
+
+def _why_first(preemption: Preemption, rule: Rule, first: Minutes, back: Minutes) -> Way:
+    """What the order of heads saw that the choice of victims did not."""
+    victim, _, by = preemption
+    layout = first.model.layout
+    criterion = back.deciding(victim, by)[0]
+    if criterion == "policy":
+        return Way.POLICY
+    winner, loser = back.commentary.contests[victim, by]
+    own = layout.in_queue[layout.queue_of[by]]
+    notes = first.commentary.notes[by]
+    if rule is Rule.SHARES:
+        if any(isinstance(note, PutBack) and own >> note.candidate & 1 for note in notes):
+            return Way.PUT_BACK
+        if back.before.holding.evicting & own:
+            return Way.OWN_VICTIMS
+    if not _first_if_alone(victim, by, first, back):
+        return Way.OTHERS_LEFT
+    if rule is Rule.RECLAIM and loser.borrowing_level and layout.scenario.fair_sharing:
+        return Way.OTHER_RESOURCE
+    if rule is Rule.RECLAIM and loser.borrows:
+        return Way.COHORT_BORROWS
+    if criterion == "borrowing":
+        nearer = winner.share is None and winner.borrowing_level
+        return Way.NEARER_COHORT if nearer else Way.NOT_BORROWING
+    return Way.LOWER_SHARE if criterion == "share" else Way.LEVEL
+
+
+def _first_if_alone(victim: int, by: int, first: Minutes, back: Minutes) -> bool:
+    """Whether it would also go first if nothing but itself had left since the preemption."""
+    holding = first.after.holding.released(1 << victim)
+    if not holding.held & ~back.before.holding.held:
+        return True
+    heads = 1 << victim | 1 << by
+    state = back.before._replace(queued=heads, inadmissible=0, holding=holding)
+    cycles = first.model.decisions.commented_cycles(state, heads)
+    return any((victim, by) in commentary.contests for _, commentary in cycles)

@@ -1,0 +1,95 @@
+"""A run of Kueue in words: what goes wrong, each step, and why."""
+
+from schedcheck.kueue._explain import kinds
+from schedcheck.kueue._explain.narration import sentence
+from schedcheck.kueue._explain.tables import holders, tables
+from schedcheck.kueue._explain.terms import Terms
+from schedcheck.kueue._explain.words import Words, listed
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._scheduler.state import State, Step
+from schedcheck.plugin import Finding, Scene, Story, Trace
+
+_EXPLANATIONS = {
+    "escapable": "Another timing of cycles, evictions and wake-ups would end the preemptions.",
+    "inescapable": "No timing of cycles, evictions and wake-ups ends the preemptions; only a "
+    "workload that finishes, arrives or is deleted can.",
+    kinds.WAKING: "Quota was released, but the wake-up that returns inadmissible workloads "
+    "to their queue is batched, and a cycle ran before it.",
+    kinds.ASLEEP: "Meanwhile a workload of lower priority passes it in its queue.",
+    kinds.WHILE_EVICTING: "A head may count on the quota of victims that an earlier head "
+    "preempted in the same cycle, while they still hold it. Without the evicting workloads, usage "
+    "is within the limits.",
+    "could have gone first": "Had the queue tried the preemptor first, the victim would never "
+    "have started, and no work would have been lost.",
+    "the victim gets back in first": "Kueue does not keep the quota that a victim releases for "
+    "the workload that preempted it. Both compete for it in the next cycle.",
+    "overtakes a reserved workload": "StrictFIFO orders the reservation of quota. Admission then "
+    "follows each workload's own checks, in whatever order they pass.",
+}
+
+
+def tell(model: KueueModel, trace: Trace[State, Step], finding: Finding | None) -> Story:
+    statuses = {each.name: "" for each in model.scenario.workloads}
+    statuses |= model.changes(State(), Step("start"), trace.states[0])
+    scenes = [Scene("", "The start.", statuses, holders(model, trace.states[0]))]
+    for before, step, after in trace.steps():
+        statuses = statuses | model.changes(before, step, after)
+        text = sentence(model, before, step, after)
+        scenes.append(Scene(step.event, text, statuses, holders(model, after)))
+    headline = _headline(model, trace, finding) if finding else ""
+    mechanism = _EXPLANATIONS.get(finding.kind, "") if finding else ""
+    return Story(headline, mechanism, tables(model.scenario), tuple(scenes), trace.loop_start)
+
+
+def _headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> str:
+    words, kind = Words(model.layout), finding.kind
+    workloads = {each.name: each for each in model.scenario.workloads}
+    first, second = (*finding.subjects, "a workload", "another")[:2]
+    if finding.property == "preemption-loop":
+        loop = trace.moves[trace.loop_start :]
+        pairs = dict.fromkeys((p.by, p.victim) for step in loop for p in step.preemptions)
+        acts = listed(f"{words.name(by)} preempts {words.name(victim)}" for by, victim in pairs)
+        winners = sum(1 << by for by in {by for by, _ in pairs})
+        for step in loop:
+            winners &= ~step.granted
+        verb = "never gets" if winners.bit_count() == 1 else "never get"
+        return (
+            f"{acts} for ever"
+            + f", and {words.names(winners)} {verb} the quota" * bool(winners)
+            + "."
+        )
+    if finding.property == "starvation":
+        return f"{first} stays pending for ever" + {
+            kinds.AT_REST: ": it could proceed, but it is set aside and no wake-up is due.",
+            kinds.STREAM: ": it fits the empty cluster, but others keep taking the quota.",
+        }.get(kind, ", although it could proceed again and again.")
+    if finding.property == "priority-inversion" and {first, second} <= workloads.keys():
+        where = {
+            kinds.WAKING: "waits for a wake-up",
+            kinds.ASLEEP: "is set aside with no wake-up due",
+        }.get(kind, "is queued")
+        return (
+            f"{first} (priority {workloads[first].priority}) proceeds while {second} "
+            f"(priority {workloads[second].priority}), which could too, {where}."
+        )
+    if finding.property == "quota-limits" and (
+        excess := Terms(model).excess(trace.states[-1].holding)
+    ):
+        usage = model.decisions.usage(trace.states[-1].holding)
+        node, slot, _ = excess
+        limit = words.number(slot, usage.ceiling(node, slot) or 0)
+        used = words.amount(slot, usage.used[slot][node])
+        return f"{words.node(node)} holds {used} where {limit} is allowed, {kind}."
+    own = f"The last state breaks {finding.property}."
+    if finding.subjects:
+        own = f"{finding.property} never comes true for {first}."
+    return {
+        "needless-preemption": f"{first} is admitted and then preempted by {second}, "
+        "which was already pending and could have gone first.",
+        "wasted-preemption": f"{first} regains the quota it lost, while its preemptor {second} "
+        "is still pending and could proceed.",
+        "mutual-preemption": f"{first} preempts {second} and is preempted by it, "
+        f"{'once' if trace.loop_start is None else 'for ever'}, though no work arrives or ends.",
+        "reservation-order": f"{first} reserves quota while {second}, ahead of it, is pending.",
+        "admission-order": f"{first} is admitted before {second}, which is ahead of it.",
+    }.get(finding.property, own)

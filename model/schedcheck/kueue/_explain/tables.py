@@ -1,0 +1,138 @@
+"""A scenario as tables, and a state as gauges on the cohort tree."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from attrs import fields
+
+from schedcheck.kueue._api.spec import ClusterQueue, Cohort, Quota, Scenario, Workload
+from schedcheck.kueue._explain.words import Words, requests_text, share_text
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._scheduler.state import State
+from schedcheck.plugin import Gauge, Holder, Table, format_quantity
+
+_SETTINGS = {
+    "queueing_strategy": "queueingStrategy",
+    "within_cluster_queue": "withinClusterQueue",
+    "reclaim_within_cohort": "reclaimWithinCohort",
+    "borrow_within_cohort": "borrowWithinCohort",
+    "max_priority_threshold": "maxPriorityThreshold",
+    "when_can_borrow": "whenCanBorrow",
+    "when_can_preempt": "whenCanPreempt",
+    "preference": "preference",
+    "weight": "weight",
+    "stop_policy": "stopPolicy",
+}
+
+
+def tables(scenario: Scenario) -> tuple[Table, ...]:
+    nodes: list[ClusterQueue | Cohort] = [*scenario.queues, *scenario.cohorts]
+    flavored = len({quota.flavor for node in nodes for quota in node.quotas}) > 1
+    asked = {"pods"} | {r for w in scenario.workloads for p in w.pod_sets for r, _ in p.requests}
+
+    def row(node: ClusterQueue | Cohort, parent: str | None) -> tuple[str, ...]:
+        quotas = (_quota(each, flavored) for each in node.quotas if each.resource in asked)
+        return node.name, parent or "", ", ".join(quotas), ", ".join(_settings(node))
+
+    def workload(each: Workload) -> tuple[str, ...]:
+        return (
+            each.name,
+            each.queue,
+            requests_text(each),
+            str(each.priority),
+            ", ".join(_remarks(each)),
+        )
+
+    strategies = ", ".join(scenario.fair_sharing)
+    configuration = [("fairSharing", strategies or "off")]
+    configuration += [(gate, str(on).lower()) for gate, on in scenario.gates]
+    found = (
+        _table("Configuration", ("Setting", "Value"), configuration),
+        _table(
+            "Cohorts",
+            ("Cohort", "Parent", "Nominal quota", "Settings"),
+            [row(each, each.parent) for each in scenario.cohorts],
+        ),
+        _table(
+            "ClusterQueues",
+            ("ClusterQueue", "Cohort", "Nominal quota", "Settings"),
+            [row(each, each.cohort) for each in scenario.queues],
+        ),
+        _table(
+            "Workloads",
+            ("Workload", "ClusterQueue", "Requests", "Priority", "Remarks"),
+            [workload(each) for each in scenario.workloads],
+        ),
+    )
+    return tuple(table for table in found if table.rows)
+
+
+def _table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    used = [column for column in range(len(header)) if any(row[column] for row in rows)]
+    return Table(
+        title, tuple(header[c] for c in used), tuple(tuple(row[c] for c in used) for row in rows)
+    )
+
+
+def _quota(quota: Quota, flavored: bool) -> str:
+    limits = [
+        f"{name} {format_quantity(limit, quota.resource)}"
+        for name, limit in (
+            ("borrowingLimit", quota.borrowing_limit),
+            ("lendingLimit", quota.lending_limit),
+        )
+        if limit is not None
+    ]
+    text = f"{format_quantity(quota.nominal, quota.resource)} {quota.resource}"
+    return text + f" in {quota.flavor}" * flavored + f" ({', '.join(limits)})" * bool(limits)
+
+
+def _settings(node: ClusterQueue | Cohort) -> Iterator[str]:
+    """Those that are not the API's defaults."""
+    for field in fields(type(node)):
+        value: Any = getattr(node, field.name)
+        if field.name in _SETTINGS and value != field.default:
+            shown = f"{float(value):g}" if field.name == "weight" else value
+            yield f"{_SETTINGS[field.name]}: {shown}"
+    if isinstance(node, ClusterQueue):
+        yield from (f"admission check {check.name}" for check in node.admission_checks)
+
+
+def _remarks(workload: Workload) -> Iterable[str]:
+    remarks = ["recurring"] * workload.recurring
+    if workload.admission:
+        remarks.append(f"{workload.admission.status} at the start")
+    for pod_set in workload.pod_sets:
+        remarks += [f"selects {key}={value}" for key, value in pod_set.node_selector]
+        remarks += [f"tolerates {each.key or 'every taint'}" for each in pod_set.tolerations]
+        remarks += ["has a node affinity"] * bool(pod_set.node_affinity)
+        remarks += [f"topology {pod_set.topology}"] * bool(pod_set.topology)
+    return dict.fromkeys(remarks)
+
+
+def holders(model: KueueModel, state: State) -> tuple[Holder, ...]:
+    layout, usage = model.layout, model.decisions.usage(state.holding)
+    words = Words(layout)
+
+    def holder(node: int) -> Holder:
+        gauges = []
+        for slot in range(len(layout.slots)):
+            used, quota = usage.used[slot][node], layout.quota[slot][node]
+            stated = any(
+                (q.flavor, q.resource) == layout.slots[slot] for q in layout.nodes[node].quotas
+            )
+            if stated or node >= len(layout.queues):
+                text = f"{words.number(slot, used)} of {words.number(slot, quota)}"
+                gauges.append(Gauge(words.slot(slot), float(used), float(quota), text))
+        parent, share = layout.parent[node], None
+        if parent is not None and model.scenario.fair_sharing:
+            share = share_text(model.policy._mechanics.share(usage, node))
+        return Holder(label(node), None if parent is None else label(parent), tuple(gauges), share)
+
+    def label(node: int) -> str:
+        # A cohort and a ClusterQueue may have the same name.
+        name = words.node(node)
+        clash = node >= len(layout.queues) and any(queue.name == name for queue in layout.queues)
+        return f"{name} (cohort)" if clash else name
+
+    return tuple(map(holder, sorted(range(len(layout.nodes)), key=lambda n: layout.path[n][::-1])))

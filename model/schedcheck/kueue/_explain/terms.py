@@ -1,0 +1,76 @@
+"""The terms in which properties are stated. No policy can redefine them."""
+
+from collections.abc import Callable
+from itertools import product
+from typing import NamedTuple
+
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._scheduler.layout import members
+from schedcheck.kueue._scheduler.state import Holding, State, rank_of
+
+
+class Excess(NamedTuple):
+    """A node is above its limit in a slot. It `stays` so without the evicting workloads."""
+
+    node: int
+    slot: int
+    stays: bool
+
+
+class Terms:
+    """Like the model, these read numbers only through its `memo`."""
+
+    def __init__(self, model: KueueModel) -> None:
+        self.model, self.layout = model, model.layout
+        self.could_proceed = model.decisions.could_proceed
+        self.outranks: Callable[[int, int], bool] = model.decisions.memo(self._outranks)
+        self.excess: Callable[[Holding], Excess | None] = model.decisions.memo(self._excess)
+        self.strict = sum(
+            mask
+            for queue, mask in zip(self.layout.queues, self.layout.in_queue, strict=True)
+            if queue.queueing_strategy == "StrictFIFO"
+        )
+
+    def names(self, *workloads: int) -> tuple[str, ...]:
+        return tuple(self.layout.workloads[w].name for w in workloads)
+
+    def peers(self, w: int) -> int:
+        return self.layout.in_queue[self.layout.queue_of[w]] & ~(1 << w)
+
+    def _outranks(self, a: int, b: int) -> bool:
+        return bool(self.layout.workloads[a].priority > self.layout.workloads[b].priority)
+
+    def ahead(self, state: State, a: int, b: int) -> bool:
+        """Higher priority, then older."""
+        if self.outranks(a, b) or self.outranks(b, a):
+            return self.outranks(a, b)
+        return (rank_of(state.ages, 1 << a) or 0) < (rank_of(state.ages, 1 << b) or 0)
+
+    def behind_own_head(self, state: State, w: int) -> bool:
+        """Whether the base release makes it wait behind the head of its StrictFIFO queue."""
+        rivals = state.pending & self.peers(w) & self.strict
+        return any(self._queues_before(state, other, w) for other in members(rivals))
+
+    def _queues_before(self, state: State, a: int, b: int) -> bool:
+        if self.outranks(a, b) or self.outranks(b, a):
+            return self.outranks(a, b)
+
+        def place(w: int) -> tuple[int, tuple[str, ...]]:
+            later = rank_of(state.ages, 1 << w + len(self.layout.workloads))
+            return (rank_of(state.ages, 1 << w) or 0) if later is None else later, self.names(w)
+
+        return place(a) < place(b)
+
+    def _excess(self, holding: Holding) -> Excess | None:
+        places = list(product(range(len(self.layout.nodes)), range(len(self.layout.slots))))
+        found = None
+        for stays, holders in ((False, holding), (True, holding.released(holding.evicting))):
+            usage = self.model.decisions.usage(holders)
+            for node, slot in places:
+                ceiling = usage.ceiling(node, slot)
+                if ceiling is not None and usage.used[slot][node] > ceiling:
+                    found = Excess(node, slot, stays)
+                    break
+            if found is None:
+                break
+        return found

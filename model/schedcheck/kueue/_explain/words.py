@@ -1,0 +1,62 @@
+"""Names, amounts and shares as reports spell them."""
+
+from collections.abc import Iterable
+
+from schedcheck.kueue._api.spec import Workload
+from schedcheck.kueue._scheduler.cache import Share
+from schedcheck.kueue._scheduler.layout import Demand, Layout, members
+from schedcheck.plugin import Amount, format_quantity
+
+
+def listed(words: Iterable[str]) -> str:
+    *others, last = [*words] or ["nothing"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def share_text(share: Share) -> str:
+    """In thousandths, as a ClusterQueue's status gives it."""
+    return "unbounded" if share.unbounded else f"{share.value:.1f}".removesuffix(".0")
+
+
+def requests_text(workload: Workload) -> str:
+    def pod(requests: Iterable[tuple[str, Amount]]) -> str:
+        return listed(f"{format_quantity(amount, name)} {name}" for name, amount in requests)
+
+    return " + ".join(
+        pod(each.requests) if each.count == 1 else f"{each.count} pods of {pod(each.requests)}"
+        for each in workload.pod_sets
+    )
+
+
+class Words:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+
+    def name(self, w: int) -> str:
+        return self.layout.workloads[w].name
+
+    def names(self, mask: int) -> str:
+        return listed(map(self.name, members(mask)))
+
+    def node(self, node: int) -> str:
+        return self.layout.nodes[node].name
+
+    def queue(self, w: int) -> str:
+        return self.layout.workloads[w].queue
+
+    def priority(self, w: int) -> int:
+        return self.layout.workloads[w].priority
+
+    def slot(self, slot: int) -> str:
+        """The resource, with its flavor if there is a choice."""
+        flavor, resource = self.layout.slots[slot]
+        return f"{resource} in {flavor}" if len(self.layout.slots_of[resource]) > 1 else resource
+
+    def number(self, slot: int, amount: Amount) -> str:
+        return format_quantity(amount, self.layout.slots[slot][1])
+
+    def amount(self, slot: int, amount: Amount) -> str:
+        return f"{self.number(slot, amount)} {self.slot(slot)}"
+
+    def demand(self, demand: Demand) -> str:
+        return listed(self.amount(slot, amount) for slot, amount in demand)

@@ -1,0 +1,1 @@
+"""Counterexamples as manifests and commands for a test cluster."""

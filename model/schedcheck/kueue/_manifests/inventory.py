@@ -1,0 +1,122 @@
+"""Sorts documents by kind, and makes sure that none of Kueue's is passed over by mistake."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from schedcheck.kueue._manifests.notes import Notes
+from schedcheck.plugin.k8s import (
+    Document,
+    Field,
+    closest,
+    hint,
+    latest_dumps,
+    name_of,
+    parse_documents,
+    shown,
+)
+
+GROUP = "kueue.x-k8s.io"
+CONFIGURATION_GROUP = f"config.{GROUP}"
+OTHER = ""
+
+Inventory = Mapping[str, Sequence[Field]]
+"""Objects by kind, in the order given. Those of kinds that are not read are under `OTHER`."""
+
+_VERSIONS = ("v1beta1", "v1beta2")
+_ONCE_ALPHA = ("Cohort", "Topology")
+_OWN_KINDS = ("AdmissionCheck", "ClusterQueue", "LocalQueue", "ResourceFlavor")
+_KUEUE_KINDS = (
+    *_OWN_KINDS,
+    *_ONCE_ALPHA,
+    "MultiKueueCluster",
+    "MultiKueueConfig",
+    "ProvisioningRequestConfig",
+    "Workload",
+    "WorkloadPriorityClass",
+)
+_KUBERNETES_KINDS = {
+    ("", "LimitRange"),
+    ("", "Namespace"),
+    ("batch", "Job"),
+    ("node.k8s.io", "RuntimeClass"),
+    ("scheduling.k8s.io", "PriorityClass"),
+}
+_KUSTOMIZE_EDITS = (
+    "components",
+    "patches",
+    "patchesJson6902",
+    "patchesStrategicMerge",
+    "replacements",
+    "transformers",
+)
+_NAME = re.compile(r"(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
+
+
+def _require_api(item: Field, group: str, versions: Iterable[str]) -> None:
+    allowed = [f"{group}/{version}" for version in versions]
+    found = item["apiVersion"].text()
+    if found not in allowed:
+        raise item["apiVersion"].error(f"{shown(found)} is not read; use {' or '.join(allowed)}")
+
+
+def _kueue_kind(item: Field, notes: Notes) -> str:
+    kind = item["kind"].text()
+    if kind not in _KUEUE_KINDS:
+        raise item["kind"].error(f"Kueue has no kind {shown(kind)}{hint(kind, _KUEUE_KINDS)}")
+    _require_api(item, GROUP, ("v1alpha1", *_VERSIONS) if kind in _ONCE_ALPHA else _VERSIONS)
+    body = "value description" if kind == "WorkloadPriorityClass" else "spec status"
+    item.only(f"apiVersion kind metadata {body}")
+    if not _NAME.fullmatch(name_of(item)):
+        cause = "Kubernetes would reject this name: it allows lowercase letters, digits, - and ."
+        notes.warn(item["metadata"]["name"], cause)
+    if kind.startswith("MultiKueue"):
+        notes.refuse(item, "MultiKueue", "workloads run in this cluster")
+    return kind
+
+
+def _embedded(config_map: Field) -> Iterable[Document]:
+    data = config_map["data"].value
+    for key, text in data.items() if isinstance(data, Mapping) else ():
+        if isinstance(text, str) and f"{CONFIGURATION_GROUP}/" in text:
+            source = config_map["data"][key].located("")
+            yield from (each for each in parse_documents(text, source) if each.kind != "ConfigMap")
+
+
+def _kind(item: Field, notes: Notes) -> str | None:
+    group, kind = item.document.group, item.document.kind
+    resembles = "kue" in group and closest(group, (GROUP, CONFIGURATION_GROUP), 0.75)
+    if group == CONFIGURATION_GROUP or (kind == "Configuration" and (resembles or not group)):
+        _require_api(item, CONFIGURATION_GROUP, _VERSIONS)
+        return item["kind"].choice(("Configuration",))
+    if group == GROUP or kind in _OWN_KINDS or (kind in _KUEUE_KINDS and (resembles or not group)):
+        return _kueue_kind(item, notes)
+    if (group, kind) in _KUBERNETES_KINDS:
+        return kind
+    if (group, kind) == ("kueue.openshift.io", "Kueue"):
+        instead = "only a Configuration is read, so give the ConfigMap that the operator makes"
+        notes.refuse(item, "the Kueue operator's configuration", instead)
+    elif kind in ("Kustomization", "Component") or "kustomization." in item.document.source.lower():
+        for edit in (item[name] for name in _KUSTOMIZE_EDITS if item[name].value):
+            notes.warn(edit, "is not applied; check the output of `kustomize build` instead")
+            notes.assume(item, "kustomize's patches change nothing that Kueue reads")
+    elif not kind:
+        notes.warn(item, "skipped, because it has no kind")
+    else:
+        item["kind"].text()
+        return OTHER
+    return None
+
+
+def take_inventory(documents: Sequence[Document], notes: Notes) -> Inventory:
+    inventory: dict[str, list[Field]] = defaultdict(list)
+    for document in latest_dumps(documents, notes):
+        is_config_map = (document.group, document.kind) == ("", "ConfigMap")
+        for each in _embedded(Field.of(document)) if is_config_map else (document,):
+            item = Field.of(each)
+            kind = _kind(item, notes)
+            if kind is not None:
+                inventory[kind].append(item)
+            if kind in ("Job", "Workload"):
+                inventory["Job or Workload"].append(item)
+    return inventory

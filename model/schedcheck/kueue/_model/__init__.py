@@ -1,0 +1,1 @@
+"""The transition system that a search explores."""

@@ -1,0 +1,87 @@
+"""What a search may leave out without changing a verdict."""
+
+from collections.abc import Iterable
+from enum import Flag, auto
+from itertools import combinations
+
+from schedcheck.kueue._scheduler.layout import Layout, members
+
+
+class Reduction(Flag):
+    """Each is sound only for a release's own functions and the built-in properties."""
+
+    NONE = 0
+    # Forget the order of reservations that no preemptor compares, and between cohort trees.
+    ORDERS = auto()
+    # Forget the order of workloads that priority tells apart first. Reads the priorities.
+    PRIORITIES = auto()
+    # Submit identical workloads in one order only. Reads requests and priorities.
+    SYMMETRY = auto()
+    # Stop at a state that differs from a known one only in that some workloads are gone.
+    COVERING = auto()
+    ALL = ORDERS | PRIORITIES | SYMMETRY | COVERING
+
+
+def age_classes(layout: Layout, reductions: Reduction, gates: frozenset[str]) -> list[int]:
+    """The sets of workloads within which a decision may compare creation times."""
+    count = len(layout.workloads)
+    classes = [(1 << count) - 1]
+    if Reduction.ORDERS in reductions:
+        classes = list(layout.in_tree.values())
+    if Reduction.PRIORITIES in reductions and "PrioritySortingWithinCohort" in gates:
+        classes = _by_priority(layout, classes)
+    return [mask | mask << count for mask in classes if mask.bit_count() > 1]
+
+
+def reservation_classes(layout: Layout, reductions: Reduction) -> list[int]:
+    """The sets of workloads within which a decision may compare reservation times."""
+    classes = [(1 << len(layout.workloads)) - 1]
+    if Reduction.ORDERS in reductions:
+        classes = []
+        for q, queue in enumerate(layout.queues):
+            if not (own := layout.in_queue[q]):
+                continue
+            if queue.within_cluster_queue != "Never":
+                classes = _joined(classes, own)
+            if queue.reclaim_within_cohort != "Never":
+                classes = _joined(classes, layout.in_tree[layout.root[q]] & ~own)
+    if Reduction.PRIORITIES in reductions:
+        classes = _by_priority(layout, classes)
+    return [mask for mask in classes if mask.bit_count() > 1]
+
+
+def _joined(classes: list[int], mask: int) -> list[int]:
+    touched = sum(each for each in classes if each & mask)
+    return [*(each for each in classes if not each & mask), mask | touched]
+
+
+def _by_priority(layout: Layout, classes: Iterable[int]) -> list[int]:
+    parts: dict[tuple[int, int], int] = {}
+    for mask in classes:
+        for w in members(mask):
+            key = mask, layout.workloads[w].priority
+            parts[key] = parts.get(key, 0) | 1 << w
+    return list(parts.values())
+
+
+def earlier_twins(layout: Layout, reductions: Reduction, gates: frozenset[str]) -> list[int]:
+    """For each workload, the identical ones that may as well be submitted before it."""
+    workloads = layout.workloads
+    earlier = [0] * len(workloads)
+    # Without this gate two twins can share a timestamp, and then their UIDs tell them apart.
+    if Reduction.SYMMETRY not in reductions or "PrioritySortingWithinCohort" not in gates:
+        return earlier
+    fresh = [
+        (w, each) for w, each in enumerate(workloads) if not (each.recurring or each.admission)
+    ]
+    for (v, a), (w, b) in combinations(fresh, 2):
+        if (a.queue, a.priority, a.pod_sets) != (b.queue, b.priority, b.pod_sets):
+            continue
+        low, high = sorted((a.name, b.name))
+        # Ties with another queue's workload go by UID, so it must sort on one side of both.
+        if not any(
+            low < other.name < high and other.queue != a.queue and other.priority == a.priority
+            for other in workloads
+        ):
+            earlier[w] |= 1 << v
+    return earlier

@@ -1,1 +1,0 @@
-"""For operators: workloads to try on a configuration, and settings to change in it."""

@@ -1,0 +1,1 @@
+"""What the scheduler should never do."""

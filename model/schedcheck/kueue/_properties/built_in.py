@@ -1,0 +1,254 @@
+"""What Kueue should never do."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from schedcheck.kueue._explain import causes
+from schedcheck.kueue._explain.kinds import (
+    ASLEEP,
+    AT_REST,
+    LASTING,
+    PASSED_OVER,
+    QUEUED,
+    STREAM,
+    WAKING,
+    WHILE_EVICTING,
+)
+from schedcheck.kueue._explain.loop_causes import LOOP_CAUSES
+from schedcheck.kueue._explain.loops import loop_cause
+from schedcheck.kueue._explain.terms import Terms
+from schedcheck.kueue._explain.waits import (
+    inversion_cause,
+    needless_cause,
+    starvation_cause,
+    waste_cause,
+)
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._properties.histories import needless_preemption, wasted_preemption
+from schedcheck.kueue._properties.mutual import mutual_preemption
+from schedcheck.kueue._scheduler.layout import members
+from schedcheck.kueue._scheduler.state import Holding, State, Step
+from schedcheck.plugin import BadCycle, BadState, BadStep, Cycle, Fault, Goal, Plan, Property
+
+
+def _preemption_loop(model: KueueModel) -> Plan:
+    loop: Cycle[State, Step] = Cycle(
+        along=lambda step: step.fair, takes=(lambda step: bool(step.preemptions),)
+    )
+    goal = BadCycle(Fault("loop"), loop, graded=True)
+    return Plan(model, [goal], lambda _, step: bool(step.preemptions), "nothing is ever preempted")
+
+
+def _starvation(model: KueueModel) -> Plan:
+    terms, layout = Terms(model), model.layout
+
+    def deserves(state: State, w: int) -> bool:
+        return not terms.behind_own_head(state, w) and terms.could_proceed(state, w)
+
+    def forgotten(state: State) -> list[Fault]:
+        return [
+            Fault(AT_REST, terms.names(w)) for w in members(state.pending) if deserves(state, w)
+        ]
+
+    def endless_waits(w: int) -> Iterator[Goal[State, Step]]:
+        bit, tree = 1 << w, layout.tree_of[w]
+
+        def pending(state: State) -> bool:
+            return bool((state.queued | state.inadmissible) & bit)
+
+        def could_ever_run(state: State) -> bool:
+            return not terms.behind_own_head(state, w) and terms.could_proceed(State(), w)
+
+        def releases_quota(step: Step) -> bool:
+            return step.verb == "finish" and bool(tree >> (step.workload or 0) & 1)
+
+        visits = (lambda state: deserves(state, w),)
+        yield BadCycle(Fault(PASSED_OVER, terms.names(w)), Cycle(pending, visits=visits))
+        if any(layout.workloads[v].recurring for v in members(tree & ~bit)):
+            stream = Cycle(pending, visits=(could_ever_run,), takes=(releases_quota,))
+            yield BadCycle(Fault(STREAM, terms.names(w)), stream)
+
+    goals: list[Goal[State, Step]] = [BadState(forgotten, at_rest=True)]
+    goals += [goal for w in range(len(layout.workloads)) for goal in endless_waits(w)]
+    return Plan(model, goals, lambda state, _: bool(state.pending), "nothing is ever pending")
+
+
+def _winners(step: Step) -> int:
+    """Those that a cycle gave quota, or started a preemption for."""
+    winners = step.granted
+    for preemption in step.preemptions:
+        winners |= 1 << preemption.by
+    return winners
+
+
+def _priority_inversion(model: KueueModel) -> Plan:
+    terms = Terms(model)
+    sticky = model.policy._mechanics.sticky
+
+    def outranked(state: State, among: int) -> list[tuple[int, int]]:
+        return [
+            (w, higher)
+            for w in members(among)
+            for higher in members(state.pending & terms.peers(w))
+            if terms.outranks(higher, w)
+        ]
+
+    def faults(before: State, step: Step, after: State) -> list[Fault]:
+        if not (step.granted or step.preemptions):
+            return []
+        found = []
+        for w, higher in outranked(before, _winners(step)):
+            if not terms.could_proceed(before, higher):
+                continue
+            kind, cause = WAKING if before.waking >> higher & 1 else ASLEEP, ""
+            if before.queued >> higher & 1:
+                kind, cause = (
+                    QUEUED,
+                    causes.STICKY_HEAD.code if sticky and before.preemptors >> w & 1 else "",
+                )
+            found.append(Fault(kind, terms.names(w, higher), cause))
+        return found
+
+    def relevant(state: State, step: Step) -> bool:
+        return bool(outranked(state, state.pending))
+
+    return Plan(model, [BadStep(faults)], relevant, "no queue ever has two priorities pending")
+
+
+def _strict_plan(terms: Terms, faults: Any) -> Plan:
+    def relevant(state: State, step: Step) -> bool:
+        live = state.pending | state.holding.held
+        return any(live & terms.peers(w) for w in members(step.granted & terms.strict))
+
+    idle = "no StrictFIFO queue ever has two workloads to put in order"
+    return Plan(terms.model, [BadStep(faults)] if terms.strict else [], relevant, idle)
+
+
+def _reservation_order(model: KueueModel) -> Plan:
+    terms = Terms(model)
+
+    def faults(before: State, step: Step, after: State) -> list[Fault]:
+        return [
+            Fault("overtakes a pending workload", terms.names(w, other))
+            for w in members(step.granted & terms.strict)
+            for other in members(before.pending & terms.peers(w))
+            if terms.ahead(before, other, w)
+        ]
+
+    return _strict_plan(terms, faults)
+
+
+def _admission_order(model: KueueModel) -> Plan:
+    terms = Terms(model)
+
+    def admitted(holding: Holding) -> int:
+        return holding.held & ~(holding.evicting | holding.reserved | holding.second_pass)
+
+    def faults(before: State, step: Step, after: State) -> list[Fault]:
+        unadmitted = after.pending | after.holding.reserved | after.holding.second_pass
+        return [
+            Fault(
+                f"overtakes a {'pending' if after.pending >> other & 1 else 'reserved'} workload",
+                terms.names(w, other),
+            )
+            for w in members(admitted(after.holding) & ~admitted(before.holding) & terms.strict)
+            for other in members(unadmitted & terms.peers(w))
+            if terms.ahead(after, other, w)
+        ]
+
+    return _strict_plan(terms, faults)
+
+
+def _quota_limits(model: KueueModel) -> Plan:
+    terms, layout = Terms(model), model.layout
+
+    def faults(state: State) -> list[Fault]:
+        holding = state.holding
+        excess = terms.excess(Holding(holding.held, holding.evicting, flavors=holding.flavors))
+        if excess is None:
+            return []
+        subjects = layout.nodes[excess.node].name, *layout.slots[excess.slot]
+        return [Fault(LASTING if excess.stays else WHILE_EVICTING, subjects)]
+
+    def relevant(state: State, step: Step) -> bool:
+        return bool(state.holding.held)
+
+    return Plan(model, [BadState(faults)], relevant, "nothing ever holds quota")
+
+
+PROPERTIES = {
+    each.name: each
+    for each in (
+        Property(
+            "preemption-loop",
+            "Preemptions end once nothing new is submitted.",
+            _preemption_loop,
+            loop_cause,
+            causes=LOOP_CAUSES.values(),
+        ),
+        Property(
+            "starvation",
+            "No workload stays pending for ever although it could proceed again and again.",
+            _starvation,
+            starvation_cause,
+            causes=(*causes.PASSED_OVER, *causes.LEFT_INADMISSIBLE),
+        ),
+        Property(
+            "priority-inversion",
+            "No workload proceeds while one of higher priority in its ClusterQueue could.",
+            _priority_inversion,
+            inversion_cause,
+            causes=(
+                causes.STICKY_HEAD,
+                causes.QUEUE_ORDER,
+                causes.REQUEUE_PENDING,
+                *causes.LEFT_INADMISSIBLE,
+            ),
+        ),
+        Property(
+            "needless-preemption",
+            "No workload is preempted by one of its own ClusterQueue that could have gone first.",
+            needless_preemption,
+            needless_cause,
+            causes=(
+                causes.STICKY_HEAD,
+                causes.NOT_HEAD,
+                causes.BATCHED_REQUEUE,
+                *causes.LEFT_INADMISSIBLE,
+            ),
+        ),
+        Property(
+            "wasted-preemption",
+            "No victim regains its quota while its preemptor is pending and could proceed.",
+            wasted_preemption,
+            waste_cause,
+            causes=(causes.OUTRUN, causes.UNCLAIMED, *causes.OF_PREEMPTOR.values()),
+        ),
+        Property(
+            "mutual-preemption",
+            "No workload preempts one of another ClusterQueue that has just preempted it.",
+            mutual_preemption,
+            causes=(causes.PREEMPTS_IN_RETURN, causes.PREEMPT_EACH_OTHER),
+            by_default=False,
+        ),
+        Property(
+            "reservation-order",
+            "A StrictFIFO queue reserves quota in order of priority, then age.",
+            _reservation_order,
+            causes=(causes.OVERTAKES_PENDING,),
+        ),
+        Property(
+            "admission-order",
+            "A StrictFIFO queue admits in order of priority, then age.",
+            _admission_order,
+            causes=(causes.OVERTAKES_PENDING, causes.OVERTAKES_RESERVED),
+            by_default=False,
+        ),
+        Property(
+            "quota-limits",
+            "Usage stays within nominal quotas, borrowing limits and lending limits.",
+            _quota_limits,
+            causes=(causes.OVERSHOOT, causes.OVER_LIMIT),
+        ),
+    )
+}

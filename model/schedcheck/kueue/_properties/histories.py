@@ -1,0 +1,89 @@
+"""The properties that need to remember something about earlier preemptions."""
+
+from schedcheck.kueue._explain.terms import Terms
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._scheduler.layout import Flavors, members
+from schedcheck.kueue._scheduler.state import State, Step
+from schedcheck.plugin import BadStep, Fault, Monitored, Plan
+
+Skipped = tuple[tuple[int, int], ...]
+"""Pairs of a workload that holds quota and one that could have had it instead."""
+
+Losses = tuple[tuple[int, int, Flavors], ...]
+"""A victim, its preemptor, and the flavors that it held."""
+
+
+def needless_preemption(model: KueueModel) -> Plan:
+    terms, layout = Terms(model), model.layout
+    any_may_preempt = model.decisions.replaced("may_preempt")
+
+    def threatens(other: int, w: int) -> bool:
+        # Remembering only the pairs that can ever matter keeps the graph small.
+        setting = layout.queues[layout.queue_of[w]].within_cluster_queue
+        if any_may_preempt or setting == "Never":
+            return any_may_preempt
+        return (
+            terms.outranks(other, w) if setting == "LowerPriority" else not terms.outranks(w, other)
+        )
+
+    def observe(skipped: Skipped, before: State, step: Step, after: State) -> Skipped:
+        if not (skipped or step.granted):
+            return skipped
+        fresh = [
+            (w, other)
+            for w in members(step.granted)
+            for other in members(before.pending & terms.peers(w))
+            if threatens(other, w) and terms.could_proceed(before, other)
+        ]
+        running, live = (
+            after.holding.held & ~after.holding.evicting,
+            after.pending | after.holding.held,
+        )
+        return tuple(sorted((w, p) for w, p in (*skipped, *fresh) if running >> w & live >> p & 1))
+
+    def faults(before: tuple[State, Skipped], step: Step, after: object) -> list[Fault]:
+        return [
+            Fault("could have gone first", terms.names(victim, by))
+            for victim, _, by in step.preemptions
+            if (victim, by) in before[1]
+        ]
+
+    def relevant(state: object, step: Step) -> bool:
+        return any(terms.peers(each.by) >> each.victim & 1 for each in step.preemptions)
+
+    idle = "nothing is ever preempted from within its own queue"
+    return Plan(Monitored(model, (), observe), [BadStep(faults)], relevant, idle)
+
+
+def wasted_preemption(model: KueueModel) -> Plan:
+    terms, layout = Terms(model), model.layout
+
+    def flavors(state: State, w: int) -> Flavors:
+        return state.holding.flavors_of(w, len(layout.asks[w]))
+
+    def slots(w: int, held: Flavors) -> set[int]:
+        return {slot for option in layout.options(w, held) for slot, _ in option.demand}
+
+    def observe(losses: Losses, before: State, step: Step, after: State) -> Losses:
+        if not (losses or step.preemptions):
+            return losses
+        fresh = [(victim, by, flavors(before, victim)) for victim, _, by in step.preemptions]
+        waiting, ousted = after.pending, after.pending | after.holding.evicting
+        return tuple(sorted(x for x in (*losses, *fresh) if ousted >> x[0] & waiting >> x[1] & 1))
+
+    def faults(old: tuple[State, Losses], step: Step, new: tuple[State, Losses]) -> list[Fault]:
+        (before, losses), (after, _) = old, new
+        return [
+            Fault("the victim gets back in first", terms.names(victim, by))
+            for victim, by, lost in losses
+            if step.granted >> victim & after.pending >> by & 1
+            and slots(victim, lost) & slots(victim, flavors(after, victim))
+            and terms.could_proceed(before, by)
+        ]
+
+    def relevant(state: object, step: Step) -> bool:
+        return bool(step.preemptions)
+
+    return Plan(
+        Monitored(model, (), observe), [BadStep(faults)], relevant, "nothing is ever preempted"
+    )

@@ -1,0 +1,88 @@
+"""The forms in which users state properties of their own."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._properties.built_in import PROPERTIES
+from schedcheck.kueue._scheduler.layout import members
+from schedcheck.kueue._scheduler.state import State, Step
+from schedcheck.kueue._scheduler.views import Snapshot, WorkloadInfo, visible
+from schedcheck.plugin import (
+    BadCycle,
+    BadState,
+    Cycle,
+    Fault,
+    Goal,
+    Plan,
+    PolicyError,
+    Property,
+    checked,
+)
+
+T = TypeVar("T")
+
+
+def invariant(name: str, holds: Callable[[Snapshot], bool], *, claim: str = "") -> Property:
+    """The property that `holds` is true of the cluster in every reachable state.
+
+    `claim` says so in one sentence, for reports. It defaults to the function's docstring.
+    """
+
+    def plan(model: KueueModel, test: Callable[[Snapshot], bool]) -> Plan:
+        passes = _decided(model, test)
+        goal: Goal[State, Step] = BadState(lambda s: () if passes(s) else (Fault("broken"),))
+        return Plan(model, [goal], lambda state, step: True, "nothing ever happens")
+
+    return _own(name, holds, claim, plan)
+
+
+def eventually(name: str, holds: Callable[[WorkloadInfo], bool], *, claim: str = "") -> Property:
+    """The property that `holds` never stays false of a workload for ever, on a fair run.
+
+    A run that comes to rest counts. A workload that finishes or is deleted is let off.
+    """
+
+    def plan(model: KueueModel, test: Callable[[WorkloadInfo], bool]) -> Plan:
+        names = [workload.name for workload in model.scenario.workloads]
+        waiting = _decided(
+            model, lambda cluster: sum(1 << w._index for w in cluster.workloads if not test(w))
+        )
+
+        def at_rest(state: State) -> list[Fault]:
+            return [Fault("at rest", (names[w],)) for w in members(waiting(state))]
+
+        def for_ever(w: int) -> Goal[State, Step]:
+            cycle: Cycle[State, Step] = Cycle(lambda state: bool(waiting(state) >> w & 1))
+            return BadCycle(Fault("for ever", (names[w],)), cycle)
+
+        goals = [BadState(at_rest, at_rest=True), *map(for_ever, range(len(names)))]
+        return Plan(
+            model, goals, lambda state, _: bool(waiting(state)), "no workload ever waits for it"
+        )
+
+    return _own(name, holds, claim, plan)
+
+
+def _decided(model: KueueModel, question: Callable[[Snapshot], T]) -> Callable[[State], T]:
+    """A user's function may read numbers, so it runs as one of the model's decisions."""
+    answer: Callable[[State], T] = model.decisions.memo(lambda s: question(model.snapshot(s)))
+    return lambda state: answer(visible(state))
+
+
+def _own(
+    name: str, holds: Callable[[T], bool], claim: str, plan: Callable[[KueueModel, Any], Plan]
+) -> Property:
+    if not isinstance(name, str) or not name.strip() or name in PROPERTIES:
+        raise PolicyError(f"property {name!r}: give it a name, and not that of a built-in one")
+    if not callable(holds):
+        raise PolicyError(f"property {name}: expected a function, not {holds!r}")
+
+    def guarded_plan(model: Any) -> Plan:
+        if not isinstance(model, KueueModel):
+            raise PolicyError(f"property {name} is about Kueue, not {model.policy.system}")
+        return plan(model, checked(holds, f"property {name}"))
+
+    documented = holds.__doc__ if hasattr(holds, "__name__") else None
+    claim = " ".join((claim or documented or f"The property {name} holds.").split())
+    return Property(name, claim, guarded_plan, reducible=False)

@@ -1,0 +1,1 @@
+"""Workloads to try on a configuration that has none, or too many."""

@@ -1,0 +1,185 @@
+"""The workloads that one cohort tree can admit, in its own resources, flavors and priorities."""
+
+from collections.abc import Hashable, Iterator
+from fractions import Fraction
+from functools import cache
+from itertools import product
+from math import ceil
+
+from attrs import evolve, frozen
+
+from schedcheck.kueue._api.spec import (
+    HOSTNAME,
+    ClusterQueue,
+    PodSet,
+    ResourceFlavor,
+    Scenario,
+    Toleration,
+    Workload,
+    resource_groups,
+)
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._model.reductions import Reduction
+from schedcheck.kueue._scheduler.cache import Usage
+from schedcheck.kueue._scheduler.layout import Option
+from schedcheck.kueue._scheduler.policy import Policy
+from schedcheck.plugin import Amount, parse_quantity
+
+MOST_RESOURCES = 3
+_INT32 = 2**31
+
+
+@frozen
+class Offer:
+    """What a queue has of one resource for pods like `template`, in the flavors they may use.
+
+    `reach` is the most that one workload can get in an empty cluster, borrowing included.
+    """
+
+    queue: str
+    resource: str
+    template: PodSet
+    flavors: tuple[str, ...]
+    nominals: tuple[Amount, ...]
+    reach: Amount
+    unit: Amount
+    pinned: bool = False
+
+    def rounded(self, amount: Amount) -> Amount:
+        return min(
+            parse_quantity(Fraction(max(ceil(amount / self.unit), 1) * self.unit)), self.reach
+        )
+
+    def sizes(self, parts: int) -> list[Amount]:
+        """The nominal quotas, and each multiple of one part of the reach."""
+        steps = (self.rounded(Fraction(self.reach * n, parts)) for n in range(1, parts + 1))
+        return sorted({*self.nominals, *steps})
+
+    def pod_set(self, amount: Amount) -> PodSet:
+        if self.resource == "pods":
+            return evolve(self.template, count=min(int(amount), _INT32 - 1))
+        return evolve(self.template, requests={self.resource: amount})
+
+
+def is_open(queue: ClusterQueue) -> bool:
+    return queue.stop_policy == "None" and queue.selects_namespaces
+
+
+def _templates(flavors: list[ResourceFlavor]) -> Iterator[PodSet]:
+    """Pods that tolerate every taint, that tolerate none, and that ask for each flavor."""
+
+    def tolerating(chosen: list[ResourceFlavor]) -> PodSet:
+        keys = dict.fromkeys(taint.key for flavor in chosen for taint in flavor.node_taints)
+        return PodSet({}, tolerations=[Toleration(key, "Exists") for key in keys])
+
+    yield tolerating(flavors)
+    yield PodSet({})
+    for flavor in flavors:
+        topology = flavor.topology and HOSTNAME
+        yield evolve(tolerating([flavor]), node_selector=flavor.node_labels, topology=topology)
+
+
+class Menu:
+    def __init__(self, tree: Scenario, policy: Policy) -> None:
+        self.tree = tree
+        # The model's own layout says which flavors each kind of pod may use.
+        trials = [Workload(f"w{n}", *each) for n, each in enumerate(self._trials())]
+        self._layout = KueueModel(evolve(tree, workloads=trials), policy, Reduction.NONE).layout
+        self._units = {resource: self._unit(resource) for resource in self._layout.slots_of}
+        self.offers: dict[str, list[Offer]] = {}
+        known: dict[tuple[str, str], list[tuple[str, ...]]] = {}
+        for offer in (each for w in range(len(trials)) for each in self._offers(w)):
+            if offer.flavors not in (
+                earlier := known.setdefault((offer.queue, offer.resource), [])
+            ):
+                self.offers.setdefault(offer.resource, []).append(
+                    evolve(offer, pinned=bool(earlier))
+                )
+                earlier.append(offer.flavors)
+        self.resources = self._contended()
+        self.priorities = cache(self._priorities)
+
+    def _trials(self) -> Iterator[tuple[str, PodSet]]:
+        defined = {flavor.name: flavor for flavor in self.tree.flavors}
+        for queue in filter(is_open, self.tree.queues):
+            for resources, names in resource_groups(queue.quotas).items():
+                requests = {resource: 1 for resource in resources if resource != "pods"}
+                flavors = [defined.get(name) or ResourceFlavor(name) for name in names]
+                for template in dict.fromkeys(_templates(flavors)):
+                    yield queue.name, evolve(template, requests=requests)
+
+    def _offers(self, w: int) -> Iterator[Offer]:
+        layout, idle = self._layout, Usage(self._layout)
+        q, template = layout.queue_of[w], evolve(layout.workloads[w].pod_sets[0], requests={})
+
+        def usable(option: Option) -> bool:
+            pods = [slot for slot, _ in option.demand if layout.slots[slot][1] == "pods"]
+            return option.eligible and all(idle.available(q, slot) for slot in pods)
+
+        asks = [
+            (ask, [each.flavor for each in ask.options if usable(each)]) for ask in layout.asks[w]
+        ]
+        for ask, flavors in asks if all(flavors for _, flavors in asks) else ():
+            for resource in ask.resources:
+                slots = [layout.slot_index[flavor, resource] for flavor in flavors]
+                if reach := max(idle.available(q, slot) for slot in slots):
+                    nominals = tuple(filter(None, (layout.quota[slot][q] for slot in slots)))
+                    name, unit = layout.queues[q].name, self._units[resource]
+                    yield Offer(name, resource, template, tuple(flavors), nominals, reach, unit)
+
+    def _unit(self, resource: str) -> Amount:
+        """The roundest amount that is small beside every quota."""
+        layout = self._layout
+        amounts = [a for slot in layout.slots_of[resource] for a in layout.quota[slot] if a > 0]
+        least = min(amounts, default=1)
+        if resource == "cpu":
+            units: list[Amount] = [1, Fraction(1, 4), Fraction(1, 10), Fraction(1, 1000)]
+            return next((unit for unit in units if least >= 2 * unit), units[-1])
+        return next((unit for unit in (2**30, 2**20) if least >= 2 * unit), 1)
+
+    def _contended(self) -> list[str]:
+        """A few resources, no two of which are shared out alike. The scarcest goes first."""
+
+        def shares(resource: str) -> Hashable:
+            offers = self.offers[resource]
+            return tuple(
+                (each.queue, *(Fraction(a, offers[0].reach) for a in (each.reach, *each.nominals)))
+                for each in offers
+            )
+
+        def steps(resource: str) -> Amount:
+            return Fraction(
+                max(each.reach for each in self.offers[resource]), self._units[resource]
+            )
+
+        chosen: dict[Hashable, str] = {}
+        for resource in sorted(self.offers, key=steps):
+            chosen.setdefault(shares(resource), resource)
+        return list(chosen.values())[:MOST_RESOURCES]
+
+    def levels(self, count: int) -> list[int]:
+        """The priorities on offer. Without classes, `count` of them around each threshold."""
+        if self.tree.priority_classes:
+            return sorted({0, *(value for _, value in self.tree.priority_classes)})
+        anchors = self._thresholds() | {each.priority for each in self.tree.workloads}
+        found = {anchor + step for anchor in anchors for step in range(-count, count + 1)}
+        if not any(anchor < count for anchor in anchors):
+            found |= set(range(count))
+        return sorted(level for level in found if -_INT32 <= level < _INT32)
+
+    def _thresholds(self) -> set[int]:
+        return {t for q in self.tree.queues if (t := q.max_priority_threshold) is not None}
+
+    def _priorities(self, count: int, most_levels: int) -> list[tuple[int, ...]]:
+        """One assignment for each way to order `count` workloads, thresholds and holders."""
+        marks = self._thresholds() | {each.priority for each in self.tree.workloads}
+        bands: dict[Hashable, list[int]] = {}
+        for level in sorted(self.levels(count), key=lambda level: (level < 0, abs(level))):
+            bands.setdefault(tuple((level > m) - (level < m) for m in marks), []).append(level)
+        band_of = {level: n for n, band in enumerate(bands.values()) for level in band[:count]}
+        found: dict[Hashable, tuple[int, ...]] = {}
+        for chosen in product(band_of, repeat=count):
+            used = sorted(set(chosen))
+            if len(used) <= most_levels:
+                found.setdefault(tuple((used.index(p), band_of[p]) for p in chosen), chosen)
+        return list(found.values())

@@ -1,0 +1,126 @@
+"""A Kueue configuration or dump as many small scenarios."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import count
+from random import Random
+
+from attrs import evolve
+
+from schedcheck.kueue._api.spec import Scenario, Workload
+from schedcheck.kueue._scenarios.survey import sample, tiers
+from schedcheck.kueue._scenarios.survey.menu import Menu, is_open
+from schedcheck.kueue._scenarios.survey.tiers import Family, Request
+from schedcheck.kueue._scenarios.survey.trees import distinct, folded, trees
+from schedcheck.kueue._scheduler.policy import Policy
+from schedcheck.plugin import Probe, Tier
+
+# The graph of this many workloads takes seconds, and each further one multiplies it.
+SMALL = 6
+# In a crowded sample every holder stays, and only a few of them may finish.
+MOST_FINISHING, MOST_CROWDED, STATES_WHEN_CROWDED = 2, 400, 500
+
+
+class KueueSurvey:
+    def __init__(self, scenario: Scenario, policy: Policy) -> None:
+        self._scenario, self._policy = scenario, policy
+        self.generates = all(each.admission for each in scenario.workloads)
+        self.is_live = any(each.admission for each in scenario.workloads)
+        self.sampling = "selections of the workloads given"
+        if self.generates:
+            self.sampling = f"random sets of up to {sample.MOST_DRAWN} workloads"
+            self.sampling += ", beside some or all of those that hold quota" * self.is_live
+        self._trees = trees(scenario)
+        self._tree_of = {queue.name: n for n, t in enumerate(self._trees) for queue in t.queues}
+        self._folded = cache(lambda n, queues: folded(self._trees[n], queues))
+
+    @cached_property
+    def _menus(self) -> list[Menu]:
+        menus = (Menu(tree, self._policy) for tree in distinct(self._trees))
+        return [menu for menu in menus if menu.offers or menu.tree.workloads]
+
+    def is_small(self, scenario: Scenario) -> bool:
+        return len(scenario.workloads) <= SMALL
+
+    def parts(self) -> Sequence[Scenario]:
+        busy = [tree for tree in self._trees if tree.workloads]
+        if len(busy) == 1 or self.is_small(self._scenario):
+            return [self._scenario]
+        return sorted(busy, key=lambda tree: len(tree.workloads))
+
+    def worth(self, part: Scenario) -> float:
+        """Beyond a dozen workloads, only many identical ones leave a graph that ends."""
+        count = len(part.workloads)
+        return 0.8 if count <= 2 * SMALL else 0.2 if count <= 4 * SMALL else 0
+
+    def assumptions(self) -> tuple[str, ...]:
+        split = len(self._trees if self.generates else self.parts()) > 1
+        return ("cohort trees, which share no quota, do not affect each other",) * split
+
+    def _probe(self, given: Iterable[Workload], drawn: Iterable[Request] = ()) -> Probe:
+        workloads = list(given)
+        taken = {each.name for each in self._scenario.workloads}
+        names = (name for n in count(1) if (name := f"job-{n}") not in taken)
+        for (queue, priority, pod_sets), name in zip(drawn, names, strict=False):
+            workloads.append(Workload(name, queue, pod_sets, priority=priority))
+        queues = frozenset(each.queue for each in workloads)
+        configuration = self._folded(self._tree_of[workloads[0].queue], queues)
+        return Probe(evolve(configuration, workloads=workloads))
+
+    def tiers(self) -> Iterator[Tier]:
+        if not self.generates or not all(map(self.is_small, self._trees)):
+            return
+        families = tiers.ADDITIONS if self.is_live else tiers.FAMILIES
+        seen: set[tuple[Request, ...]] = set()
+
+        def fresh(family: Family) -> Iterator[Probe]:
+            for menu in self._menus:
+                if not menu.offers and family is families[0]:
+                    yield self._probe(menu.tree.workloads)
+                for drawn in tiers.members(menu, family):
+                    if drawn not in seen:
+                        seen.add(drawn)
+                        yield self._probe(menu.tree.workloads, drawn)
+
+        queues = sum(map(is_open, self._scenario.queues))
+        for done, family in enumerate(families, start=1):
+            scope = tiers.scope(self._menus, families[:done], queues, len(self._scenario.workloads))
+            yield Tier(scope, fresh(family), tiers.details(self._menus, families[:done]))
+
+    def sample(self, random: Random) -> Probe | None:
+        """A workload that is left out was never submitted, or had finished before the rest ran."""
+        if self.generates:
+            if not (menus := [menu for menu in self._menus if menu.offers]):
+                return None
+            menu = random.choice(menus)
+            tree = menu.tree
+        else:
+            tree = random.choice([each for each in self._trees if each.workloads])
+        holders = [each for each in tree.workloads if each.admission]
+        crowded = MOST_FINISHING < len(holders) <= MOST_CROWDED and random.random() < 0.5
+        wanted = random.choice((1, 2, 2, 3) if crowded else (3, 3, 3, sample.MOST_DRAWN))
+        some = sample.neighbours(random, holders, random.randint(0, MOST_FINISHING))
+        wanted -= 0 if crowded else len(some)
+        kept = {each.name for each in (holders if crowded else some)}
+        drawn = sample.requests(random, menu, wanted) if self.generates else []
+        pending = [each for each in tree.workloads if not each.admission]
+        kept.update(each.name for each in sample.neighbours(random, pending, wanted))
+        if not (kept or drawn):
+            return None
+        probe = self._probe((each for each in tree.workloads if each.name in kept), drawn)
+        if not crowded:
+            return probe
+        lasting = [each.name for each in holders if each not in some]
+        barred = (f"{verb} {name}" for name in lasting for verb in ("finish", "delete"))
+        return evolve(probe, barred=frozenset(barred), states=STATES_WHEN_CROWDED)
+
+    def restored(self, scenario: Scenario) -> Scenario:
+        tree = self._trees[self._tree_of[scenario.workloads[0].queue]]
+        return evolve(tree, workloads=scenario.workloads)
+
+    def thinner(self, scenario: Scenario) -> Iterator[Scenario]:
+        workloads = scenario.workloads
+        width = len(workloads)
+        while width := width // 2:
+            for start in range(0, len(workloads), width):
+                yield evolve(scenario, workloads=workloads[:start] + workloads[start + width :])

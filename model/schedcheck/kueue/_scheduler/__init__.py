@@ -1,0 +1,1 @@
+"""Kueue's scheduler, divided as Kueue divides it."""

@@ -1,0 +1,234 @@
+"""A scenario as indexed tables.
+
+*Nodes* are the ClusterQueues, then the cohorts. A *slot* is one resource in one flavor.
+Workloads are numbered in the scenario's order, and a set of them is a bit mask.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from schedcheck.kueue._api.spec import (
+    PROVISIONING,
+    ClusterQueue,
+    Cohort,
+    Quota,
+    ResourceFlavor,
+    Scenario,
+    Workload,
+    resource_groups,
+)
+from schedcheck.kueue._scheduler.eligibility import may_use
+from schedcheck.plugin import Amount
+
+Demand = tuple[tuple[int, Amount], ...]
+"""Amounts by slot."""
+
+Flavors = tuple[int, ...]
+"""For each of a workload's asks, the index of the option it was given."""
+
+
+def members(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+class Option(NamedTuple):
+    """A flavor for an ask, and what taking it entails."""
+
+    flavor: str
+    demand: Demand
+    eligible: bool
+    checked: bool
+    topology: bool
+    second_pass: bool
+
+
+class Ask(NamedTuple):
+    """What one pod set needs from one resource group. All of it must come in one flavor."""
+
+    pod_set: int
+    resources: tuple[str, ...]
+    options: tuple[Option, ...]
+
+
+class Layout:
+    def __init__(self, scenario: Scenario, *, group_label_keys: bool, skips_zeros: bool) -> None:
+        self.scenario = scenario
+        self.queues, self.workloads = scenario.queues, scenario.workloads
+        self._build_tree()
+        self.slots: list[tuple[str, str]] = []
+        self._build_quotas()
+        index = {queue.name: q for q, queue in enumerate(self.queues)}
+        self.queue_of = [index[workload.queue] for workload in self.workloads]
+        self.in_queue = [0] * len(self.queues)
+        self.in_tree = dict.fromkeys(self.root, 0)
+        for w, q in enumerate(self.queue_of):
+            self.in_queue[q] |= 1 << w
+            self.in_tree[self.root[q]] |= 1 << w
+        self.tree_of = [self.in_tree[self.root[q]] for q in self.queue_of]
+        self._flavors = {flavor.name: flavor for flavor in scenario.flavors}
+        self.asks = [
+            self._asks(workload, self.queues[q], group_label_keys, skips_zeros)
+            for workload, q in zip(self.workloads, self.queue_of, strict=True)
+        ]
+        implied = [self._topology_only(queue) for queue in self.queues]
+        self._wants_topology = [
+            [
+                p
+                for p, pod_set in enumerate(workload.pod_sets)
+                if pod_set.count and (implied[q] or pod_set.topology is not None)
+            ]
+            for workload, q in zip(self.workloads, self.queue_of, strict=True)
+        ]
+        self._demands: dict[tuple[int, Flavors], Demand] = {}
+
+    def _build_tree(self) -> None:
+        cohorts = {cohort.name: cohort for cohort in self.scenario.cohorts}
+        parents = [q.cohort for q in self.queues] + [c.parent for c in cohorts.values()]
+        for name in parents:
+            if name is not None and name not in cohorts:
+                cohorts[name] = Cohort(name)
+        self.nodes: list[ClusterQueue | Cohort] = [*self.queues, *cohorts.values()]
+        index = {name: len(self.queues) + c for c, name in enumerate(cohorts)}
+        self.parent = [None if name is None else index[name] for name in parents]
+        self.parent += [None] * (len(self.nodes) - len(parents))
+        self.path: list[list[int]] = []
+        for node in range(len(self.nodes)):
+            self.path.append([node])
+            while (up := self.parent[self.path[node][-1]]) is not None:
+                self.path[node].append(up)
+        self.root = [path[-1] for path in self.path]
+        self.deepest_first = sorted(range(len(self.nodes)), key=lambda n: -len(self.path[n]))
+        # A stopped queue still lends its quota, but the scheduler does not see it as a child.
+        self.active = [
+            not isinstance(n, ClusterQueue) or n.stop_policy == "None" for n in self.nodes
+        ]
+        self.children: list[list[int]] = [[] for _ in self.nodes]
+        self.height = [0] * len(self.nodes)
+        for node in self.deepest_first:
+            if (up := self.parent[node]) is not None and self.active[node]:
+                self.children[up].append(node)
+                self.height[up] = max(self.height[up], self.height[node] + 1)
+
+    def _build_quotas(self) -> None:
+        """Per slot and node: the subtree's quota, the part it never lends, and its limit."""
+        wanted = {"pods"} | {r for w in self.workloads for p in w.pod_sets for r, _ in p.requests}
+        stated: dict[tuple[str, str], dict[int, Quota]] = {}
+        for node, owner in enumerate(self.nodes):
+            for quota in owner.quotas:
+                if quota.resource in wanted:
+                    stated.setdefault((quota.flavor, quota.resource), {})[node] = quota
+        self.slots = list(stated)
+        self.slot_index = {slot: s for s, slot in enumerate(self.slots)}
+        self.slots_of: dict[str, list[int]] = {}
+        self.quota: list[list[Amount]] = []
+        self.kept: list[list[Amount | None]] = []
+        self.borrowing_limit: list[list[Amount | None]] = []
+        nodes = range(len(self.nodes))
+        for slot, ((_, resource), own) in enumerate(stated.items()):
+            self.slots_of.setdefault(resource, []).append(slot)
+            total: list[Amount] = [own[n].nominal if n in own else 0 for n in nodes]
+            kept: list[Amount | None] = [None] * len(nodes)
+            for node in self.deepest_first:
+                lent = total[node]
+                if node in own and (limit := own[node].lending_limit) is not None:
+                    lent = limit if node < len(self.queues) else min(limit, lent)
+                    kept[node] = total[node] - lent
+                if (up := self.parent[node]) is not None:
+                    total[up] += lent
+            self.quota.append(total)
+            self.kept.append(kept)
+            self.borrowing_limit.append(
+                [own[n].borrowing_limit if n in own else None for n in nodes]
+            )
+
+    def _asks(
+        self, workload: Workload, queue: ClusterQueue, group_label_keys: bool, skips_zeros: bool
+    ) -> tuple[Ask, ...]:
+        groups = {
+            resources: [self._flavors.get(name) or ResourceFlavor(name) for name in names]
+            for resources, names in resource_groups(queue.quotas).items()
+        }
+        covered = {resource for resources in groups for resource in resources}
+        topology_only = self._topology_only(queue)
+        asks = []
+        for p, pod_set in enumerate(workload.pod_sets):
+            totals = {resource: amount * pod_set.count for resource, amount in pod_set.requests}
+            if "pods" in covered:
+                totals["pods"] = pod_set.count
+            for resource, amount in totals.items():
+                if resource not in covered and not (skips_zeros and amount == 0):
+                    asks.append(Ask(p, (resource,), ()))
+            for group, flavors in groups.items():
+                if not (resources := tuple(r for r in group if r in totals)):
+                    continue
+                options = []
+                for flavor in flavors:
+                    sources = flavors if group_label_keys else [flavor]
+                    keys = {key for source in sources for key, _ in source.node_labels}
+                    checks = [
+                        check.controller
+                        for check in queue.admission_checks
+                        if not check.on_flavors or flavor.name in check.on_flavors
+                    ]
+                    # A group that the pod set needs only for `pods` does not have to place it.
+                    lax = topology_only or (resources == ("pods",) and pod_set.topology is not None)
+                    places = flavor.topology is not None and pod_set.count > 0
+                    options.append(
+                        Option(
+                            flavor.name,
+                            tuple((self.slot_index[flavor.name, r], totals[r]) for r in resources),
+                            eligible=may_use(pod_set, flavor, keys, topology_only=lax),
+                            checked=bool(checks),
+                            topology=places,
+                            second_pass=places and PROVISIONING in checks,
+                        )
+                    )
+                asks.append(Ask(p, resources, tuple(options)))
+        return tuple(asks)
+
+    def _topology_only(self, queue: ClusterQueue) -> bool:
+        """Whether every flavor of the queue has a topology, so that asking for one is implied."""
+        flavors = [self._flavors.get(quota.flavor) for quota in queue.quotas]
+        return bool(flavors) and all(flavor and flavor.topology for flavor in flavors)
+
+    def placeable(self, workload: int, flavors: Flavors) -> bool:
+        """Whether each pod set that wants a topology has exactly one flavor with a topology."""
+        if not (wanting := self._wants_topology[workload]):
+            return True
+        chosen = zip(self.asks[workload], self.options(workload, flavors), strict=True)
+        return [ask.pod_set for ask, option in chosen if option.topology] == wanting
+
+    def may_resume(self, workload: int) -> bool:
+        """Whether it could ever be blocked with flavors left to try."""
+        asks, queue = self.asks[workload], self.queues[self.queue_of[workload]]
+        stops_early = len(asks) > 1 or queue.when_can_preempt == "MayStopSearch"
+        return stops_early and any(len(ask.options) > 1 for ask in asks)
+
+    def options(self, workload: int, flavors: Flavors) -> list[Option]:
+        """The options chosen. `flavors` stops short where a pod set found none."""
+        return [ask.options[f] for ask, f in zip(self.asks[workload], flavors, strict=False)]
+
+    def demand(self, workload: int, flavors: Flavors) -> Demand:
+        if (known := self._demands.get((workload, flavors))) is None:
+            totals: dict[int, Amount] = {}
+            for option in self.options(workload, flavors):
+                for slot, amount in option.demand:
+                    totals[slot] = totals.get(slot, 0) + amount
+            known = self._demands[workload, flavors] = tuple(totals.items())
+        return known
+
+    def describe(self, workload: int, flavors: Flavors) -> str:
+        """Flavors as recordings spell them: `cpu=f1,gpu=g2;cpu=f1`."""
+        by_pod_set: list[list[str]] = [[] for _ in self.workloads[workload].pod_sets]
+        for ask, option in zip(self.asks[workload], self.options(workload, flavors), strict=True):
+            by_pod_set[ask.pod_set] += [f"{r}={option.flavor}" for r in ask.resources]
+        return ";".join(",".join(sorted(each)) for each in by_pod_set)
+
+    def rivals(self, a: int, b: int) -> tuple[int, int]:
+        """The two siblings, one above each queue, whose shares decide between the queues."""
+        theirs = self.path[b]
+        at = next(i for i, node in enumerate(self.path[a]) if node in theirs)
+        return self.path[a][max(at - 1, 0)], theirs[max(theirs.index(self.path[a][at]) - 1, 0)]

@@ -1,0 +1,118 @@
+"""A scheduling policy as a value."""
+
+import re
+from collections.abc import Callable, Collection, Hashable, Mapping
+from typing import Any, ClassVar, TypedDict, Unpack
+
+from attrs import evolve, field, frozen
+
+from schedcheck.kueue._api.spec import ClusterQueue, Scenario
+from schedcheck.kueue._scheduler.attempt import Attempt, Victims
+from schedcheck.kueue._scheduler.cache import Share, Usage
+from schedcheck.kueue._scheduler.flavor_assigner import Prospect
+from schedcheck.kueue._scheduler.layout import Demand
+from schedcheck.kueue._scheduler.orders import Criteria
+from schedcheck.kueue._scheduler.views import Change, Entry, WorkloadInfo
+from schedcheck.plugin import PolicyError
+
+FindVictims = Callable[[Attempt, Demand, Collection[int]], Victims]
+
+
+@frozen(eq=False, kw_only=True)
+class Mechanics:
+    """The parts of a release that a proposal does not replace. Private."""
+
+    gates: Mapping[str, bool]
+    unmodelled: Callable[[Scenario], str | None]
+    classical_victims: FindVictims
+    fair_victims: FindVictims
+    share: Callable[[Usage, int], Share]
+    merit: Callable[[Prospect, ClusterQueue], tuple[int, ...]]
+    head_criteria: Callable[[Entry], Criteria]
+    # Heads' shares are compared cohort by cohort, and again after each head.
+    tournament: bool
+    # Flavors are judged by a trial preemption.
+    foresees_preemption: bool
+    # A head must fit once all the cycle's victims have gone, not only its own.
+    pools_victims: bool
+    # A head without victims holds its quota back even if its queue could reclaim it later.
+    always_holds_back: bool
+    crashes_alone: bool
+    # What every verdict on this release must add to its assumptions.
+    assumptions: tuple[str, ...] = ()
+    sticky: bool = False
+    batches_wake_ups: bool = False
+    # Equals in a queue go by UID, not by where they happen to sit in its heap.
+    queues_by_uid: bool = False
+    keeps_scans: bool = False
+    skips_zeros: bool = False
+    topology_widens: bool = False
+    # A workload that requests nothing gets no flavor, and so skips even the checks on all flavors.
+    checks_need_a_flavor: bool = False
+    # Victims must make room for the `pods` resource too, not only for what the pods request.
+    frees_pods: bool = True
+    # Selectors are matched on the label keys of the whole resource group, not of each flavor.
+    group_label_keys: bool = True
+
+
+class Pieces(TypedDict, total=False):
+    queue_order: Callable[[WorkloadInfo, WorkloadInfo], bool]
+    offers: Callable[[WorkloadInfo], bool]
+    head_order: Callable[[Entry, Entry], bool]
+    may_preempt: Callable[[WorkloadInfo, WorkloadInfo], bool]
+    victim_order: Callable[[WorkloadInfo, WorkloadInfo, WorkloadInfo], bool]
+    reserves_for: Callable[[WorkloadInfo, WorkloadInfo], bool]
+    requests_wake_up: Callable[[str, str], bool]
+    wakes: Callable[[WorkloadInfo], bool]
+    memory: Hashable
+    remember: Callable[[Any, Change], Hashable]
+
+
+@frozen(eq=False, kw_only=True, repr=False)
+class Policy:
+    """A release of Kueue, or a proposal made from one with `derive`.
+
+    Every piece is a pure function, and every order a strict weak order:
+
+    - `queue_order(a, b)`: does `a` go before `b` in their ClusterQueue?
+    - `offers(head)`: does its queue put this head forward in the cycle?
+    - `head_order(a, b)`: is the entry `a` handled before `b` in the cycle?
+    - `may_preempt(preemptor, candidate)`: is this a candidate at all?
+    - `victim_order(a, b, preemptor)`: is `a` preempted before `b`?
+    - `reserves_for(waiting, head)`: must `head` leave room for all that `waiting` asks?
+    - `requests_wake_up(before, after)`: does this change of status wake the cohort tree?
+    - `wakes(workload)`: does a wake-up return this inadmissible workload to its queue?
+    - `remember(memory, change)`: the policy's own state, which starts as `memory`, after a change.
+    """
+
+    system: ClassVar[str] = "kueue"
+
+    name: str
+    release: str
+    queue_order: Callable[[WorkloadInfo, WorkloadInfo], bool]
+    offers: Callable[[WorkloadInfo], bool]
+    head_order: Callable[[Entry, Entry], bool]
+    may_preempt: Callable[[WorkloadInfo, WorkloadInfo], bool]
+    victim_order: Callable[[WorkloadInfo, WorkloadInfo, WorkloadInfo], bool]
+    reserves_for: Callable[[WorkloadInfo, WorkloadInfo], bool]
+    requests_wake_up: Callable[[str, str], bool]
+    wakes: Callable[[WorkloadInfo], bool]
+    memory: Hashable = None
+    remember: Callable[[Any, Change], Hashable]
+    _mechanics: Mechanics = field()
+
+    def __repr__(self) -> str:
+        return f"<Kueue policy {self.name}>"
+
+    def derive(self, name: str, **pieces: Unpack[Pieces]) -> "Policy":
+        """This policy under a new name, with some pieces replaced."""
+        for piece, value in pieces.items():
+            if piece not in Pieces.__annotations__:
+                known = ", ".join(Pieces.__annotations__)
+                raise PolicyError(f"policy {name}: there is no piece {piece}; use one of {known}")
+            if piece != "memory" and not callable(value):
+                raise PolicyError(f"policy {name}: {piece} must be a function, not {value!r}")
+        # Files and reports tell a proposal from a release by its name.
+        if not isinstance(name, str) or re.fullmatch(r"(v?\d+\.\d+\.\d+)?", name.strip()):
+            raise PolicyError(f"policy {name!r}: give it a name, and not that of a release")
+        return evolve(self, name=name, **pieces)

@@ -1,0 +1,1 @@
+"""Finding the workloads to preempt, as pkg/scheduler/preemption does."""

@@ -1,0 +1,137 @@
+"""Finding victims under fair sharing, from v0.14 on."""
+
+from collections.abc import Collection
+
+from schedcheck.kueue._api.spec import FINAL_SHARE, INITIAL_SHARE
+from schedcheck.kueue._scheduler.attempt import (
+    FAIR_SHARING,
+    IN_QUEUE,
+    RECLAMATION,
+    Attempt,
+    Holder,
+    Victims,
+)
+from schedcheck.kueue._scheduler.cache import Usage
+from schedcheck.kueue._scheduler.layout import Demand
+from schedcheck.kueue._scheduler.notes import Shares, Weighed
+from schedcheck.plugin import Unmodelled
+
+RULES = {FINAL_SHARE: "final-share", INITIAL_SHARE: "initial-share"}
+
+
+def passes(strategy: str, shares: Shares) -> bool:
+    if strategy == FINAL_SHARE:
+        return shares.preemptor <= shares.victim_after
+    return shares.preemptor < shares.victim_before
+
+
+class Takings:
+    """The victims so far, and the usage without them."""
+
+    def __init__(self, attempt: Attempt, demand: Demand) -> None:
+        self.attempt, self.demand = attempt, demand
+        self.usage = attempt.usage
+        self.victims: Victims = []
+
+    def with_preemptor(self) -> Usage:
+        return self.usage.plus(self.attempt.queue, self.demand)
+
+    def shares(self, holder: Holder) -> Shares:
+        attempt, usage = self.attempt, self.with_preemptor()
+        share = attempt.policy._mechanics.share
+        mine, theirs = attempt.layout.rivals(attempt.queue, holder.queue)
+        after = usage.minus(holder.queue, holder.demand)
+        return Shares(mine, theirs, share(usage, mine), share(usage, theirs), share(after, theirs))
+
+    def note(self, holder: Holder, rule: str | None, shares: Shares | None = None) -> None:
+        if self.attempt.notes is not None:
+            self.attempt.notes.append(Weighed(holder.workload, rule, shares))
+
+    def take(self, holder: Holder, reason: str, rule: str, shares: Shares | None = None) -> bool:
+        """Whether the preemptor fits once this victim has gone too."""
+        self.note(holder, rule, shares)
+        self.usage = self.usage.minus(holder.queue, holder.demand)
+        self.victims.append((holder, reason))
+        return self._fits(self.usage)
+
+    def needed(self) -> Victims:
+        return self.attempt.needed(self.victims, self.usage, self._fits)
+
+    def _fits(self, usage: Usage) -> bool:
+        return usage.fits(self.attempt.queue, self.demand)
+
+
+def by_queue(holders: list[Holder]) -> dict[int, list[Holder]]:
+    queues: dict[int, list[Holder]] = {}
+    for holder in holders:
+        queues.setdefault(holder.queue, []).append(holder)
+    return queues
+
+
+def fair_victims(attempt: Attempt, demand: Demand, short: Collection[int]) -> Victims:
+    waiting = by_queue(attempt.candidates(short))
+    if not waiting:
+        return []
+    takings = Takings(attempt, demand)
+    first, *second = attempt.layout.scenario.fair_sharing
+    reclaims = "FairSharingPreemptWithinNominal" in attempt.info.snapshot.gates and (
+        not takings.with_preemptor().borrows(attempt.queue, short)
+    )
+    spared = []
+    while (queue := _richest_queue(takings, waiting)) is not None:
+        line, fits = waiting[queue], False
+        if queue == attempt.queue:
+            fits = takings.take(line.pop(0), IN_QUEUE, "own-queue")
+        elif reclaims:
+            fits = takings.take(line.pop(0), RECLAMATION, "nominal")
+        else:
+            while line:
+                shares = takings.shares(holder := line.pop(0))
+                if passes(first, shares):
+                    fits = takings.take(holder, FAIR_SHARING, RULES[first], shares)
+                    break
+                takings.note(holder, None, shares)
+                spared.append(holder)
+        if fits:
+            return takings.needed()
+    if attempt.may_crash:
+        raise Unmodelled(
+            f"Kueue {attempt.policy.release} crashes when ClusterQueue {attempt.info.queue.name}, "
+            "which has no cohort, finds too few victims under fair sharing"
+        )
+    # The second strategy looks only at each queue's best remaining candidate.
+    waiting = by_queue(spared if second else [])
+    while (queue := _richest_queue(takings, waiting)) is not None:
+        shares = takings.shares(holder := waiting.pop(queue)[0])
+        if passes(INITIAL_SHARE, shares) and takings.take(
+            holder, FAIR_SHARING, RULES[INITIAL_SHARE], shares
+        ):
+            return takings.needed()
+    return []
+
+
+def _richest_queue(takings: Takings, waiting: dict[int, list[Holder]]) -> int | None:
+    """Descend by highest share to a queue that has a candidate left and may lose one."""
+    attempt, usage = takings.attempt, takings.with_preemptor()
+    layout, mine = attempt.layout, attempt.layout.path[attempt.queue]
+    slots = range(len(layout.slots))
+    paths = [
+        layout.path[queue]
+        for queue, line in waiting.items()
+        if line and all(node in mine or usage.borrows(node, slots) for node in layout.path[queue])
+    ]
+    depth = 1
+    while len(paths) > 1:
+        depth += 1
+        shares = {
+            path[-depth]: attempt.policy._mechanics.share(usage, path[-depth]) for path in paths
+        }
+        highest = max(shares.values())
+        richest = [node for node, share in shares.items() if share == highest]
+        # Among equals a cohort goes first, and between cohorts Go's map order decides.
+        if cohorts := [node for node in richest if node >= len(layout.queues)]:
+            chosen = attempt.ties.pick(cohorts)
+        else:
+            chosen = attempt.best_first(waiting[queue][0] for queue in richest)[0].queue
+        paths = [path for path in paths if path[-depth] == chosen]
+    return paths[0][0] if paths else None

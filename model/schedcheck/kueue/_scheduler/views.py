@@ -1,0 +1,217 @@
+"""Read-only views of a state, for the functions of a policy or of a user's property."""
+
+from collections.abc import Callable
+from typing import Any
+
+from attrs import frozen
+
+from schedcheck.kueue._api.spec import ClusterQueue
+from schedcheck.kueue._scheduler.cache import Share
+from schedcheck.kueue._scheduler.layout import Layout, members
+from schedcheck.kueue._scheduler.state import State, rank_of
+from schedcheck.plugin import Amount
+
+
+@frozen
+class Viewpoint:
+    """What views need of the model. `could_proceed` follows the base release's rules."""
+
+    layout: Layout
+    gates: frozenset[str]
+    could_proceed: Callable[[State, int], bool]
+
+
+def visible(state: State) -> State:
+    """The state without what no view shows, so that one answer serves many states."""
+    queued, aside, _, preemptors, _, _, *rest = state
+    return State._make((queued, aside, 0, preemptors, 0, 0, *rest))
+
+
+class Snapshot:
+    """The cluster in one state."""
+
+    __slots__ = ("_state", "_viewpoint", "_workloads")
+
+    def __init__(self, viewpoint: Viewpoint, state: State) -> None:
+        self._viewpoint, self._state = viewpoint, state
+        self._workloads: tuple[WorkloadInfo, ...] | None = None
+
+    def __repr__(self) -> str:
+        return f"<snapshot: {', '.join(f'{w.name} {w.status}' for w in self.workloads)}>"
+
+    @property
+    def workloads(self) -> tuple["WorkloadInfo", ...]:
+        """Those that are submitted, and neither finished nor deleted."""
+        if self._workloads is None:
+            self._workloads = tuple([WorkloadInfo(self, w) for w in self._state.live()])
+        return self._workloads
+
+    @property
+    def queues(self) -> tuple[ClusterQueue, ...]:
+        return self._viewpoint.layout.queues
+
+    @property
+    def fair_sharing(self) -> bool:
+        return bool(self._viewpoint.layout.scenario.fair_sharing)
+
+    @property
+    def gates(self) -> frozenset[str]:
+        """The feature gates that are on."""
+        return self._viewpoint.gates
+
+    @property
+    def memory(self) -> Any:
+        """The policy's own state."""
+        return self._state.memory
+
+    def usage(self, queue: ClusterQueue | str, resource: str = "cpu") -> Amount:
+        """What the queue's workloads hold of a resource, in all flavors."""
+        holders = self._viewpoint.layout.in_queue[self._number(queue)] & self._state.holding.held
+        return sum(WorkloadInfo(self, w).request(resource) for w in members(holders))
+
+    def nominal(self, queue: ClusterQueue | str, resource: str = "cpu") -> Amount:
+        """The queue's nominal quota of a resource, in all flavors."""
+        quotas = self.queues[self._number(queue)].quotas
+        return sum(quota.nominal for quota in quotas if quota.resource == resource)
+
+    def _number(self, queue: ClusterQueue | str) -> int:
+        names = [each.name for each in self.queues]
+        if (name := queue if isinstance(queue, str) else queue.name) not in names:
+            raise KeyError(f"there is no ClusterQueue {name}, only {', '.join(names)}")
+        return names.index(name)
+
+
+class WorkloadInfo:
+    """One workload in one state."""
+
+    __slots__ = ("_index", "_layout", "_snapshot")
+
+    def __init__(self, snapshot: Snapshot, index: int) -> None:
+        self._snapshot, self._index, self._layout = snapshot, index, snapshot._viewpoint.layout
+
+    def __repr__(self) -> str:
+        return f"<workload {self.name}>"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, WorkloadInfo):
+            return NotImplemented
+        return other._index == self._index and other._snapshot is self._snapshot
+
+    def __hash__(self) -> int:
+        return hash((self._index, id(self._snapshot)))
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._snapshot
+
+    @property
+    def name(self) -> str:
+        return self._layout.workloads[self._index].name
+
+    @property
+    def priority(self) -> int:
+        return self._layout.workloads[self._index].priority
+
+    @property
+    def queue(self) -> ClusterQueue:
+        return self._layout.queues[self._layout.queue_of[self._index]]
+
+    @property
+    def status(self) -> str:
+        """`queued`, `inadmissible`, `reserved`, `second-pass`, `admitted` or `evicting`."""
+        return self._snapshot._state.status(self._index)
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._snapshot._state.pending >> self._index & 1)
+
+    @property
+    def holds_quota(self) -> bool:
+        return bool(self._snapshot._state.holding.held >> self._index & 1)
+
+    @property
+    def created(self) -> int:
+        """The rank of its creation time: lower is older."""
+        return rank_of(self._snapshot._state.ages, 1 << self._index) or 0
+
+    @property
+    def timestamp(self) -> int:
+        """The rank of the time by which it queues: `created`, but later after some evictions."""
+        count = len(self._layout.workloads)
+        later = rank_of(self._snapshot._state.ages, 1 << self._index + count)
+        return self.created if later is None else later
+
+    @property
+    def reserved_at(self) -> int:
+        """The rank of the time at which it got the quota it holds: lower is earlier."""
+        return rank_of(self._snapshot._state.holding.since, 1 << self._index) or 0
+
+    @property
+    def preemptor(self) -> bool:
+        """Whether it is the latest of its queue to have preempted, and has no quota yet."""
+        return bool(self._snapshot._state.preemptors >> self._index & 1)
+
+    @property
+    def could_proceed(self) -> bool:
+        """Whether it is pending and, tried as its queue's head, would fit or find victims."""
+        snapshot = self._snapshot
+        return self.pending and snapshot._viewpoint.could_proceed(snapshot._state, self._index)
+
+    @property
+    def fits_empty_cluster(self) -> bool:
+        """Whether it could proceed if no workload held any quota."""
+        return self._snapshot._viewpoint.could_proceed(State(), self._index)
+
+    @property
+    def would_borrow(self) -> bool:
+        """Whether its request would take its queue above nominal quota for some resource."""
+        layout, snapshot = self._layout, self._snapshot
+        return any(
+            snapshot.usage(self.queue.name, resource)
+            + (0 if self.holds_quota else self.request(resource))
+            > snapshot.nominal(self.queue.name, resource)
+            for ask in layout.asks[self._index]
+            for resource in ask.resources
+        )
+
+    @property
+    def peers(self) -> tuple["WorkloadInfo", ...]:
+        """The other workloads of its ClusterQueue."""
+        others = self._layout.in_queue[self._layout.queue_of[self._index]] & ~(1 << self._index)
+        return tuple([w for w in self._snapshot.workloads if others >> w._index & 1])
+
+    def request(self, resource: str = "cpu") -> Amount:
+        """What all its pods together ask of a resource."""
+        pod_sets = self._layout.workloads[self._index].pod_sets
+        if resource == "pods":
+            return sum(pod_set.count for pod_set in pod_sets)
+        return sum(dict(each.requests).get(resource, 0) * each.count for each in pod_sets)
+
+
+@frozen
+class Entry:
+    """A queue's head in a cycle.
+
+    `borrowing_level` is 0 within nominal quota, and otherwise the height of the cohort it borrows
+    from. Under fair sharing, `share` and `borrows` describe, with this workload admitted, the
+    queue or cohort that competes for it; `share` is None otherwise.
+    """
+
+    workload: WorkloadInfo
+    borrowing_level: int
+    share: Share | None = None
+    borrows: bool = False
+
+
+@frozen
+class Change:
+    """The status of the workload with this name changed. Before it is submitted, that is "".
+
+    `after` may also be `finished` or `deleted`. `by` names the preemptor when `after` is
+    `evicting`.
+    """
+
+    workload: str
+    before: str
+    after: str
+    by: str | None = None

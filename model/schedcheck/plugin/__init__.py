@@ -1,0 +1,94 @@
+"""What a scheduler supplies to schedcheck, and what it may use to do so.
+
+Subclass `Scheduler`, and register an instance in the entry-point group `schedcheck.schedulers`.
+`schedcheck.plugin.k8s` reads Kubernetes manifests, and `schedcheck.plugin.testing` checks a plugin.
+"""
+
+from schedcheck._base.errors import InputError, PolicyError, Unmodelled
+from schedcheck._base.heap import heap_push, heap_remove
+from schedcheck._base.quantity import Amount, format_quantity, parse_quantity, round_up
+from schedcheck._base.text import counted, one_line
+from schedcheck._base.user_code import checked
+from schedcheck._search.cycles import Cycle
+from schedcheck._search.goals import BadCycle, BadState, BadStep, Fault, Goal, Witness
+from schedcheck._search.plan import Plan
+from schedcheck._search.system import Monitored, Move, Trace
+from schedcheck._search.ties import Ties, every_outcome
+from schedcheck._symbolic.terms import Parameter
+from schedcheck.plugin._capabilities import (
+    Adjustment,
+    Auditable,
+    Exportable,
+    Memo,
+    Moves,
+    Pins,
+    Probe,
+    Provable,
+    Remediable,
+    Run,
+    Shape,
+    Survey,
+    Tier,
+)
+from schedcheck.plugin._property import Cause, Finding, Property, Severity
+from schedcheck.plugin._registry import scheduler_named, systems
+from schedcheck.plugin._scheduler import Model, Policy, Reading, Scenario, Scheduler
+from schedcheck.plugin._story import Gauge, Holder, Scene, Story, Table
+
+__all__ = [
+    "Adjustment",
+    "Amount",
+    "Auditable",
+    "BadCycle",
+    "BadState",
+    "BadStep",
+    "Cause",
+    "Cycle",
+    "Exportable",
+    "Fault",
+    "Finding",
+    "Gauge",
+    "Goal",
+    "Holder",
+    "InputError",
+    "Memo",
+    "Model",
+    "Monitored",
+    "Move",
+    "Moves",
+    "Parameter",
+    "Pins",
+    "Plan",
+    "Policy",
+    "PolicyError",
+    "Probe",
+    "Property",
+    "Provable",
+    "Reading",
+    "Remediable",
+    "Run",
+    "Scenario",
+    "Scene",
+    "Scheduler",
+    "Severity",
+    "Shape",
+    "Story",
+    "Survey",
+    "Table",
+    "Tier",
+    "Ties",
+    "Trace",
+    "Unmodelled",
+    "Witness",
+    "checked",
+    "counted",
+    "every_outcome",
+    "format_quantity",
+    "heap_push",
+    "heap_remove",
+    "one_line",
+    "parse_quantity",
+    "round_up",
+    "scheduler_named",
+    "systems",
+]

@@ -1,0 +1,103 @@
+"""Properties, the causes of their violations, and findings."""
+
+import builtins
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+from schedcheck._base.text import hyphenated
+from schedcheck._search.goals import Witness
+from schedcheck._search.plan import Plan
+
+Severity = Literal["error", "warning", "notice"]
+
+
+@frozen
+class Cause:
+    """A mechanism by which a property is broken. Its `code` never changes; the rest may.
+
+    `sentence` says it in a few words that mention no name or number, and `explanation` in a few
+    sentences. `links` are upstream reports, and `function` is the scheduler's function concerned.
+    A cause with a `kind` is that of every finding of the kind for which no other is named, and
+    needs no sentence. `formerly` keeps earlier sentences, which files and claims may still hold.
+    """
+
+    code: str
+    sentence: str = ""
+    severity: Severity = "error"
+    explanation: str = field(default="", kw_only=True)
+    links: tuple[str, ...] = field(default=(), kw_only=True)
+    function: str = field(default="", kw_only=True)
+    kind: str | None = field(default=None, kw_only=True)
+    formerly: tuple[str, ...] = field(default=(), kw_only=True)
+
+
+def _stated_cause(model: Any, witness: Witness[Any, Any]) -> str:
+    return witness.fault.cause
+
+
+def _causes(causes: Iterable[Cause]) -> tuple[Cause, ...]:
+    return tuple(causes)
+
+
+@frozen(cache_hash=True)
+class Property:
+    """A claim about every run of a scheduler.
+
+    `plan(model)` says how to look for violations. `cause(model, witness)` gives the code of one
+    of `causes`; by default it is the code that the fault carries. Findings are grouped by kind and
+    cause, and shrinking keeps both. A property that is not `reducible` may read anything, so it
+    is checked on a model without reductions.
+    """
+
+    name: str
+    claim: str
+    plan: Callable[[Any], Plan]
+    cause: Callable[[Any, Witness[Any, Any]], str] = _stated_cause
+    by_default: bool = True
+    reducible: bool = True
+    causes: tuple[Cause, ...] = field(default=(), converter=_causes, kw_only=True)
+
+
+def signature_of(checked: Property, model: Any, witness: Witness[Any, Any]) -> tuple[str, str]:
+    """The violation's kind, and the code of its cause."""
+    kind = witness.fault.kind
+    if code := checked.cause(model, witness):
+        return kind, code
+    of_kind = (each.code for each in checked.causes if each.kind == kind)
+    return kind, next(of_kind, None) or unnamed_cause(checked.name, kind).code
+
+
+def cause_coded(checked: Property | None, code: str, sentence: str = "") -> Cause:
+    """`sentence` is for a code that the property does not list."""
+    listed = (each for each in (checked.causes if checked else ()) if each.code == code)
+    return next(listed, None) or Cause(code, sentence)
+
+
+def cause_worded(checked: Property | None, name: str, kind: str, sentence: str) -> Cause:
+    """The cause in a file that has no code. `name` is the property's."""
+    for each in checked.causes if checked else ():
+        if each.kind in (None, kind) and sentence in (each.sentence, *each.formerly):
+            return each
+    return Cause(hyphenated(sentence), sentence) if sentence else unnamed_cause(name, kind)
+
+
+def unnamed_cause(property_name: str, kind: str) -> Cause:
+    """For a property that tells its findings apart only by their kind, as users' own do."""
+    return Cause(hyphenated(f"{property_name} {kind}"))
+
+
+@frozen
+class Finding:
+    """What a run shows: the property's name, and the names of those concerned."""
+
+    property: str
+    kind: str
+    cause: Cause
+    subjects: tuple[str, ...]
+
+    @builtins.property
+    def label(self) -> str:
+        """`kind: cause`, in words."""
+        return ": ".join(filter(None, (self.kind, self.cause.sentence)))

@@ -1,0 +1,147 @@
+"""What every scheduler supplies."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.resources.abc import Traversable
+from random import Random
+from typing import TYPE_CHECKING, Any, Protocol
+
+from attrs import frozen
+
+from schedcheck._search.system import System, Trace
+from schedcheck.plugin._property import Finding, Property
+from schedcheck.plugin._story import Scene, Story
+
+if TYPE_CHECKING:
+    from schedcheck._k8s.documents import Document
+
+Scenario = Any
+"""A scheduler's own frozen, hashable and picklable description of a cluster and its work."""
+
+
+class Policy(Protocol):
+    """A release, or a proposal derived from one. For a release, `name` is `release`."""
+
+    @property
+    def system(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def release(self) -> str: ...
+
+
+class Model(System[Any, Any], Protocol):
+    """One scenario under one policy, as a transition system."""
+
+    @property
+    def scenario(self) -> Scenario: ...
+
+    @property
+    def policy(self) -> Policy: ...
+
+    def changes(self, before: Any, move: Any, after: Any) -> dict[str, str]:
+        """The new status of everything whose status the move changed, as recordings give it."""
+
+
+@frozen
+class Reading:
+    """A scenario from manifests, and what its author should know about them."""
+
+    scenario: Scenario
+    warnings: tuple[str, ...] = ()
+
+
+class Scheduler(ABC):
+    """A scheduler that schedcheck can check. The abstract methods are all that it must supply.
+
+    An instance is registered under its `name` in the entry-point group `schedcheck.schedulers`.
+    """
+
+    name: str
+    title: str
+    scenario_type: type
+    releases: Mapping[str, Policy]
+    """By name, the oldest first."""
+    properties: Mapping[str, Property]
+
+    fidelity = "This model was not compared with a real scheduler."
+    """How the model was checked against the real scheduler, in one sentence."""
+    known_bugs: Traversable | None = None
+    """A file of recordings of bugs that were reported upstream, which `compare` searches."""
+    real_runs: Traversable | None = None
+    """A file of further recordings of the real scheduler. A finding among them is so labelled."""
+
+    @abstractmethod
+    def read(self, documents: Sequence["Document"], options: Mapping[str, Any]) -> Reading:
+        """The scenario in some manifests.
+
+        `options` are those that `options` gives, and `assume` to go on past what is not modelled.
+        """
+
+    @abstractmethod
+    def write(self, scenario: Scenario, policy: Any) -> list[dict[str, Any]]:
+        """Manifests for the policy's release, which `read` turns back into the scenario."""
+
+    @abstractmethod
+    def model(self, scenario: Scenario, policy: Any, *, reduced: bool = True) -> Model:
+        """Raises `InputError` for a scenario that is invalid or not modelled for the release.
+
+        A `reduced` model may leave out runs, if that changes no verdict of a reducible property.
+        """
+
+    @abstractmethod
+    def scope(self, scenario: Scenario) -> str:
+        """The runs that a whole search covers, as a phrase."""
+
+    @abstractmethod
+    def draw(self, random: Random, policy: Any, property_name: str) -> Scenario:
+        """A small random scenario that is valid for the release and likely to be contended."""
+
+    @abstractmethod
+    def simpler(self, scenario: Scenario, *, keep_configuration: bool) -> Iterable[Scenario]:
+        """Scenarios one step simpler, the boldest first. Invalid ones are skipped by the caller."""
+
+    @abstractmethod
+    def size(self, scenario: Scenario) -> tuple[int, ...]:
+        """Orders scenarios from the easiest to read. The first number counts the workloads."""
+
+    @property
+    def default_release(self) -> str:
+        return list(self.releases)[-1]
+
+    def options(self, scenario: Scenario) -> dict[str, Any]:
+        """What manifests cannot say about the scenario, by command-line option. JSON values."""
+        return {}
+
+    def replaying(self, scenario: Scenario, policy: Any) -> Model:
+        """A model in which every event that a recording may hold is enabled."""
+        return self.model(scenario, policy, reduced=False)
+
+    def assumptions(self, scenario: Scenario, policy: Any) -> tuple[str, ...]:
+        """What every verdict on the scenario takes for granted."""
+        return ()
+
+    def tidy(self, scenario: Scenario, trace: Trace[Any, Any], *, rename: bool) -> Scenario:
+        """The scenario without what the trace never touches, and on request with plain names."""
+        return scenario
+
+    def exercised(self, model: Any, steps: Iterable[tuple[Any, Any, Any]]) -> Iterable[str]:
+        """Names of the features that a search came across in these (before, move, after)."""
+        return ()
+
+    def tell(self, model: Any, trace: Trace[Any, Any], finding: Finding | None = None) -> Story:
+        """The run in words. By default, each step is its event and the statuses that it changed."""
+        changes = [model.changes(*step) for step in trace.steps()]
+        statuses = {name: "" for changed in changes for name in changed}
+        scenes = [Scene("", "The start.", statuses)]
+        for move, changed in zip(trace.moves, changes, strict=True):
+            statuses = statuses | changed
+            effects = ", ".join(f"{name} is {status}" for name, status in changed.items())
+            scenes.append(Scene(move.event, f"{move.event}: {effects or 'no change'}.", statuses))
+        if finding is None:
+            return Story(f"A run of {model.policy.name}.", "", (), tuple(scenes), trace.loop_start)
+        concerned = f" for {', '.join(finding.subjects)}" if finding.subjects else ""
+        headline = f"{finding.property} is violated{concerned} ({finding.label})."
+        return Story(headline, "", (), tuple(scenes), trace.loop_start)

@@ -1,1 +1,0 @@
-"""Graphs, fair cycles, random walks and shrinking. Knows no scheduler. Private."""
