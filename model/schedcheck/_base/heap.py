@@ -11,6 +11,7 @@ T = TypeVar("T")
 
 
 def heap_push(heap: tuple[T, ...], item: T, less: Callable[[T, T], bool]) -> tuple[T, ...]:
+    """The heap with one more element."""
     items = [*heap, item]
     _rise(items, len(heap), less)
     return tuple(items)

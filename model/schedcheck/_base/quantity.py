@@ -7,6 +7,7 @@ from fractions import Fraction
 from schedcheck._base.errors import InputError
 
 Amount = int | Fraction
+"""An exact amount of a resource, in Kubernetes' units."""
 
 _BINARY = {f"{prefix}i": 1024 ** (power + 1) for power, prefix in enumerate("KMGTPE")}
 _DECIMAL = {

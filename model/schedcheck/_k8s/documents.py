@@ -66,6 +66,7 @@ def documents_of(objects: Iterable[Any], source: str) -> list[Document]:
 
 
 def parse_documents(text: str, source: str) -> list[Document]:
+    """The objects in YAML or JSON text. Errors name `source` as the file."""
     return [
         document
         for line, value in _syntax.parse(text, source)

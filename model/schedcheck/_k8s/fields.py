@@ -29,6 +29,7 @@ def _plain(text: str) -> str:
 
 
 def closest(word: str, known: Collection[str], cutoff: float = 0.6) -> str | None:
+    """The known word that is most like this one, if any is near enough."""
     lowered = {each.lower(): each for each in known}
     matches = get_close_matches(word.lower()[:320], lowered, n=1, cutoff=cutoff)
     return lowered[matches[0]] if matches else None

@@ -11,6 +11,7 @@ _LISTED = 10
 
 
 def listed(names: Sequence[str]) -> str:
+    """The first few names with commas between, and how many more there are."""
     more = len(names) - _LISTED
     return ", ".join(names[:_LISTED]) + (f" and {more} more" if more > 0 else "")
 

@@ -8,6 +8,7 @@ from schedcheck._k8s.fields import Field, hint, shown
 from schedcheck._k8s.notes import Notes
 
 NAME_LABEL = "kubernetes.io/metadata.name"
+"""The label in which the API server gives every namespace its own name."""
 
 _METADATA = """name generateName namespace labels annotations uid resourceVersion generation
     creationTimestamp deletionTimestamp deletionGracePeriodSeconds ownerReferences finalizers
@@ -25,10 +26,12 @@ def name_of(item: Field) -> str:
 
 
 def namespace_of(item: Field) -> str:
+    """The object's namespace, or `default`."""
     return item["metadata"]["namespace"].text("default")
 
 
 def require_unique(items: Iterable[Field], *, namespaced: bool) -> None:
+    """Raises `InputError` if two of the objects have the same name."""
     seen: dict[tuple[str, str], Field] = {}
     for item in items:
         key = namespace_of(item) if namespaced else "", name_of(item)

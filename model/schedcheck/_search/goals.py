@@ -22,6 +22,8 @@ class Fault:
 
 @frozen
 class Witness(Generic[S, M]):
+    """A fault, and a run that shows it."""
+
     fault: Fault
     trace: Trace[S, M]
 
@@ -55,6 +57,7 @@ class BadCycle(Generic[S, M]):
 
 
 Goal = BadState[S] | BadStep[S, M] | BadCycle[S, M]
+"""A form of violation to search for."""
 
 
 def find(

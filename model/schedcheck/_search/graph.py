@@ -9,7 +9,7 @@ from typing import Any, Generic
 
 from schedcheck._base.errors import Unmodelled
 from schedcheck._search.budget import UNLIMITED, Budget
-from schedcheck._search.system import M, Packed, S, System, Trace
+from schedcheck._search.system import M, Packed, S, System, Trace, covering_of
 
 STATES_PER_BUDGET_CHECK = 128
 
@@ -130,7 +130,7 @@ def _explore(
     index = {state: n for n, state in enumerate(dict.fromkeys(roots or [system.initial]))}
     graph.states = states = list(index)
     graph.found_by.extend([-1] * len(states))
-    moves_of, covering, lookup = system.moves, system.covering, index.get
+    moves_of, covering, lookup = system.moves, covering_of(system), index.get
     targets, moves, first, found_by = graph.targets, graph.moves, graph.first, graph.found_by
     most = budget.states
     for node, state in enumerate(states):
@@ -174,9 +174,6 @@ def graph_of(system: System[S, M], trace: Trace[S, M]) -> Graph[S, M]:
 
         def moves(self, state: S) -> list[tuple[M, S]]:
             return list(taken.get(state, ()))
-
-        def covering(self, state: S) -> S | None:
-            return None
 
     graph = explore(Taken())
     graph.system, graph.gap = system, "only one run was followed"

@@ -25,7 +25,7 @@ M = TypeVar("M", bound=Move)
 
 
 class System(Protocol[S, M]):
-    """A transition system over immutable states."""
+    """A transition system over immutable states. See `covering_of` for an optional method."""
 
     @property
     def initial(self) -> S: ...
@@ -33,8 +33,14 @@ class System(Protocol[S, M]):
     def moves(self, state: S) -> list[tuple[M, S]]:
         """Every enabled event with each of its successors, always in the same order."""
 
-    def covering(self, state: S) -> S | None:
-        """Another state that can do all that this one can, and is not itself covered."""
+
+def covering_of(system: System[S, M]) -> Callable[[S], S | None]:
+    """The system's method `covering`, a reduction that it need not have.
+
+    `covering(state)` is another state that can do all that this one can and is not itself
+    covered, or None. A search that has reached that state does not go on from this one.
+    """
+    return getattr(system, "covering", lambda state: None)
 
 
 class Packed(System[int, M], Protocol[S_co, M]):
@@ -81,7 +87,7 @@ class Monitored(Generic[S, M]):
         ]
 
     def covering(self, state: tuple[S, Any]) -> tuple[S, Any] | None:
-        wider = self.system.covering(state[0])
+        wider = covering_of(self.system)(state[0])
         return None if wider is None else (wider, state[1])
 
     def lift(self, trace: Trace[S, M]) -> Trace[tuple[S, Any], M]:
@@ -105,6 +111,3 @@ class Restricted(Generic[S, M]):
 
     def moves(self, state: S) -> list[tuple[M, S]]:
         return [pair for pair in self.system.moves(state) if self.along(pair[0])]
-
-    def covering(self, state: S) -> S | None:
-        return None

@@ -14,6 +14,7 @@ class Ties:
         self.widths: list[int] = []
 
     def pick(self, options: Sequence[T]) -> T:
+        """One of the options. `every_outcome` runs the caller again for each of the others."""
         if len(options) == 1:
             return options[0]
         if len(self.widths) == len(self.script):
@@ -23,6 +24,7 @@ class Ties:
 
 
 def every_outcome(run: Callable[[Ties], T]) -> Iterator[T]:
+    """What `run` returns for each way to answer its calls of `Ties.pick`."""
     script: list[int] = []
     while True:
         ties = Ties(script)

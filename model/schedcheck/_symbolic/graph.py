@@ -5,7 +5,7 @@ from functools import cache
 from heapq import heappop, heappush
 from typing import Any
 
-from schedcheck._search.system import Move, System
+from schedcheck._search.system import Move, System, covering_of
 from schedcheck._symbolic.batch import Batch, Bits
 from schedcheck._symbolic.decisions import Decision, Tracker
 from schedcheck._symbolic.effort import Effort, Unfinished
@@ -117,7 +117,7 @@ class Reach:
 
     def _uncovered(self, node: int, bits: Bits) -> Bits:
         graph = self.graph
-        wider = graph.system.covering(graph.states[node])
+        wider = covering_of(graph.system)(graph.states[node])
         if wider is None or (cover := graph.index.get(wider)) not in self._unseen:
             return bits
         return bits & self._unseen[cover]

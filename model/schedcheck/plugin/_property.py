@@ -11,6 +11,7 @@ from schedcheck._search.goals import Witness
 from schedcheck._search.plan import Plan
 
 Severity = Literal["error", "warning", "notice"]
+"""How much a finding matters, the worst first."""
 
 
 @frozen

@@ -10,6 +10,8 @@ from attrs import frozen
 
 @frozen
 class Table:
+    """A table of text with a title, for a story's setup."""
+
     title: str
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]

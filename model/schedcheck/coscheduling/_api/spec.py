@@ -6,9 +6,9 @@ the default namespace is named `namespace/name`.
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
-from attrs import field, fields, frozen
+from attrs import evolve, field, fields, frozen
 
 from schedcheck.plugin import Amount, InputError, parse_quantity, round_up
 
@@ -136,8 +136,13 @@ class Scenario:
     arrivals: Arrivals = field(default="any", kw_only=True)
     assumptions: tuple[str, ...] = field(default=(), kw_only=True)
 
+    def replace(self, **changes: Any) -> "Scenario":
+        """A copy in which the named fields have these values."""
+        return evolve(self, **changes)
+
     @property
     def pending(self) -> tuple[Pod, ...]:
+        """The pods that do not run yet."""
         return tuple(pod for pod in self.pods if pod.node is None)
 
 

@@ -46,13 +46,13 @@ def coincidence(model: Model, before: State, step: Step, after: State) -> list[s
     if step.tried is None:
         return []
     things = []
-    for word, *details in model.facts(before, step, after):
-        if word == "race":
-            things += [_timer(model, timer) for timer in details[0]]
-        elif word == "expiring":
-            things.append(
-                f"the expiry of a cache entry for {model.scenario.groups[details[0]].name}"
-            )
+    for fact in model.facts(before, step, after):
+        match fact:
+            case "race", racing:
+                things += [_timer(model, timer) for timer in racing]
+            case "expiring", group:
+                name = model.scenario.groups[group].name
+                things.append(f"the expiry of a cache entry for {name}")
     if not things:
         return []
     outcomes = [state for each, state in model.moves(before) if each == step]

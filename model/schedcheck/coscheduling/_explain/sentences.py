@@ -68,7 +68,7 @@ class Teller:
         return f"{seconds(step.elapsed)} pass."
 
     def _pop(self, pod: int) -> str:
-        heap, name = self.before.heap, self._names([pod])
+        heap, name = self.before.active_q, self._names([pod])
         if not heap:
             return f"activeQ is empty, so the scheduler takes {name} from backoffQ early."
         less = self.model.setting.order.less(self.before.ranks)

@@ -69,7 +69,7 @@ def _setup(model: Model) -> tuple[Table, ...]:
 def _holders(model: Model, state: State) -> Iterator[Holder]:
     room = model.setting.room
     for number, node in enumerate(model.scenario.nodes):
-        free = room.free(number, room.tenants(number, state.nodes))
+        free = room.free(number, room.pods_on(number, state.nodes))
         gauges = []
         for name, capacity, left in zip(room.resources, room.capacity[number], free, strict=True):
             if name != "pods" or name in dict(node.allocatable):

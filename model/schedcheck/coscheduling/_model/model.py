@@ -18,7 +18,7 @@ from schedcheck.coscheduling._scheduler.cycle import (
     due,
     next_pod,
 )
-from schedcheck.coscheduling._scheduler.policy import OUTSIDE_EVENTS, Policy
+from schedcheck.coscheduling._scheduler.policy import ORDERS_WITHOUT_NAMES, OUTSIDE_EVENTS, Policy
 from schedcheck.coscheduling._scheduler.queue import Fact
 from schedcheck.coscheduling._scheduler.state import (
     ABSENT,
@@ -90,14 +90,11 @@ class Model:
         if self.scenario.arrivals == "listed":
             return index - 1 if index else None
         pods, pod = self.setting.pods, self.setting.pods[index]
-        # Names order siblings, and a proposal may read anything.
-        if not symmetric or pod.group or self.policy.name != self.policy.release:
+        # Names order siblings, and an unknown comparator may read any pod's name.
+        if not symmetric or pod.group or self.policy.less not in ORDERS_WITHOUT_NAMES:
             return None
         kinds = [(p.requests, p.group, p.priority, p.preempts) for p in pods]
         return next((p for p in reversed(range(index)) if kinds[p] == kinds[index]), None)
-
-    def covering(self, state: State) -> State | None:
-        return None
 
     def moves(self, state: State) -> list[tuple[Step, State]]:
         return [
@@ -140,7 +137,7 @@ class Model:
 
     def _attempt(self, state: State) -> Sequence[State]:
         pod = next_pod(self.setting, state)
-        return () if pod is None else self._outcomes(state, lambda cycle: cycle.attempt(pod))
+        return () if pod is None else self._outcomes(state, lambda cycle: cycle.schedule_one(pod))
 
     def _actions(self, state: State) -> Iterator[_Action]:
         setting = self.setting
@@ -148,12 +145,12 @@ class Model:
         for timer in timers:
             yield self._timers[timer], _calling(Cycle.fire, timer)
         if pod is not None:
-            yield self._tries[pod], _calling(Cycle.attempt, pod)
+            yield self._tries[pod], _calling(Cycle.schedule_one, pod)
         if ABSENT in state.places:
             yield from self._arrivals(state)
         if UNSCHEDULABLE in state.places or WAITING in state.places or self._replaying:
             for step, event in self._outside:
-                yield step, _calling(Cycle.signal, event)
+                yield step, _calling(Cycle.on_event, event)
         if not timers and (spinning := () if pod is None else self.spinning(state)) is not None:
             yield from self._waits(state, spinning)
 
@@ -164,7 +161,7 @@ class Model:
             return
         for pod, earlier in enumerate(self._follows):
             if places[pod] == ABSENT and (earlier is None or places[earlier] != ABSENT):
-                yield self._creations[pod], _calling(Cycle.create, pod)
+                yield self._creations[pod], _calling(Cycle.add, pod)
 
     def _waits(self, state: State, spinning: Sequence[int]) -> Iterator[_Action]:
         """Up to the next timer, and one tick if something may happen before then."""
@@ -213,7 +210,7 @@ def _calling(method: Callable[..., object], *arguments: object) -> Callable[[Cyc
 
 def _create_all(cycle: Cycle) -> None:
     for pod in range(len(cycle.places)):
-        cycle.create(pod)
+        cycle.add(pod)
 
 
 @cache

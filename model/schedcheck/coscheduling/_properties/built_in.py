@@ -111,13 +111,14 @@ def _why_never_bound(model: Model, trace: Trace[State, Step], victim: int) -> Ca
     gang = [victim] if group is None else model.setting.members[group]
     causes = set()
     for before, step, after in loop_of(trace):
-        for word, *details in model.facts(before, step, after):
-            if word == "no-room" and details[0] in gang:
-                causes.add(RESERVED if set(details[1]) - set(gang) else MISFIT)
-            elif word == "refused-resources" and details[0] == group:
-                causes.add(RESERVED)
-            elif word == "timeout" and details[0] == group:
-                causes.add(_why_timed_out(model, trace, gang))
+        for fact in model.facts(before, step, after):
+            match fact:
+                case "no-room", pod, waiting if pod in gang:
+                    causes.add(RESERVED if set(waiting) - set(gang) else MISFIT)
+                case "refused-resources", refused if refused == group:
+                    causes.add(RESERVED)
+                case "timeout", timed_out, _ if timed_out == group:
+                    causes.add(_why_timed_out(model, trace, gang))
     ranked = RESERVED, MISFIT, TOO_SLOW, TOO_LARGE, IN_TURN
     return next((cause for cause in ranked if cause in causes), DENIED)
 
@@ -161,26 +162,26 @@ def _plan_queue_order(model: Model) -> Plan:
         return [Fault(NOT_AN_ORDER, tuple(pods[pod].name for pod in found))] if found else []
 
     def wrong_pops(before: State, step: Step, after: State) -> Iterator[Fault]:
-        if step.tried is not None and not disordered(before.ranks, frozenset(before.heap)):
+        if step.tried is not None and not disordered(before.ranks, frozenset(before.active_q)):
             less = order.less(before.ranks)
-            for pod in before.heap[1:]:
+            for pod in before.active_q[1:]:
                 if less(pod, step.tried):
                     yield Fault(WRONG_POP, (pods[step.tried].name, pods[pod].name))
 
     def faults(state: State) -> list[Fault]:
-        return disordered(state.ranks, frozenset(state.heap))
+        return disordered(state.ranks, frozenset(state.active_q))
 
     return Plan(
         model,
         [BadState(faults), BadStep(wrong_pops)],
-        relevant=lambda state, _: len(state.heap) > 1,
+        relevant=lambda state, _: len(state.active_q) > 1,
         idle="activeQ never holds two pods",
     )
 
 
 def _order_cause(model: Model, witness: Witness[State, Step]) -> str:
     trace, order = witness.trace, model.setting.order
-    broken = any(contradiction(order.less(s.ranks), sorted(s.heap)) for s in trace.states)
+    broken = any(contradiction(order.less(s.ranks), sorted(s.active_q)) for s in trace.states)
     return (BAD_COMPARATOR if broken else STALE_KEY).code
 
 

@@ -1,4 +1,4 @@
-"""Timestamps as a rank order, and the policy's comparator over them."""
+"""`Less` on pods by number. A state keeps only the order of timestamps, not their values."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
@@ -20,25 +20,26 @@ _CACHED_ORDERS = 4096
 
 
 class Order:
-    """Only clocks that the comparator reads are kept: the others would multiply the states.
+    """The policy's comparator. `clocks` numbers, for each pod, the timestamps that it reads.
 
-    They are found by trying the comparator out. Reading any other later is an error.
+    The others are left out, as they would multiply the states. Those that it reads are found by
+    calling it on random times, and reading any other later is an error.
     """
 
     def __init__(self, pods: Sequence[Pod], policy: Policy) -> None:
         self._pods, self._policy = pods, guarded(policy)
         self._by_time = isinstance(policy.less, ByTime)
-        read = self._probe()
+        read = self._clocks_read()
         numbers: dict[tuple[str | None, Clock], int] = {}
         self.clocks: list[dict[Clock, int]] = [{} for _ in pods]
         for (index, pod), clock in product(enumerate(pods), get_args(Clock)):
-            if (key := _owned(pod, clock)) in read:
+            if (key := _owner_and_clock(pod, clock)) in read:
                 self.clocks[index][clock] = numbers.setdefault(key, len(numbers))
         self.less: Callable[[Ranks], Less] = lru_cache(_CACHED_ORDERS)(self._less)
 
     @property
     def pops_least(self) -> bool:
-        """Whether the order is total and no queued pod's place in it changes unnoticed."""
+        """Whether the root is always the least: the order is total, and no sort time goes stale."""
         moving = [
             clocks[clock]
             for clocks in self.clocks
@@ -48,13 +49,13 @@ class Order:
         steady = self._policy.repairs_heap or len(moving) == len(set(moving))
         return steady and self._by_time
 
-    def _probe(self) -> set[tuple[str | None, Clock]]:
+    def _clocks_read(self) -> set[tuple[str | None, Clock]]:
         random = Random(0)
         read: set[tuple[str | None, Clock]] = set()
         times: dict[tuple[str | None, Clock], int] = {}
 
         def time(pod: Pod, clock: Clock) -> int:
-            key = _owned(pod, clock)
+            key = _owner_and_clock(pod, clock)
             if key[0] is None:
                 return 0
             read.add(key)
@@ -79,7 +80,7 @@ class Order:
             pod = self._pods[index]
             if (number := self.clocks[index].get(clock)) is not None:
                 return ranks.index(number) + 1 if number in ranks else 0
-            if _owned(pod, clock)[0] is None:
+            if _owner_and_clock(pod, clock)[0] is None:
                 return 0
             raise PolicyError(
                 f"policy {self._policy.name}: less reads the {clock} time of {pod.name} too "
@@ -90,7 +91,7 @@ class Order:
         return cache(lambda a, b: bool(self._policy.less(views[a], views[b])))
 
 
-def _owned(pod: Pod, clock: Clock) -> tuple[str | None, Clock]:
+def _owner_and_clock(pod: Pod, clock: Clock) -> tuple[str | None, Clock]:
     return pod.group if clock.startswith("group") else pod.name, clock
 
 

@@ -14,6 +14,7 @@ Setback = Literal["minResources", "PostFilter", "Unreserve"]
 Event = Literal["pod-deleted", "pod-bound", "group-changed", "flush"]
 OUTSIDE_EVENTS: tuple[Event, ...] = ("pod-deleted", "group-changed")
 Clock = Literal["created", "queued", "tried", "group-created", "group-failed", "group-tried"]
+"""The timestamps that a comparator can read through a `QueuedPod`."""
 
 
 @frozen
@@ -40,10 +41,12 @@ class QueuedPod:
 
     @property
     def last_attempt(self) -> int:
+        """When the pod was last popped."""
         return self._read("tried")
 
     @property
     def group_created(self) -> int:
+        """When the pod's PodGroup was created."""
         return self._read("group-created")
 
     @property
@@ -53,6 +56,7 @@ class QueuedPod:
 
     @property
     def group_last_attempt(self) -> int:
+        """When a pod of its group was last popped."""
         return self._read("group-tried")
 
 
@@ -85,19 +89,19 @@ class Policy:
     name: str
     release: str
     less: Callable[[QueuedPod, QueuedPod], bool]
-    """The order of activeQ."""
+    """`Less`: the order of activeQ."""
     repairs_heap: bool
     """Whether activeQ is put in order again when a group's time changes."""
     gathers: bool
     """Whether the plugin's PreFilter, PostFilter, Permit and Unreserve run."""
     activates: Callable[[Gang], bool]
-    """Whether a pod that starts to wait, and is counted as assigned, fetches its siblings."""
+    """Whether Permit calls `ActivateSiblings`. The pod that starts to wait counts as assigned."""
     rejects: Callable[[Gang, Stage], bool]
     """Whether PostFilter rejects the group of a pod that failed at this stage."""
     denies: Callable[[Gang, Setback, Timers], int]
     """For how many seconds PreFilter refuses the group after this setback."""
     wakes: Callable[[Event, Stage], bool]
-    """Whether an event wakes an unschedulable pod that failed at this stage."""
+    """`isPodWorthRequeuing`: whether an event wakes a pod in the pool that failed at this stage."""
     retries: Callable[[Event, Stage], bool]
     """Whether a pod that fails at this stage goes to backoffQ for an event that it missed."""
     remembers_events: bool
@@ -128,7 +132,7 @@ class Policy:
 
 
 def guarded(policy: Policy) -> Policy:
-    """The policy, with errors and impurity in the functions that a user supplied made plain."""
+    """The policy, in which a user's function that raises or is not pure gives a `PolicyError`."""
     release, pieces = RELEASES[policy.release], {}
     for piece in fields_dict(Policy):
         value, label = getattr(policy, piece), f"policy {policy.name}: {piece}"
@@ -138,15 +142,22 @@ def guarded(policy: Policy) -> Policy:
 
 
 def _last_queued(pod: QueuedPod) -> int:
+    """The time by which kube-scheduler's own `PrioritySort` sorts."""
     return pod.timestamp
 
 
 def _creation(pod: QueuedPod) -> int:
+    """`GetCreationTimestamp`, up to v0.33.5."""
     return pod.group_created or pod.initial_attempt
 
 
 def _failure_or_creation(pod: QueuedPod) -> int:
+    """`GetCreationTimestamp`, from v0.34.7."""
     return pod.group_failed or _creation(pod)
+
+
+ORDERS_WITHOUT_NAMES = (ByTime(_last_queued), ByTime(_creation), ByTime(_failure_or_creation))
+"""Comparators under which no pod without a group ties with another, so its name never matters."""
 
 
 def _never(gang: Gang) -> bool:
@@ -173,7 +184,7 @@ def _short_by_a_tenth_after_filter(gang: Gang, stage: Stage) -> bool:
     return stage == "Filter" and _short_by_more_than(gang, 10)
 
 
-def _short_by_the_setting(gang: Gang, stage: Stage) -> bool:
+def _short_by_reject_percentage(gang: Gang, stage: Stage) -> bool:
     return _short_by_more_than(gang, gang.reject_percentage)
 
 
@@ -249,7 +260,9 @@ _V33 = _release(
     pops_backoff=True,
     max_unschedulable=300,
 )
-_V34 = _release(_V33, "v0.34.7", less=ByTime(_failure_or_creation), rejects=_short_by_the_setting)
+_V34 = _release(
+    _V33, "v0.34.7", less=ByTime(_failure_or_creation), rejects=_short_by_reject_percentage
+)
 _DEFAULT = _release(_V34, "default", less=ByTime(_last_queued), gathers=False)
 
 RELEASES: Mapping[str, Policy] = MappingProxyType(

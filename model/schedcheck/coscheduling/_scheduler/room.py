@@ -15,6 +15,8 @@ _MOST_PACKINGS = 100_000
 
 
 class Room:
+    """The nodes' resources. An amount of each is a tuple in the order of `resources`."""
+
     def __init__(self, scenario: Scenario) -> None:
         self._pods, self._nodes = scenario.pending, scenario.nodes
         self._groups = {group.name: group for group in scenario.groups}
@@ -38,39 +40,42 @@ class Room:
     def need(self, pod: Pod) -> _Vector:
         return self._vector(dict(pod.requests) | {"pods": 1})
 
-    def tenants(self, node: int, placement: Placement) -> list[Pod]:
+    def pods_on(self, node: int, placement: Placement) -> list[Pod]:
+        """The pods that run on the node, or have reserved it."""
         placed = [pod for pod, at in zip(self._pods, placement, strict=True) if at == node]
         return self._running[self._nodes[node].name] + placed
 
-    def free(self, node: int, tenants: Iterable[Pod]) -> _Vector:
+    def free(self, node: int, pods: Iterable[Pod]) -> _Vector:
+        """What these pods leave of the node's allocatable."""
         left = self.capacity[node]
-        for pod in tenants:
+        for pod in pods:
             left = _minus(left, self.need(pod))
         return left
 
     def _fitting(self, pod: int, placement: Placement) -> tuple[int, ...]:
-        """The nodes with room for the pod, and only the first of several empty, equal ones."""
+        """Filter: the nodes with room for the pod. Of equal empty nodes, only the first."""
         found: dict[object, int] = {}
         for node, capacity in enumerate(self.capacity):
-            tenants = self.tenants(node, placement)
-            if _fits(self.need(self._pods[pod]), self.free(node, tenants)):
-                found.setdefault(node if tenants else capacity, node)
+            pods = self.pods_on(node, placement)
+            if _fits(self.need(self._pods[pod]), self.free(node, pods)):
+                found.setdefault(node if pods else capacity, node)
         return tuple(found.values())
 
     def _could_preempt(self, index: int, placement: Placement) -> bool:
+        """Whether a pod that fits nowhere would fit on a node without its lower priorities."""
         pod = self._pods[index]
         if not pod.preempts or self.fitting(index, placement):
             return False
         for node in range(len(self._nodes)):
-            staying = [p for p in self.tenants(node, placement) if p.priority >= pod.priority]
+            staying = [p for p in self.pods_on(node, placement) if p.priority >= pod.priority]
             if _fits(self.need(pod), self.free(node, staying)):
                 return True
         return False
 
     def _has_min_resources(self, group: PodGroup, placement: Placement) -> bool:
-        """PreFilter's check: the cluster's free room, with the group's own counted as free."""
+        """`CheckClusterResource`: whether all free room, and the group's own, is enough."""
         free = [
-            self.free(node, (p for p in self.tenants(node, placement) if p.group != group.name))
+            self.free(node, (p for p in self.pods_on(node, placement) if p.group != group.name))
             for node in range(len(self._nodes))
         ]
         need = self._vector(dict(group.min_resources) | {"pods": group.min_member})
@@ -80,15 +85,15 @@ class Room:
         self, pod: int, bound: Placement, pending: tuple[int, ...], gathers: bool
     ) -> bool:
         """Whether the pod fits beside the bound pods, with enough siblings to make a quorum."""
-        tenants = [self.tenants(node, bound) for node in range(len(self._nodes))]
-        free = tuple(sorted(self.free(node, each) for node, each in enumerate(tenants)))
+        pods = [self.pods_on(node, bound) for node in range(len(self._nodes))]
+        free = tuple(sorted(self.free(node, each) for node, each in enumerate(pods)))
         name, need = self._pods[pod].group, self.need(self._pods[pod])
         if name is None or not gathers:
             return any(_fits(need, room) for room in free)
         group = self._groups[name]
         if group.min_resources and not self.has_min_resources(group, bound):
             return False
-        short = group.min_member - sum(p.group == name for each in tenants for p in each) - 1
+        short = group.min_member - sum(p.group == name for each in pods for p in each) - 1
         siblings = [self._pods[p] for p in pending if p != pod and self._pods[p].group == name]
         return _packs(name, need, sorted(map(self.need, siblings)), short, free)
 
@@ -111,6 +116,7 @@ def _packs(
 
 
 def _placed(need: _Vector, free: tuple[_Vector, ...]) -> Iterable[tuple[_Vector, ...]]:
+    """The room left after each different way to put one pod on a node."""
     for at, room in enumerate(free):
         if _fits(need, room) and free[at - 1 : at] != (room,):
             yield tuple(sorted((*free[:at], _minus(room, need), *free[at + 1 :])))

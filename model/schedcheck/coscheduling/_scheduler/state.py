@@ -10,7 +10,6 @@ from schedcheck.coscheduling._api.spec import FLUSH_SECONDS, PodGroup, Scenario,
 from schedcheck.coscheduling._scheduler.order import Order, Ranks
 from schedcheck.coscheduling._scheduler.policy import (
     OUTSIDE_EVENTS,
-    RELEASES,
     Policy,
     Stage,
     guarded,
@@ -24,19 +23,25 @@ _LONGEST_PERMIT_WAIT = 900
 
 
 class State(NamedTuple):
+    """The queue and the plugin's caches. Each tuple is by pod, unless it says otherwise."""
+
     places: tuple[int, ...]
+    """Where each pod is, from `ABSENT` to `BOUND`."""
     nodes: Placement
+    """The node that each pod is bound to, or has reserved."""
     ages: tuple[int, ...]
-    """The time since each pod failed or began to wait, or another that comes to the same."""
+    """The time since each pod failed or began to wait. `Queue.elapse` may round it up."""
     failures: tuple[int, ...]
-    """Counted only as far as they lengthen the backoff."""
+    """Each pod's failed attempts, counted only as far as they lengthen the backoff."""
     stages: tuple[Stage | None, ...]
     """Where each pod in the unschedulable pool failed."""
     missed: frozenset[int]
     """The waiting pods that will go to backoffQ if they are turned away."""
-    heap: tuple[int, ...]
+    active_q: tuple[int, ...]
+    """activeQ, as the array of its heap."""
     ranks: Ranks
-    phase: int
+    """The order of the timestamps that `Less` reads."""
+    since_flush: int
     """The time since the last flush."""
     denied: tuple[int, ...]
     """The time left for which PreFilter refuses each group, or `EXPIRED`."""
@@ -45,7 +50,10 @@ class State(NamedTuple):
 
 
 class Setting:
-    """With `sorts`, activeQ is kept as a sorted list wherever a heap would behave like one."""
+    """What does not change during a run of one scenario under one policy.
+
+    With `sorts`, activeQ is kept as a sorted list wherever a heap would behave like one.
+    """
 
     def __init__(self, scenario: Scenario, policy: Policy, *, sorts: bool) -> None:
         self.scenario, self.policy = scenario, guarded(policy)
@@ -73,7 +81,7 @@ class Setting:
         )
 
     def _backoffs(self) -> list[int]:
-        """The backoff by number of failures, up to the first that lasts the most ticks."""
+        """`calculateBackoffDuration` by number of failures, until more change nothing."""
         timers = self.scenario.timers
         backoff, most = milliseconds(timers.initial_backoff), milliseconds(timers.max_backoff)
         backoffs = [0]
@@ -83,14 +91,16 @@ class Setting:
         return [*backoffs, most] if backoffs[1:] else [most]
 
     def whole_ticks(self, time: int) -> int:
+        """The time, rounded up to a multiple of the tick."""
         return -(-time // self.tick) * self.tick
 
-    def until_flushed(self, age: int, phase: int) -> int:
+    def until_flushed(self, age: int, since_flush: int) -> int:
         """The time for which a pod of this age has yet to stay in the unschedulable pool."""
         soonest = max(self.max_unschedulable + 1 - age, 0)
-        return soonest + -(phase + soonest) % FLUSH
+        return soonest + -(since_flush + soonest) % FLUSH
 
     def start(self) -> State:
+        """The state in which no pending pod has been created."""
         count, expired = len(self.pods), (EXPIRED,) * len(self.members)
         ranks = [
             self.order.clocks[members[0]].get("group-created")
@@ -104,9 +114,9 @@ class Setting:
             failures=(0,) * count,
             stages=(None,) * count,
             missed=frozenset(),
-            heap=(),
+            active_q=(),
             ranks=tuple(clock for clock in ranks if clock is not None),
-            phase=0,
+            since_flush=0,
             denied=expired,
             permitted=expired,
         )
@@ -118,10 +128,11 @@ class Setting:
         places = state.places
         bound = tuple(node if places[p] == BOUND else NOWHERE for p, node in enumerate(state.nodes))
         pending = tuple(p for p, place in enumerate(places) if place not in (ABSENT, BOUND))
-        return self.room.could_bind(pod, bound, pending, RELEASES[self.policy.release].gathers)
+        return self.room.could_bind(pod, bound, pending, self.policy.gathers)
 
 
 def permit_wait(scenario: Scenario, group: PodGroup) -> int:
+    """`GetWaitTimeDuration`, in seconds, within the limit that kube-scheduler sets on Permit."""
     return min(group.schedule_timeout or scenario.timers.permit_wait, _LONGEST_PERMIT_WAIT)
 
 
@@ -130,7 +141,7 @@ def max_unschedulable(scenario: Scenario, policy: Policy) -> int:
 
 
 def tick(scenario: Scenario, policy: Policy) -> float:
-    """By default, the longest step that measures every timer that can end in an event."""
+    """The seconds by which time moves. By default, the most that divides every timer."""
     waits = [permit_wait(scenario, group) for group in scenario.groups if policy.gathers]
     timers = FLUSH_SECONDS, scenario.timers.max_backoff, max_unschedulable(scenario, policy), *waits
     return scenario.attempt or scenario.tick or gcd(*timers)

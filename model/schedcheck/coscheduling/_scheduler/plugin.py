@@ -1,0 +1,130 @@
+"""The coscheduling plugin's extension points. Its `Less` is in `policy`."""
+
+from schedcheck.coscheduling._api.spec import milliseconds
+from schedcheck.coscheduling._scheduler.policy import Gang, Setback, Stage
+from schedcheck.coscheduling._scheduler.queue import Queue
+from schedcheck.coscheduling._scheduler.state import (
+    ABSENT,
+    BACKOFF,
+    BOUND,
+    EXPIRED,
+    UNSCHEDULABLE,
+    WAITING,
+)
+
+
+class Plugin(Queue):
+    """`Coscheduling` and its `PodGroupManager`, acting on the queue."""
+
+    def pre_filter(self, group: int) -> bool:
+        """`PreFilter`: whether a pod of this group may go on to Filter.
+
+        It may not if the group failed recently, has too few pods, or lacks its `minResources`.
+        """
+        gang, scenario = self._gang(group), self.setting.scenario
+        if self._is_cached(self.denied, group):
+            self.note("refused-denied", group)
+            return False
+        if gang.existing < gang.min_member:
+            self.note("refused-few", group, gang)
+            return False
+        if not scenario.groups[group].min_resources or self._is_cached(self.permitted, group):
+            return True
+        if self.setting.room.has_min_resources(scenario.groups[group], tuple(self.nodes)):
+            self.permitted[group] = milliseconds(scenario.timers.permit_wait)
+            return True
+        self.note("refused-resources", group)
+        self._deny(group, "minResources")
+        return False
+
+    def post_filter(self, group: int, stage: Stage) -> bool:
+        """`PostFilter`: rejects the group of a pod that failed, or spares it. True if rejected."""
+        enabled = self.setting.scenario.post_filter
+        if not enabled or not self.policy.rejects(self._gang(group), stage):
+            return False
+        self.note("rejected", group, self.waiting_pods(group))
+        self._mark_failure(group, "PostFilter")
+        return True
+
+    def permit(self, pod: int, group: int | None) -> None:
+        """`Permit`: binds the pod and its waiting siblings if they make a quorum. Else it waits."""
+        if group is None:
+            self.note("bound", pod, self.nodes[pod], [])
+            self.bind([pod])
+            return
+        gang = self._gang(group, newly_assigned=1)
+        if gang.assigned >= gang.min_member:
+            self.note("bound", pod, self.nodes[pod], self.waiting_pods(group))
+            self.stamp(pod, "group-failed", erase=True)  # `ClearPodGroupScheduleFailure`
+            self.bind([pod, *self.waiting_pods(group)])
+            return
+        self.note("waits", pod, self.nodes[pod], gang)
+        if self.missed_event(pod, "Permit"):
+            self.missed |= {pod}
+        if self.policy.activates(gang):
+            self._activate_siblings(group)
+        self.places[pod] = WAITING
+
+    def unreserve(self, group: int) -> None:
+        """`Unreserve`: the first waiting pod to give up its room turns the others away too."""
+        if waiting := self.waiting_pods(group):
+            self._mark_failure(group, "Unreserve")
+            # They return in any order, which matters only if `Less` reads when they did.
+            order_matters = "queued" in self.setting.order.clocks[waiting[0]]
+            while waiting:
+                pod = self.ties.pick(waiting) if order_matters else waiting[0]
+                waiting = [each for each in waiting if each != pod]
+                self.add_unschedulable(pod, "Permit")
+            if self.policy.announces_release:
+                self.on_event("pod-deleted")
+
+    def waiting_pods(self, group: int) -> list[int]:
+        """The group's pods that wait at Permit."""
+        return [pod for pod in self.setting.members[group] if self.places[pod] == WAITING]
+
+    def _activate_siblings(self, group: int) -> None:
+        """`ActivateSiblings`: moves the group's pods to activeQ, whatever backoff they have left.
+
+        For a sibling that waits at Permit, this counts as an event that it missed.
+        """
+        if self.policy.remembers_events:
+            self.missed = self.missed.union(self.waiting_pods(group))
+        members = self.setting.members[group]
+        siblings = [pod for pod in members if self.places[pod] in (BACKOFF, UNSCHEDULABLE)]
+        self.note("activated", siblings)
+        self.move_to_active(siblings)
+
+    def _mark_failure(self, group: int, setback: Setback) -> None:
+        """Denies the group, then `DeletePermittedPodGroup` and `MarkPodGroupScheduleFailure`."""
+        self._deny(group, setback)
+        self.permitted[group] = EXPIRED
+        if members := self.setting.members[group]:
+            self.stamp(members[0], "group-failed")
+
+    def _deny(self, group: int, setback: Setback) -> None:
+        """`AddDeniedPodGroup`, later `BackoffPodGroup`: has PreFilter refuse the group for a time.
+
+        A refusal that is still running is not extended.
+        """
+        seconds = self.policy.denies(self._gang(group), setback, self.setting.scenario.timers)
+        if seconds and not self._is_cached(self.denied, group):
+            self.denied[group] = milliseconds(seconds)
+            self.note("denied", group, seconds)
+
+    def _is_cached(self, time_left: list[int], group: int) -> bool:
+        """Whether the group's cache entry is live. One that expires at this instant may be."""
+        if time_left[group] == 0:
+            self.note("expiring", group)
+            time_left[group] = self.ties.pick((EXPIRED, 0))
+        return time_left[group] != EXPIRED
+
+    def _gang(self, group: int, newly_assigned: int = 0) -> Gang:
+        """Counts the group's pods. `assigned` is `GetAssignedPodCount`."""
+        setting = self.setting
+        places, running = [self.places[p] for p in setting.members[group]], setting.running[group]
+        return Gang(
+            min_member=setting.scenario.groups[group].min_member,
+            existing=running + len(places) - places.count(ABSENT),
+            assigned=running + places.count(WAITING) + places.count(BOUND) + newly_assigned,
+            reject_percentage=setting.scenario.reject_percentage,
+        )
