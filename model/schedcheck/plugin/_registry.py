@@ -33,9 +33,12 @@ def scheduler_named(system: str) -> Scheduler:
 @cache
 def _loaded(system: str) -> Scheduler:
     entry = _entries()[system]
+    if rivals := {each.value for each in entry_points(group=GROUP, name=system)} - {entry.value}:
+        named = " and ".join(sorted({entry.value, *rivals}))
+        raise InputError(f"{named} are each installed as the plugin {system}; keep only one")
     try:
         scheduler = entry.load()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"the plugin {system} ({entry.value}) does not load: {error!r}") from error
     if not isinstance(scheduler, Scheduler) or scheduler.name != system:
         raise InputError(f"the plugin {system} ({entry.value}) is not a Scheduler of that name")
@@ -50,10 +53,17 @@ def scheduler_of(scenario: Scenario) -> Scheduler:
         module = _entries()[system].module
         return not home.startswith(f"{module.rpartition('.')[0] or module}.")
 
+    broken = []
     for system in sorted(systems(), key=elsewhere):
-        if isinstance(scenario, (scheduler := _loaded(system)).scenario_type):
+        try:
+            scheduler = _loaded(system)
+        except InputError as error:
+            broken.append(str(error))
+            continue
+        if isinstance(scenario, scheduler.scenario_type):
             return scheduler
-    raise InputError(f"expected a Scenario of {' or '.join(systems())}, not {scenario!r}")
+    expected = f"expected a Scenario of {' or '.join(systems())}, not {scenario!r}"
+    raise InputError("; ".join([expected, *broken]))
 
 
 def release_named(scheduler: Scheduler, release: str | None) -> Policy:

@@ -101,7 +101,10 @@ class Scheduler(ABC):
 
     @abstractmethod
     def simpler(self, scenario: Scenario, *, keep_configuration: bool) -> Iterable[Scenario]:
-        """Scenarios one step simpler, the boldest first. Invalid ones are skipped by the caller."""
+        """Scenarios one step simpler, the boldest first. Invalid ones are skipped by the caller.
+
+        No chain of such steps may return to where it began.
+        """
 
     @abstractmethod
     def size(self, scenario: Scenario) -> tuple[int, ...]:
