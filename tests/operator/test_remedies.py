@@ -11,11 +11,6 @@ from tests.data import SCENARIOS
 pytestmark = pytest.mark.filterwarnings("ignore:.*does nothing")
 
 
-@pytest.fixture(autouse=True)
-def _no_remembered_advice(monkeypatch):
-    monkeypatch.setattr(_remedies, "_ADVISED", {})
-
-
 def finding(name, release="v0.19.2", checked="preemption-loop"):
     scenario = schedcheck.load(SCENARIOS / f"{name}.yaml")
     return schedcheck.check(scenario, release, checked).counterexamples[0]

@@ -16,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from schedcheck import InputError, load_counterexample
+from schedcheck._analyses.describe import describe
 from schedcheck._analyses.exports import exported
 from schedcheck._cli.export import FORMATS
 from schedcheck._reports.store import save
@@ -65,7 +66,7 @@ def test_in_the_folder_and_on_its_pages(case, tmp_path):
         Parsed(on_github((path.parent / "README.md").read_text())),
     )
     assert not {"img", "script", "b", "del"} & {*page.tags, *index.tags}
-    assert (page.tags.count("h1"), page.tags.count("pre"), index.tags.count("td")) == (1, 3, 6)
+    assert (page.tags.count("h1"), page.tags.count("pre"), index.tags.count("td")) == (1, 4, 8)
     for name, link in (*page.attributes, *index.attributes):
         assert name != "href" or link.startswith((found.id, "https://github.com/kubernetes"))
     assert all(f"\n{each.name}\n" in page.text for each in found.scenario.workloads)
@@ -76,11 +77,11 @@ def test_in_the_folder_and_on_its_pages(case, tmp_path):
 @cases
 def test_in_html_and_svg(case):
     found = hostile(*case)
-    page = Parsed(FORMATS["html"](found))
+    page = Parsed(FORMATS["html"](describe(found)))
     assert (page.tags.count("script"), page.tags.count("img")) == (1, 0)
     assert not [name for name, _ in page.attributes if name.startswith("on")]
     assert HOSTILE[3] in page.text
-    picture = ElementTree.fromstring(FORMATS["svg"](found))
+    picture = ElementTree.fromstring(FORMATS["svg"](describe(found)))
     assert {each.tag.partition("}")[2] for each in picture.iter()} == {
         "svg",
         "title",
@@ -95,7 +96,7 @@ def test_in_a_regression_test(case):
     found = hostile(*case)
     assigned = {
         node.targets[0].id: node.value
-        for node in ast.parse(FORMATS["pytest"](found)).body
+        for node in ast.parse(FORMATS["pytest"](describe(found))).body
         if isinstance(node, ast.Assign)
     }
     assert ast.literal_eval(assigned["FINDING"]) == found._story.headline

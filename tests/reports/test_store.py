@@ -9,6 +9,7 @@ import pytest
 from attrs import evolve
 
 from schedcheck import InputError, load_counterexample
+from schedcheck._analyses.remedies import with_remedies
 from schedcheck._findings.counterexample import from_recording
 from schedcheck._findings.real_runs import real_recording
 from schedcheck._findings.recording import Recording, load_recording
@@ -30,7 +31,7 @@ def contents(folder):
 
 
 def page_of(found, folder):
-    return save(found, folder).with_suffix(".md").read_text()
+    return save(with_remedies(found), folder).with_suffix(".md").read_text()
 
 
 def test_a_page_tells_the_whole_finding(tmp_path):
@@ -52,7 +53,11 @@ def test_a_page_tells_the_whole_finding(tmp_path):
 
 @pytest.mark.parametrize("path", [LOOP, RETRIES, DERIVED, OWN, COSCHEDULING], ids=lambda p: p.stem)
 def test_the_commands_on_a_page_reproduce_it(path, run, tmp_path):
-    found = load_counterexample(path, own.unsticky if path == DERIVED else None)
+    found = from_recording(
+        load_recording(path),
+        own.unsticky if path == DERIVED else None,
+        own.calm if path == OWN else None,
+    )
     replay, check = re.findall("(?m)^schedcheck ((?:replay|check) .*)", page_of(found, tmp_path))
     assert run(*shlex.split(replay)).exit_code == 0
     (result,) = json.loads(run(*shlex.split(check), "--json").stdout)["results"]

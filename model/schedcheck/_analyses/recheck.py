@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from schedcheck._analyses.coverage import Search
-from schedcheck._analyses.remedies import Advice, Remedy, advise_all
+from schedcheck._analyses.remedies import Advice, Remedy, advise
 from schedcheck._analyses.result import Result
 from schedcheck._analyses.survey import STATES_PER_SAMPLE, Coverage
 from schedcheck._base.errors import InputError
@@ -94,17 +94,26 @@ def advised(
         for checked, coverage, result in zip(properties, coverages, results, strict=True)
         for found in result.counterexamples
     ]
-    findings = [(each.found, each.checked) for each in rechecks]
-    advice = advise_all(findings, budget.portion(ADVISING), search.processes)
+    advising = budget.portion(ADVISING)
+
+    def advice_for(index: int) -> Advice:
+        return advise(rechecks[index].found, rechecks[index].checked, advising)
+
+    advice = each_of(advice_for, len(rechecks), search.processes, advising.deadline)
 
     def sentences(index: int) -> list[str]:
         share = budget.portion(min(processes / (len(rechecks) - index), 1))
-        own = advice[rechecks[index].found]
+        own = advice[index]
         return [*own.sentences(), *rechecks[index].sentences(own, share.capped(STATES_PER_RECHECK))]
 
     told = iter(each_of(sentences, len(rechecks), processes, budget.deadline))
-    done = []
+    done, in_order = [], iter(advice)
     for result in results:
         remedies = {found.id: next(told) for found in result.counterexamples}
-        done.append(evolve(result, details={**result.details, "remedies": remedies}))
+        findings = tuple(next(in_order).attached_to(found) for found in result.counterexamples)
+        done.append(
+            evolve(
+                result, counterexamples=findings, details={**result.details, "remedies": remedies}
+            )
+        )
     return done

@@ -1,16 +1,14 @@
 """The smallest changes of settings that remove a finding, each checked by exhaustive search."""
 
-from collections.abc import Iterable, Iterator, MutableMapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
-from attrs import evolve, frozen
-from boltons.cacheutils import LRU
+from attrs import evolve, field, frozen
 
 from schedcheck._base.errors import InputError
-from schedcheck._base.fan_out import each_of
 from schedcheck._base.text import counted
 from schedcheck._findings.counterexample import Counterexample
-from schedcheck._findings.examine import Examiner
+from schedcheck._findings.examine import Examiner, Signature
 from schedcheck._findings.replay import witnesses_along
 from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck.plugin import Adjustment, Finding, Property, Remediable, Scenario
@@ -51,11 +49,20 @@ class Remedy:
 
 @frozen
 class Advice:
-    """The remedies for one finding, the best first, and what is known of the changes left out."""
+    """The remedies for one finding, the best first, and what is known of the changes left out.
+
+    It is `cut_short` if time or memory ran out, or if the property is not at hand. Otherwise it
+    depends on the finding alone.
+    """
 
     property_name: str
     remedies: tuple[Remedy, ...]
     remarks: tuple[str, ...]
+    cut_short: bool = False
+
+    def attached_to(self, found: Counterexample) -> Counterexample:
+        """The finding with these sentences for its page, unless they are cut short."""
+        return found if self.cut_short else evolve(found, remedies=self.sentences())
 
     def sentences(self) -> tuple[str, ...]:
         return (*map(self._sentence, self.remedies), *self.remarks)
@@ -79,18 +86,59 @@ def _applied(adjustments: Iterable[Adjustment], scenario: Scenario) -> Scenario:
     return scenario
 
 
+class _OutOfTimeError(Exception):
+    pass
+
+
+@frozen
+class _StatesOnly(Budget):
+    """Ends a search at a count of states. If `outer` runs out first, the search has no result."""
+
+    outer: Budget = field(kw_only=True)
+
+    def spent(self, states: int = 0) -> str | None:
+        if self.outer.spent():
+            raise _OutOfTimeError
+        return super().spent(states)
+
+
+def _signature(found: Counterexample, checked: Property) -> Signature:
+    """The kind and code to get rid of. For a code that is unknown here, what the run shows now."""
+    stored, model = (found.kind, found.code), found._model
+    if any(each.code == found.code for each in checked.causes):
+        return stored
+    run = witnesses_along(model, checked.plan(model), found._steps, found.loop_start)
+    shown = (signature_of(checked, model, each) for each in run)
+    return min(shown, key=lambda each: (each != stored, each[0] != found.kind), default=stored)
+
+
 class _Trials:
+    """Tries changes of settings on one finding, until `STATES` have been searched in all."""
+
     def __init__(self, found: Counterexample, checked: Property, budget: Budget) -> None:
-        self._found, self._checked, self._budget = found, checked, budget
+        self._found, self._checked, self._signature = found, checked, _signature(found, checked)
+        self._budget = _StatesOnly(STATES_PER_CHANGE, outer=budget)
+        self.cut_short = False
         self._left = STATES
         self._seen = {found.scenario}
         self.unsettled = 0
         self.useless: list[Adjustment] = []
 
     def remedy(self, adjustments: Sequence[Adjustment]) -> Remedy | None:
-        found, checked = self._found, self._checked
+        """None unless a whole search shows that the changes remove the finding."""
+        if not self.cut_short:
+            try:
+                self._budget.spent()
+                return self._tried(adjustments)
+            except _OutOfTimeError:
+                self.cut_short = True
+        self.unsettled += 1
+        return None
+
+    def _tried(self, adjustments: Sequence[Adjustment]) -> Remedy | None:
+        found, checked, signature = self._found, self._checked, self._signature
         always = len(adjustments) == 1 and adjustments[0].gate
-        if (self._left <= 0 and not always) or self._budget.spent():
+        if self._left <= 0 and not always:
             self.unsettled += 1
             return None
         scenario = _applied(adjustments, found.scenario)
@@ -102,12 +150,11 @@ class _Trials:
         except InputError:
             return None
         self._left -= STATES_PER_MODEL
-        signature = found.kind, found.code
         # Most changes leave the very same run possible, which is far cheaper to see.
         run = witnesses_along(model, checked.plan(model), found._steps, found.loop_start)
         if not any(signature_of(checked, model, each) == signature for each in run):
             examiner = Examiner(scenario, found.policy)
-            result = examiner.examine(checked, self._budget.capped(STATES_PER_CHANGE))
+            result = examiner.examine(checked, self._budget)
             self._left -= len(result.graph.states)
             if signature not in result.witnesses:
                 if result.gap:
@@ -129,20 +176,14 @@ def _pairs(adjustments: Sequence[Adjustment]) -> Iterator[tuple[Adjustment, Adju
     return iter(sorted(pairs, key=lambda pair: pair[0].cost + pair[1].cost))
 
 
-# A command advises within its budget; the page that it then writes must not start again.
-_ADVISED: MutableMapping[Counterexample, Advice] = LRU(256)
-
-
 def advise(
     found: Counterexample, checked: Property | None = None, budget: Budget = UNLIMITED
 ) -> Advice:
-    """`checked` is needed only for a property that is not built in."""
-    if found in _ADVISED:
-        return _ADVISED[found]
+    """Tries each change of one setting, and then pairs. `checked` defaults to the finding's own."""
     scheduler, name = found._scheduler, found._finding.property
-    checked = checked or scheduler.properties.get(name)
+    checked = checked or found._property
     if checked is None or not isinstance(scheduler, Remediable):
-        return Advice(name, (), ())
+        return Advice(name, (), (), cut_short=isinstance(scheduler, Remediable))
     singles = sorted(scheduler.adjustments(found.scenario, found.policy), key=lambda a: a.cost)
     trials = _Trials(found, checked, budget)
     whole: list[Remedy] = []
@@ -173,19 +214,14 @@ def advise(
         remarks.append(f"It stays if one of these gates is switched: {gates}.")
     needed = not whole or len(whole[0].adjustments) > 1
     partial = [r for n, r in enumerate(partial) if r.adjustments[0].gate or needed > n]
-    advice = _ADVISED[found] = Advice(name, (*whole, *partial), tuple(remarks))
-    return advice
+    return Advice(name, (*whole, *partial), tuple(remarks), trials.cut_short)
 
 
-def advise_all(
-    findings: Sequence[tuple[Counterexample, Property]], budget: Budget, processes: int
-) -> dict[Counterexample, Advice]:
-    advice = each_of(
-        lambda n: advise(*findings[n], budget), len(findings), processes, budget.deadline
-    )
-    advised = {found: each for (found, _), each in zip(findings, advice, strict=True)}
-    _ADVISED.update(advised)
-    return advised
+def with_remedies(found: Counterexample, budget: Budget = UNLIMITED) -> Counterexample:
+    """The finding with the remedies for its page, or as it is if the budget is too short."""
+    if found._remedies is not None:
+        return found
+    return advise(found, budget=budget).attached_to(found)
 
 
 def remedies(counterexample: Counterexample) -> tuple[str, ...]:

@@ -55,17 +55,7 @@ class Result:
             "vacuous": self.verdict == "holds" and self.vacuous is not None,
             "reason": self.vacuous if self.verdict == "holds" else self.gap,
             "notes": list(self.notes),
-            "findings": [
-                {
-                    "id": each.id,
-                    "kind": each.kind,
-                    "cause": each.cause,
-                    "code": each.code,
-                    "severity": each.severity,
-                    "minimal": each.minimal,
-                }
-                for each in self.counterexamples
-            ],
+            "findings": [each._brief for each in self.counterexamples],
             **self.details,
         }
 

@@ -1,4 +1,4 @@
-"""Calling a user's functions, and finding them by name."""
+"""Calling a user's functions, and loading them by name."""
 
 import sys
 import traceback
@@ -65,18 +65,3 @@ def load(reference: str, what: str) -> Any:
         raise
     except Exception as error:
         raise InputError(f"{what} {reference}: {_described(error)}") from error
-
-
-def reference_to(value: object) -> str | None:
-    """The `module:name` under which a user can load an object that some module holds."""
-    return reference_where(lambda held: held is value)
-
-
-def reference_where(wanted: Callable[[Any], bool]) -> str | None:
-    references = [
-        f"{module_name}:{name}"
-        for module_name, module in list(sys.modules.items())
-        for name, held in list(getattr(module, "__dict__", {}).items())
-        if wanted(held) and name.isidentifier() and not module_name.startswith("__")
-    ]
-    return min(references, key=lambda each: ("test_" in each, each), default=None)

@@ -69,4 +69,4 @@ def command(
             processes=processes,
             with_remedies=True,
         )
-    finish(results, out, as_json)
+    finish(results, out, as_json, limits)

@@ -7,16 +7,16 @@ from typing import Any
 import click
 
 from schedcheck._analyses.compare import Cell, Comparison
-from schedcheck._analyses.remedies import advise
 from schedcheck._analyses.result import exit_status
 from schedcheck._base.errors import InputError
 from schedcheck._base.user_code import load
 from schedcheck._cli import options
 from schedcheck._cli.output import counting, print_json, say
+from schedcheck._cli.saving import save_with_remedies
 from schedcheck._findings.real_runs import shipped_in
 from schedcheck._findings.recording import load_recordings
 from schedcheck._reports.comparison import Report
-from schedcheck._reports.store import save
+from schedcheck._reports.store import is_complete
 from schedcheck._search.budget import Budget
 from schedcheck.plugin import Policy, Property, Scenario, Scheduler, scheduler_named
 from schedcheck.plugin._registry import DEFAULT_SYSTEM, policy_named
@@ -107,7 +107,7 @@ def command(
         stored = _stored(scheduler, folder)
         with counting("scenarios") as shown:
             cells = comparison.on_stored(stored, examples, seed, limits.portion(COMPARING), shown)
-    _save(cells, checked, out, limits)
+    _save(cells, out, limits)
     report = Report(scheduler.title, cells, out)
     if as_json or form == "json":
         print_json(report.to_json() | {"baseline": baseline and chosen[0].name})
@@ -117,14 +117,11 @@ def command(
     raise click.exceptions.Exit(status)
 
 
-def _save(cells: Sequence[Cell], checked: Sequence[Property], out: Path, budget: Budget) -> None:
-    named = {each.name: each for each in checked}
-    items = [(item, named[cell.result.property_name]) for cell in cells for item in cell.items]
-    for item, broken in sorted(items, key=lambda pair: pair[0].change != "breaks"):
-        # The same run may be stored already, from a search that had more time for it.
-        if not all((out / f"{item.example.id}{end}").exists() for end in (".json", ".md")):
-            advise(item.example, broken, budget.portion(0.5))
-            save(item.example, out)
+def _save(cells: Sequence[Cell], out: Path, budget: Budget) -> None:
+    items = sorted((i for cell in cells for i in cell.items), key=lambda i: i.change != "breaks")
+    # The same run may be stored already, from a search that had more time for it.
+    new = dict.fromkeys(item.example for item in items if not is_complete(item.example.id, out))
+    save_with_remedies(list(new), out, budget)
 
 
 def _regression(cells: Sequence[Cell]) -> int:

@@ -3,14 +3,18 @@
 from typing import IO
 
 import click
+from attrs import evolve
 
+from schedcheck._analyses.describe import describe, run_under
 from schedcheck._analyses.exports import exported
+from schedcheck._analyses.remedies import advise
 from schedcheck._base.errors import InputError
+from schedcheck._base.references import reference_to
 from schedcheck._cli import options
 from schedcheck._findings.counterexample import Counterexample, from_recording
+from schedcheck._findings.facts import UNKNOWN_REFERENCE
 from schedcheck._findings.recording import load_recording
 from schedcheck._findings.replay import witnesses_along
-from schedcheck._reports.facts import property_of
 from schedcheck._reports.html import html
 from schedcheck._reports.itf import itf
 from schedcheck._reports.markdown import page
@@ -36,22 +40,41 @@ def _opened(file: str, name: str | None, policy: str | None, own: str | None) ->
             f"{source}: a recording that names no property; "
             "`schedcheck minimize` makes a counterexample of it"
         )
-    found = from_recording(recording, policy)
+    given = property_named(recording.scheduler, own) if own else None
+    found = from_recording(recording, policy, given)
+    if not own and (reference := reference_to(found.policy)):
+        # A property that was made beside the policy need not be named.
+        found = evolve(found, property_module=reference.partition(":")[0])
+        found = from_recording(recording, found.policy, found._property)
     stored, broken = data.get("policy") or recording.release, found._finding.property
     if policy and found.policy.name != stored:
         raise InputError(
             f"{source}: made under {stored}, not {found.policy.name}; "
             "--format html compares the two with --against"
         )
-    if own and property_named(found._scheduler, own).name != broken:
+    if given and given.name != broken:
         raise InputError(f"{source}: it breaks {broken}, not {own}")
     with recording.blamed():
         model, _ = found._model, found._trace
-    if (checked := property_of(found)) and not any(
+    if (checked := given or found._property) and not any(
         witnesses_along(model, checked.plan(model), found._steps, found.loop_start)
     ):
         raise InputError(f"{source}: its steps do not break {broken}")
     return found
+
+
+def _regression_test(found: Counterexample, policy: str | None, own: str | None) -> str:
+    """The test must load the user's code, so names that were given stand in for unknown ones."""
+    facts = describe(found)
+    if facts.policy_reference == UNKNOWN_REFERENCE and policy:
+        facts = evolve(facts, policy_reference=policy)
+    if facts.property_reference == UNKNOWN_REFERENCE:
+        if not own:
+            raise InputError(
+                f"{facts.property} is not a built-in property; pass it with --property module:name"
+            )
+        facts = evolve(facts, property_reference=own)
+    return regression_test(facts)
 
 
 @click.command("export")
@@ -91,12 +114,18 @@ def command(
     if against and form != "html":
         raise click.UsageError("--against needs --format html")
     found = _opened(file, name, policy, own)
-    if against:
-        text = html(found, policy_named(found._scheduler, against))
+    checked = property_named(found._scheduler, own) if own else found._property
+    other = run_under(found, policy_named(found._scheduler, against)) if against else None
+    if form in ("html", "markdown"):
+        found = advise(found, checked).attached_to(found)
+    if other:
+        text = html(describe(found), other)
+    elif form == "pytest":
+        text = _regression_test(found, policy, own)
+    elif form in FORMATS:
+        text = FORMATS[form](describe(found))
     else:
-        text = (
-            FORMATS[form](found) if form in FORMATS else exported(found, property_of(found), form)
-        )
+        text = exported(found, checked, form)
     try:
         out.write(text)
         out.flush()

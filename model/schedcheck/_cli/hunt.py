@@ -73,7 +73,7 @@ def command(
         Tally(Quarry(chosen, checked, seed, method, states or STATES[method]))
         for checked in options.chosen_properties(scheduler, properties)
     ]
-    saved, examples = Saved(out, tallies), units and units * SCENARIOS_PER_UNIT
+    saved, examples = Saved(out, tallies, limits), units and units * SCENARIOS_PER_UNIT
     if resume:
         saved.resume()
     most = units and units * len(tallies)
@@ -89,4 +89,4 @@ def command(
         saved.update(now=True)
         results = run(tallies, examples, limits, pool, changed)
         saved.update(now=True)
-    finish(results, out, as_json)
+    finish(results, out, as_json, limits)

@@ -8,11 +8,14 @@ from schedcheck._base.errors import InputError
 from schedcheck._base.text import counted
 from schedcheck._cli import options
 from schedcheck._cli.output import counting, print_json, say
+from schedcheck._cli.saving import save_with_remedies
 from schedcheck._findings.counterexample import stored_finding, stored_policy
-from schedcheck._findings.long_runs import distil, violations_in
+from schedcheck._findings.long_runs import shrink_run, violations_in
 from schedcheck._findings.recording import load_recording
-from schedcheck._reports.store import save
 from schedcheck._search.budget import Budget
+
+# The rest of a finding's time is for its remedies.
+SHRINKING = 0.8
 
 
 @click.command("minimize")
@@ -64,23 +67,29 @@ def command(
     with counting("findings", len(violations)) as progress:
         for done, violation in enumerate(violations):
             share = limits.portion(1 / (len(violations) - done))
-            found = distil(violation, share, keep_configuration=keep_configuration)
-            saved.append((found, save(found, out)))
+            found = shrink_run(
+                violation, share.portion(SHRINKING), keep_configuration=keep_configuration
+            )
+            saved.append((found, save_with_remedies([found], out, share)[0]))
             progress(done + 1)
     if as_json:
         results = []
         for each in checked:
-            paths = [str(path) for found, path in saved if found._finding.property == each.name]
+            own = [(found, path) for found, path in saved if found._finding.property == each.name]
+            paths, findings = [str(path) for _, path in own], [found._brief for found, _ in own]
             # One run that is fine does not show that a property holds.
             verdict = "violated" if paths else "undecided"
             about = {"property": each.name, "release": chosen.release, "policy": chosen.name}
-            results.append(about | {"verdict": verdict, "counterexamples": paths})
+            results.append(
+                about | {"verdict": verdict, "findings": findings, "counterexamples": paths}
+            )
         print_json({"results": results})
     else:
         steps = counted(len(recording.steps), "step")
         for found, path in saved:
             unshrunk = "" if found.minimal else " (not fully shrunk)"
             say(f"{found}\n  From {steps} to {len(found.events)}{unshrunk}.")
+            say(f"  Finding: {found._summary}")
             say(f"  Page: {path.with_suffix('.md')}\n")
         if not saved:
             names = ", ".join(each.name for each in checked)

@@ -10,6 +10,7 @@ import click
 
 if TYPE_CHECKING:
     from schedcheck._analyses.result import Result
+    from schedcheck._search.budget import Budget
     from schedcheck._search.graph import Progress
 
 _COLOURS = {"holds": "green", "violated": "red", "undecided": "yellow"}
@@ -41,12 +42,13 @@ def counting(unit: str, total: int | None = None) -> Iterator["Progress"]:
         yield lambda done: bar.update(done - bar.n)
 
 
-def finish(results: Sequence["Result"], out: Path, as_json: bool) -> NoReturn:
+def finish(results: Sequence["Result"], out: Path, as_json: bool, budget: "Budget") -> NoReturn:
     """Saves the counterexamples, prints the results and exits with their status."""
     from schedcheck._analyses.result import exit_status
-    from schedcheck._reports.store import save
+    from schedcheck._cli.saving import save_with_remedies
 
-    paths = [[save(each, out) for each in result.counterexamples] for result in results]
+    saved = iter(save_with_remedies([f for r in results for f in r.counterexamples], out, budget))
+    paths = [[next(saved) for _ in result.counterexamples] for result in results]
     if as_json:
         rows = zip(results, paths, strict=True)
         print_json(
@@ -70,7 +72,7 @@ def _print(results: Sequence["Result"], paths: Sequence[Sequence[Path]]) -> None
         say(f"{result}, {result.states:,} states", fg=_COLOURS[result.verdict])
         for found in result.counterexamples:
             unshrunk = "" if found.minimal else " (not fully shrunk)"
-            say(f"  {found.id}  {found._finding.label}{unshrunk}")
+            say(f"  {found.id}  {found._summary}{unshrunk}")
         if result.gap and result.counterexamples and not result.sampled:
             say(f"  There may be more: {result.gap}.")
         own = [note for note in result.notes if note not in shared]

@@ -81,4 +81,4 @@ def command(
         scenarios = [options.read_scenario(scheduler, paths, **reading)]
     with counting("shapes", len(scenarios)) if size else counting("steps") as progress:
         results = decide(question, scenarios, allowance, workers, progress)
-    finish(results, out, as_json)
+    finish(results, out, as_json, allowance)

@@ -77,32 +77,32 @@ class Claim:
     ) -> None:
         """Fails unless these violations, and no others, are found.
 
-        Each is named by any part of its label, `kind: cause`. The `rare` ones are known too,
-        but a sampled search need not find them.
+        Each is named by its code, or by whole words of its label, `kind: cause`. The `rare` ones
+        are known too, but a sampled search need not find them.
         """
         __tracebackhide__ = True
-        self._expect(result, finding, *findings, rare=rare)
+        self._expect(result, finding, *findings, rare=[rare] if isinstance(rare, str) else rare)
 
     def _expect(self, result: "Result", *known: str, rare: Sequence[str] = ()) -> None:
         __tracebackhide__ = True
         problems = []
         for found in result.counterexamples:
-            label, page = found._finding.label, self._save(found)
-            if any(part in label for part in (*known, *rare)):
+            label, page = found._summary, self._save(found)
+            if any(map(found._finding.is_named_by, (*known, *rare))):
                 self._report(KNOWN, f"{page}  {found.policy.name}  {label}")
             else:
                 problems.append(f"New violation, {label}\n{found}\nSee {page}")
-        labels = [found._finding.label for found in result.counterexamples]
         for part in known:
-            if not any(part in label for label in labels):
+            if not any(found._finding.is_named_by(part) for found in result.counterexamples):
                 problems.append(f"The known violation {part!r} is no longer found: {result}")
         if problems:
             pytest.fail("\n\n".join(problems), pytrace=False)
 
     def _save(self, found: "Counterexample") -> Path:
+        from schedcheck._analyses.remedies import with_remedies
         from schedcheck._reports.store import save
 
-        page = save(found, _out(self._config)).with_suffix(".md")
+        page = save(with_remedies(found), _out(self._config)).with_suffix(".md")
         here = self._config.invocation_params.dir
         return page.relative_to(here) if page.is_relative_to(here) else page
 

@@ -47,6 +47,8 @@ def command(
                 "divergence": divergence and {"step": divergence.index, "text": str(divergence)},
                 "steps": [{"event": s.event, "sentence": s.sentence} for s in story.scenes[1:]],
                 "loopStart": story.loop_start,
+                "code": finding and finding.cause.code,
+                "severity": finding and finding.cause.severity,
             }
         )
     else:

@@ -4,11 +4,12 @@ import hashlib
 import json
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from attrs import evolve, field, frozen
 
 from schedcheck._base.errors import InputError
+from schedcheck._base.references import held_by
 from schedcheck._base.text import hyphenated
 from schedcheck._findings.recording import (
     FORMAT_VERSION,
@@ -49,6 +50,10 @@ class Counterexample:
     _steps: tuple[RecordedStep, ...]
     loop_start: int | None = None
     minimal: bool = field(default=True, eq=False)
+    # The module that made the property. The property itself may not be picklable.
+    _property_module: str = field(default="", eq=False, kw_only=True)
+    # What its page says under "What removes it", or None until that has been worked out in full.
+    _remedies: tuple[str, ...] | None = field(default=None, eq=False, kw_only=True)
 
     def __repr__(self) -> str:
         return f"<counterexample {self.id}: {self._finding.label}>"
@@ -90,6 +95,9 @@ class Counterexample:
     def to_json(self) -> dict[str, Any]:
         """What is stored: a recording, and what it shows."""
         finding = self._finding
+        built_in = self._scheduler.properties.get(finding.property)
+        # A severity is looked up from the code, so it is stored only if that would not give it.
+        listed = cause_coded(built_in, self.code).severity == self.severity
         return {
             "formatVersion": FORMAT_VERSION,
             "name": self.id,
@@ -98,6 +106,7 @@ class Counterexample:
             "kind": finding.kind,
             "cause": self.cause,
             "code": self.code,
+            **({} if listed else {"severity": self.severity}),
             "subjects": list(finding.subjects),
             "minimal": self.minimal,
         } | self._run
@@ -126,6 +135,27 @@ class Counterexample:
     @property
     def _scheduler(self) -> Scheduler:
         return scheduler_named(self.policy.system)
+
+    @property
+    def _brief(self) -> dict[str, Any]:
+        """Its entry among the `findings` of a command's JSON."""
+        keys = "id", "kind", "cause", "code", "severity", "minimal"
+        return {key: getattr(self, key) for key in keys}
+
+    @property
+    def _summary(self) -> str:
+        """`kind: cause [severity, code]`, for a line in the terminal."""
+        return f"{self._finding.label} [{self.severity}, {self.code}]"
+
+    @property
+    def _property(self) -> Property | None:
+        """The property that it breaks. None for a user's own that its module does not hold."""
+        name = self._finding.property
+        built_in = self._scheduler.properties.get(name)
+        for each in (built_in, *(held for _, held in held_by(self._property_module))):
+            if type(each) is Property and (each.name, each.claim) == (name, self.claim):
+                return each
+        return built_in
 
     @property
     def _subject(self) -> str:
@@ -171,7 +201,14 @@ def confirmed(
     finding = Finding(checked.name, kind, cause_coded(checked, code), fault.subjects)
     steps, loop_start = record(model, witness.trace)
     found = Counterexample(
-        model.scenario, model.policy, finding, checked.claim, steps, loop_start, minimal
+        model.scenario,
+        model.policy,
+        finding,
+        checked.claim,
+        steps,
+        loop_start,
+        minimal,
+        property_module=checked._made_in,
     )
     seen = witnesses_along(found._model, checked.plan(found._model), steps, loop_start)
     if not any(each.fault.kind == fault.kind for each in seen):
@@ -191,30 +228,40 @@ def stored_policy(recording: Recording, policy: Policy | str | None = None) -> P
         return policy_named(scheduler, policy or release_named(scheduler, recording.release))
 
 
-def stored_finding(recording: Recording) -> Finding:
-    """A file without a code is known by its sentence."""
+def stored_finding(recording: Recording, own: Property | None = None) -> Finding:
+    """What a file says that it shows. One without a code is known by its sentence.
+
+    `own` is its property, if that is not built in.
+    """
     data, source = recording.data, recording.source
     name = member(data, "property", str, source)
     kind, sentence, code = (member(data, key, str, source, "") for key in ("kind", "cause", "code"))
-    checked = recording.scheduler.properties.get(name)
+    severity = member(data, "severity", str, source, "error")
+    if severity not in get_args(Severity):
+        raise InputError(f"{source}: severity: expected error, warning or notice, not {severity!r}")
+    checked = own or recording.scheduler.properties.get(name)
     cause = (
-        cause_coded(checked, code, sentence)
+        cause_coded(checked, code, sentence, severity)
         if code
         else cause_worded(checked, name, kind, sentence)
     )
     return Finding(name, kind, cause, tuple(map(str, member(data, "subjects", list, source, []))))
 
 
-def from_recording(recording: Recording, policy: Policy | str | None = None) -> Counterexample:
+def from_recording(
+    recording: Recording, policy: Policy | str | None = None, own: Property | None = None
+) -> Counterexample:
+    """A file's counterexample. `policy` and `own` are a policy and a property of the user's."""
     data, source = recording.data, recording.source
     return Counterexample(
         recording.scenario(),
         stored_policy(recording, policy),
-        stored_finding(recording),
+        stored_finding(recording, own),
         member(data, "claim", str, source, ""),
         recording.steps,
         recording.loop_start,
         member(data, "minimal", bool, source, True),
+        property_module=own._made_in if own else "",
     )
 
 

@@ -48,7 +48,7 @@ def violations_in(
     return list(found.values())
 
 
-def _near(violation: Violation, scenario: Scenario, budget: Budget) -> Violation | None:
+def _on_similar_run(violation: Violation, scenario: Scenario, budget: Budget) -> Violation | None:
     """The same finding in another scenario, on a run much like the one that is known.
 
     Those of its events that are still enabled are taken, and the scheduler may go its own way
@@ -74,8 +74,12 @@ def _near(violation: Violation, scenario: Scenario, budget: Budget) -> Violation
     return Violation(model, checked, found) if found else None
 
 
-def distil(violation: Violation, budget: Budget, *, keep_configuration: bool) -> Counterexample:
-    """A recording's scenario is often too large to search, so it first shrinks along its run."""
+def shrink_run(violation: Violation, budget: Budget, *, keep_configuration: bool) -> Counterexample:
+    """The smallest counterexample of the violation's kind and cause.
+
+    A recording's scenario is often too large to search, so it is first simplified with only runs
+    like the recorded one being tried.
+    """
     scheduler = scheduler_named(violation.model.policy.system)
 
     def simpler(scenario: Scenario) -> Iterable[Scenario]:
@@ -83,9 +87,9 @@ def distil(violation: Violation, budget: Budget, *, keep_configuration: bool) ->
 
     def shows(scenario: Scenario) -> Violation | None:
         nonlocal violation
-        near = _near(violation, scenario, budget)
-        violation = near or violation
-        return near
+        similar = _on_similar_run(violation, scenario, budget)
+        violation = similar or violation
+        return similar
 
     shrink(violation.model.scenario, violation, simpler, shows, budget.portion(0.5))
     return minimise(*violation, budget, keep_configuration=keep_configuration)

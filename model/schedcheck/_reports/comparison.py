@@ -48,7 +48,7 @@ class Report:
         count = f"{item.change} {item.scenarios}"
         if item.change is None:
             count = counted(item.scenarios, "scenario")
-        return f"{count}: {item.example._finding.label}"
+        return f"{count}: {item.example._summary}"
 
     def path(self, found: Counterexample, suffix: str = ".md") -> str:
         return str(self._out / f"{found.id}{suffix}")

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import frozen
 
-from schedcheck._findings.counterexample import Counterexample
-from schedcheck._findings.replay import Divergence, Replay
-from schedcheck._reports.facts import facts
+from schedcheck._findings.facts import Facts, OtherRun
+from schedcheck._reports.sentences import sentences
 from schedcheck._reports.text import render
 from schedcheck._reports.timeline import Lane, lanes
-from schedcheck.plugin import Gauge, Holder, Policy, Story
+from schedcheck.plugin import Gauge, Holder, Story
 
 
 class Bar(NamedTuple):
@@ -63,34 +62,18 @@ def _side(name: str, story: Story) -> Side:
     return Side(name, story, tuple(lanes(story)), tuple(_trees(story)))
 
 
-def _unrolled(found: Counterexample, replay: Replay) -> Counterexample:
-    """The same run, with as many rounds of its loop spelt out as the other policy joins in."""
-    if not replay.divergence or found.loop_start is None:
-        return found
-    extra = (replay.divergence.round - 1) * (len(found._steps) - found.loop_start)
-    steps = tuple(replay.steps[: len(found._steps) + extra])
-    return evolve(found, steps=steps, loop_start=found.loop_start + extra)
-
-
-def _comparison(name: str, divergence: Divergence | None) -> str:
-    if divergence is None:
-        return f"{name} takes the same steps."
-    how = "has another outcome" if divergence.instead else "is not enabled"
-    how = f"is not modelled ({divergence.unmodelled})" if divergence.unmodelled else how
-    return f"{name} diverges at step {divergence.index + 1}, where “{divergence.step.event}” {how}."
-
-
-def html(found: Counterexample, other: Policy | None = None) -> str:
-    sides, parting, comparison = [_side(found.policy.name, found._story)], None, ""
-    if other is not None:
-        scheduler = found._scheduler
-        model = scheduler.replaying(found.scenario, other)
-        replay = Replay(model, found._steps, found.loop_start)
-        trace = replay.own_way if replay.divergence else Replay(model, found._steps).trace
-        sides = [
-            _side(found.policy.name, _unrolled(found, replay)._story),
-            _side(other.name, scheduler.tell(model, trace)),
-        ]
-        parting = replay.divergence.index + 1 if replay.divergence else None
-        comparison = _comparison(other.name, replay.divergence)
-    return render("page.html", it=facts(found), sides=sides, parting=parting, comparison=comparison)
+def html(facts: Facts, other: OtherRun | None = None) -> str:
+    sides = [_side(facts.policy, other.original if other else facts.story)]
+    if other is None:
+        return render(
+            "page.html", it=facts, says=sentences(facts), sides=sides, parting=None, comparison=""
+        )
+    sides.append(_side(other.policy, other.story))
+    return render(
+        "page.html",
+        it=facts,
+        says=sentences(facts),
+        sides=sides,
+        parting=other.diverges_at,
+        comparison=other.summary,
+    )

@@ -3,18 +3,18 @@
 import json
 from typing import Any
 
-from schedcheck._findings.counterexample import Counterexample
+from schedcheck._findings.facts import Facts
 
 _TYPES = {"event": "Str", "status": "(Str -> Str)"}
 
 
-def itf(found: Counterexample) -> str:
-    story = found._story
-    setting = {k: v for k, v in found.to_json().items() if k not in ("steps", "loopStart")}
+def itf(facts: Facts) -> str:
+    story = facts.story
+    setting = {k: v for k, v in facts.stored.items() if k not in ("steps", "loopStart")}
     trace: dict[str, Any] = {
         "#meta": {
             "format": "ITF",
-            "source": found.id,
+            "source": facts.id,
             "description": story.headline,
             "varTypes": _TYPES,
             "schedcheck": setting,

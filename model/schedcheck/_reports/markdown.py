@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from schedcheck._findings.counterexample import Counterexample
-from schedcheck._reports.facts import facts
-from schedcheck._reports.text import render
+from schedcheck._findings.facts import Facts
+from schedcheck._reports.sentences import sentences
+from schedcheck._reports.text import Verbatim, render
 from schedcheck.plugin import Story
 
 # GitHub refuses to draw a very long diagram, and nobody would read one.
 MOST_DRAWN_STEPS = 60
+# A line of every page that lacks its remedies.
+INCOMPLETE = "<!-- schedcheck: the remedies were not worked out -->"
 
 
 class Arrow(NamedTuple):
@@ -34,6 +36,12 @@ def _arrows(story: Story) -> Iterator[list[Arrow]]:
         yield arrows or [Arrow(0, 0, f"{number}. no change ({scene.event})")]
 
 
-def page(found: Counterexample) -> str:
-    steps = list(enumerate(_arrows(found._story)))
-    return render("page.md", it=facts(found), drawn=steps[-MOST_DRAWN_STEPS:])
+def page(facts: Facts) -> str:
+    steps = list(enumerate(_arrows(facts.story)))
+    return render(
+        "page.md",
+        it=facts,
+        says=sentences(facts),
+        incomplete=Verbatim(INCOMPLETE),
+        drawn=steps[-MOST_DRAWN_STEPS:],
+    )

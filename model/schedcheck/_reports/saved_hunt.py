@@ -12,10 +12,12 @@ from attrs import asdict, fields
 
 from schedcheck._analyses.hunt.tally import Tally
 from schedcheck._analyses.hunt.units import Coverage
+from schedcheck._analyses.remedies import with_remedies
 from schedcheck._base.errors import InputError
 from schedcheck._findings.counterexample import from_recording
 from schedcheck._findings.recording import Recording, member
 from schedcheck._reports.store import discard, save, write
+from schedcheck._search.budget import UNLIMITED, Budget
 
 FORMAT_VERSION = 1
 FILE_NAME = "hunt.progress"
@@ -25,7 +27,8 @@ SECONDS_BETWEEN_SAVES = 2
 class Saved:
     """Keeps `folder` up to date with the tallies."""
 
-    def __init__(self, folder: Path, tallies: Sequence[Tally]) -> None:
+    def __init__(self, folder: Path, tallies: Sequence[Tally], budget: Budget = UNLIMITED) -> None:
+        self._budget = budget
         self._folder, self._path, self._tallies = folder, folder / FILE_NAME, tallies
         self._stored: set[str] = set()
         # Only what this hunt wrote may be removed when it finds a better example.
@@ -45,6 +48,10 @@ class Saved:
 
     def update(self, *, now: bool = False) -> None:
         """A finding is written before the progress that would let a later run skip it."""
+        for tally in self._tallies:
+            for key, found in tally.held.items():
+                if found.id not in self._stored:
+                    tally.held[key] = with_remedies(found, self._budget)
         held = {found.id: found for tally in self._tallies for found in tally.held.values()}
         if not now and held.keys() == self._stored and time.monotonic() < self._due:
             return
@@ -105,7 +112,9 @@ class Saved:
                 value = Counter({name: member(value, name, int, source) for name in value})
             setattr(tally.coverage, field.name, value)
         for data in member(entry, "findings", list, source):
-            found = from_recording(Recording.from_json(data, source), tally.quarry.policy)
+            found = from_recording(
+                Recording.from_json(data, source), tally.quarry.policy, tally.quarry.checked
+            )
             tally.keep(found, provisional=member(data, "provisional", bool, source))
             if member(data, "ours", bool, source):
                 self._ours.add(found.id)

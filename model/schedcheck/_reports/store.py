@@ -9,11 +9,13 @@ from pathlib import Path
 
 from boltons.fileutils import atomic_save
 
+from schedcheck._analyses.describe import describe
 from schedcheck._base.errors import InputError
 from schedcheck._findings.counterexample import Counterexample
+from schedcheck._findings.folder import index_entries
 from schedcheck._k8s.documents import dump_documents
 from schedcheck._reports.index import MARK, index
-from schedcheck._reports.markdown import page
+from schedcheck._reports.markdown import INCOMPLETE, page
 
 INDEX = "README.md"
 # Writers take turns, so they share one part file, and each clears what a killed one left.
@@ -52,18 +54,33 @@ def _is_generated(path: Path) -> bool:
     return path.is_file() and not path.is_symlink() and MARK.encode() in path.read_bytes()[:256]
 
 
+def is_complete(found_id: str, folder: Path) -> bool:
+    """Whether the folder has all of this counterexample's files, and its page has the remedies."""
+    files = [folder / f"{found_id}{suffix}" for suffix in (".md", ".yaml", ".json")]
+    return (
+        all(map(Path.is_file, files))
+        and INCOMPLETE.encode() not in files[0].read_bytes().splitlines()
+    )
+
+
 def save(found: Counterexample, folder: Path) -> Path:
-    """Writes the counterexample's files and the folder's index, and returns the JSON's path."""
-    data, path = found.to_json(), folder / f"{found.id}.json"
+    """Writes the counterexample's files and the folder's index, and returns the JSON's path.
+
+    This searches for nothing. A finding that has not been through `with_remedies` gets a page
+    that says so, and never replaces one that is complete.
+    """
+    facts = describe(found)
+    data, path = facts.stored, folder / f"{found.id}.json"
     # The JSON is last, so a counterexample that has one is whole.
     texts = {
         ".yaml": dump_documents(data["objects"]),
-        ".md": page(found),
+        ".md": page(facts),
         ".json": json.dumps(data, indent=1) + "\n",
     }
     with _turn(folder):
-        for suffix, text in texts.items():
-            _replace(path.with_suffix(suffix), text)
+        if facts.remedies is not None or not is_complete(found.id, folder):
+            for suffix, text in texts.items():
+                _replace(path.with_suffix(suffix), text)
         _reindex(folder)
     return path
 
@@ -78,4 +95,4 @@ def discard(found_id: str, folder: Path) -> None:
 
 def _reindex(folder: Path) -> None:
     if not os.path.lexists(folder / INDEX) or _is_generated(folder / INDEX):
-        _replace(folder / INDEX, index(folder))
+        _replace(folder / INDEX, index(index_entries(folder)))

@@ -3,7 +3,7 @@
 from textwrap import wrap
 
 from schedcheck._base.text import one_line
-from schedcheck._findings.counterexample import Counterexample
+from schedcheck._findings.facts import Facts
 from schedcheck._reports.text import render
 from schedcheck._reports.timeline import lanes
 
@@ -12,8 +12,8 @@ MARGIN, COLUMN, LEAST_WIDTH = 20, 96, 720
 CHARACTER = 7.4
 
 
-def svg(found: Counterexample) -> str:
-    story = found._story
+def svg(facts: Facts) -> str:
+    story = facts.story
     rows = list(lanes(story))
     left = MARGIN + 12 + round(9 * max((len(one_line(row.name)) for row in rows), default=0))
     width = max(LEAST_WIDTH, left + COLUMN * len(story.scenes) + MARGIN)
@@ -22,7 +22,7 @@ def svg(found: Counterexample) -> str:
         "timeline.svg",
         story=story,
         lanes=rows,
-        caption=f"{found.id}: {found._subject}",
+        caption=f"{facts.id}: {facts.subject}",
         headline=wrap(one_line(story.headline), characters * 3 // 4),
         sentences=[wrap(one_line(scene.sentence), characters) for scene in story.scenes[1:]],
         margin=MARGIN,

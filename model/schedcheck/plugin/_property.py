@@ -1,11 +1,13 @@
 """Properties, the causes of their violations, and findings."""
 
 import builtins
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from attrs import field, frozen
 
+from schedcheck._base.references import running_module
 from schedcheck._base.text import hyphenated
 from schedcheck._search.goals import Witness
 from schedcheck._search.plan import Plan
@@ -59,6 +61,7 @@ class Property:
     by_default: bool = True
     reducible: bool = True
     causes: tuple[Cause, ...] = field(default=(), converter=_causes, kw_only=True)
+    _made_in: str = field(init=False, factory=running_module, eq=False, repr=False)
 
 
 def signature_of(checked: Property, model: Any, witness: Witness[Any, Any]) -> tuple[str, str]:
@@ -70,10 +73,12 @@ def signature_of(checked: Property, model: Any, witness: Witness[Any, Any]) -> t
     return kind, next(of_kind, None) or unnamed_cause(checked.name, kind).code
 
 
-def cause_coded(checked: Property | None, code: str, sentence: str = "") -> Cause:
-    """`sentence` is for a code that the property does not list."""
+def cause_coded(
+    checked: Property | None, code: str, sentence: str = "", severity: Severity = "error"
+) -> Cause:
+    """The property's cause of this code. `sentence` and `severity` are for one it does not list."""
     listed = (each for each in (checked.causes if checked else ()) if each.code == code)
-    return next(listed, None) or Cause(code, sentence)
+    return next(listed, None) or Cause(code, sentence, severity)
 
 
 def cause_worded(checked: Property | None, name: str, kind: str, sentence: str) -> Cause:
@@ -102,3 +107,13 @@ class Finding:
     def label(self) -> str:
         """`kind: cause`, in words."""
         return ": ".join(filter(None, (self.kind, self.cause.sentence)))
+
+    def is_named_by(self, phrase: str) -> bool:
+        """Whether this is the cause's code, or whole words of its label, now or formerly.
+
+        A hyphen or an apostrophe ends a word, so "preemptor" is found in "the preemptor's queue".
+        """
+        not_inside_a_word = r"(?:(?<!\w)|(?!\w))"
+        words = re.compile(not_inside_a_word + re.escape(phrase) + not_inside_a_word)
+        former = (": ".join(filter(None, (self.kind, each))) for each in self.cause.formerly)
+        return phrase == self.cause.code or any(map(words.search, (self.label, *former)))

@@ -1,0 +1,20 @@
+"""Saving findings with their remedies."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from schedcheck._analyses.remedies import with_remedies
+from schedcheck._findings.counterexample import Counterexample
+from schedcheck._reports.store import save
+from schedcheck._search.budget import Budget
+
+
+def save_with_remedies(findings: Sequence[Counterexample], out: Path, budget: Budget) -> list[Path]:
+    """The paths of their JSON files. All are saved, even if time or Ctrl-C ends the remedies."""
+    ready = list(findings)
+    try:
+        for index, found in enumerate(findings):
+            ready[index] = with_remedies(found, budget)
+    finally:
+        paths = [save(found, out) for found in ready]
+    return paths
