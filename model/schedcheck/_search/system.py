@@ -25,7 +25,12 @@ M = TypeVar("M", bound=Move)
 
 
 class System(Protocol[S, M]):
-    """A transition system over immutable states. See `covering_of` for an optional method."""
+    """A transition system over immutable states.
+
+    As a reduction, it may also have a method `covering(state)`. That gives another state that can
+    do all that this one can and is not itself covered, or None. A search that has reached that
+    state does not go on from this one.
+    """
 
     @property
     def initial(self) -> S: ...
@@ -35,11 +40,7 @@ class System(Protocol[S, M]):
 
 
 def covering_of(system: System[S, M]) -> Callable[[S], S | None]:
-    """The system's method `covering`, a reduction that it need not have.
-
-    `covering(state)` is another state that can do all that this one can and is not itself
-    covered, or None. A search that has reached that state does not go on from this one.
-    """
+    """The system's method `covering`, or else a function by which no state is covered."""
     return getattr(system, "covering", lambda state: None)
 
 

@@ -12,7 +12,7 @@ from schedcheck._base.user_code import checked
 from schedcheck._search.cycles import Cycle
 from schedcheck._search.goals import BadCycle, BadState, BadStep, Fault, Goal, Witness
 from schedcheck._search.plan import Plan
-from schedcheck._search.system import Monitored, Move, Trace
+from schedcheck._search.system import Monitored, Move, System, Trace
 from schedcheck._search.ties import Ties, every_outcome
 from schedcheck._symbolic.terms import Parameter
 from schedcheck.plugin._capabilities import (
@@ -74,6 +74,7 @@ __all__ = [
     "Shape",
     "Story",
     "Survey",
+    "System",
     "Table",
     "Tier",
     "Ties",
