@@ -34,11 +34,6 @@ def hunted(claim, policy, name="starvation", examples=150):
     return hunt(policy, name, system="coscheduling", examples=examples, seed=claim.seed, workers=1)
 
 
-def among(result, findings):
-    labels = [f"{found.kind}: {found.cause}" for found in result.counterexamples]
-    return [each for each in findings if any(each in label for label in labels)]
-
-
 def busy(*rivals, groups=()):
     """A scheduler kept busy by these pods, and a pod that fits. All are created in any order."""
     pods = [*rivals, Pod("newcomer", 1)]
@@ -70,12 +65,12 @@ SCALED_UP = Scenario(
 
 def test_both_reported_bugs_are_found_in_v0_19(claim):
     result = hunted(claim, "v0.19.8")
-    claim.known(result, OLD_PODS, OLD_GROUP, IN_TURN, *among(result, RARER))
+    claim.known(result, OLD_PODS, OLD_GROUP, IN_TURN, rare=RARER)
 
 
 def test_old_pods_starve_newer_ones_up_to_v0_33(claim):
     result = hunted(claim, "v0.33.5")
-    claim.known(result, OLD_PODS, OLD_GROUP, *among(result, (ACTIVATION, *RARER)))
+    claim.known(result, OLD_PODS, OLD_GROUP, rare=(ACTIVATION, *RARER))
 
 
 def test_the_default_sort_starves_no_pod(claim):
@@ -114,7 +109,7 @@ def test_the_fix_moves_a_failing_group_back(claim):
 
 def test_the_fix_is_not_complete(claim):
     result = hunted(claim, "v0.34.7", examples=100)
-    claim.known(result, OLD_PODS, *among(result, (BURIED, *RARER)))
+    claim.known(result, OLD_PODS, rare=(BURIED, *RARER))
 
 
 @pytest.mark.parametrize(("scenario", "finding"), [(SPARE_PODS, SPARES), (LARGE_GANG, BURIED)])
@@ -158,4 +153,4 @@ def test_siblings_still_starve_each_other_by_name(claim):
 def test_choosing_the_time_by_the_pair_is_not_an_order(claim):
     scenario = busy(*oversized(2, "gang"), groups=[PodGroup("gang", 2)])
     result = check(scenario, proposals.by_pair, "queue-order")
-    claim.known(result, "not-an-order", *among(result, ["wrong-pop: the comparator"]))
+    claim.known(result, "not-an-order", rare=["wrong-pop: the comparator"])

@@ -43,6 +43,8 @@ def test_a_known_violation_passes_and_is_listed_with_its_page(outcome, pytester)
         ("claim.holds(inversion('v0.14.1'))", "*7. Cycle: *the sticky head of q*"),
         ("claim.known(inversion('v0.14.1'), 'no wake-up')", "New violation, queued*"),
         ("claim.known(inversion('v0.14.0'), 'sticky')", "*'sticky' is no longer found*"),
+        ("claim.known(inversion('v0.14.1'), 'stick')", "New violation, queued*"),
+        ("claim.known(inversion('v0.14.1'), 'queued', 'stick')", "*'stick' is no longer found*"),
         ("claim.holds(inversion('v0.14.0', states=5))", "*undecided (the budget of 5 states*"),
     ],
 )
@@ -50,6 +52,25 @@ def test_a_claim_that_is_not_borne_out_fails(outcome, body, message):
     result = outcome(body)
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines([message])
+
+
+def test_a_code_names_a_finding_and_a_part_of_a_word_does_not(outcome):
+    body = """claim.known(inversion('v0.14.1'), 'sticky-head')
+
+ONE_SLOT = Scenario(
+    [ClusterQueue("a", 1, "root", reclaim_within_cohort="Any"), ClusterQueue("b", 0, "root")],
+    [Workload("borrower", "b", 1), Workload("oversized", "a", 2), Workload("owner", "a", 1)],
+)
+
+def test_inescapable(claim):
+    claim.known(check(ONE_SLOT, "v0.14.0", "preemption-loop"), "inescapable")
+
+def test_escapable(claim):
+    claim.known(check(ONE_SLOT, "v0.14.0", "preemption-loop"), "escapable")
+"""
+    result = outcome(body)
+    result.assert_outcomes(passed=2, failed=1)
+    result.stdout.fnmatch_lines(["New violation, inescapable*", "FAILED *::test_escapable*"])
 
 
 def test_a_sampled_claim_passes_as_none_found(outcome):

@@ -6,7 +6,7 @@ from tabulate import tabulate
 
 from schedcheck._cli import options
 from schedcheck._cli.output import print_json, say
-from schedcheck._findings.counterexample import stored_finding, stored_policy, story_of
+from schedcheck._findings.counterexample import stored_finding, stored_policy, story_of, summary
 from schedcheck._findings.recording import load_recording
 from schedcheck._findings.replay import Replay
 from schedcheck.plugin import Story
@@ -54,6 +54,8 @@ def command(
     else:
         say(f"{recording.name} on {scheduler.title} {chosen.name}", bold=True)
         _tell(story)
+        if finding:
+            say(f"Finding: {summary(finding)}")
         say(f"Diverges at {divergence}" if divergence else "Every step is taken as recorded.")
     raise click.exceptions.Exit(1 if divergence else 0)
 

@@ -144,8 +144,7 @@ class Counterexample:
 
     @property
     def _summary(self) -> str:
-        """`kind: cause [severity, code]`, for a line in the terminal."""
-        return f"{self._finding.label} [{self.severity}, {self.code}]"
+        return summary(self._finding)
 
     @property
     def _property(self) -> Property | None:
@@ -177,6 +176,13 @@ class Counterexample:
     @cached_property
     def _story(self) -> Story:
         return story_of(self._model, self._trace, self._finding)
+
+
+def summary(finding: Finding) -> str:
+    """`kind: cause [severity, code, in function]`, for a line in the terminal."""
+    cause = finding.cause
+    where = f", in {cause.function}" if cause.function else ""
+    return f"{finding.label} [{cause.severity}, {cause.code}{where}]"
 
 
 def story_of(model: Model, trace: Trace[Any, Any], finding: Finding | None) -> Story:

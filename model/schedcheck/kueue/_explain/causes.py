@@ -176,47 +176,65 @@ QUEUE_ORDER = Cause(
     "lower-priority-heads-queue",
     severity="warning",
     kind="queued",
+    explanation="A cycle tries only the head of each queue. The queue's order puts a workload of "
+    "lower priority there, although one of higher priority is queued and could proceed.",
     function="queueOrderingFunc",
 )
 REQUEUE_PENDING = Cause(
     "batched-requeue",
     severity="notice",
     kind="wake-up pending",
+    explanation="Quota was released, but the wake-up that returns inadmissible workloads to their "
+    "queue is batched, and a cycle ran before it.",
     function="notifyRetryInadmissibleWithoutLock",
 )
 PREEMPTS_IN_RETURN = Cause(
     "preempts-in-return",
     severity="warning",
     kind="in return",
+    explanation="A workload preempts the one that has just preempted it, although no work has "
+    "arrived or ended in between. The rules of preemption allow both directions.",
     function="fairPreemptions",
 )
 PREEMPT_EACH_OTHER = Cause(
     "preempt-each-other",
     severity="error",
     kind="for ever",
+    explanation="The rules of preemption let each of the two workloads take the other's quota. "
+    "Each does so whenever it is pending, so neither keeps it.",
     function="fairPreemptions",
 )
 OVERTAKES_PENDING = Cause(
     "overtakes-pending",
     severity="warning",
     kind="overtakes a pending workload",
+    explanation="StrictFIFO orders only the workloads that are queued when a cycle takes the head. "
+    "An evicted workload returns behind those that came meanwhile, and a higher priority that "
+    "arrives does not hold back one that has reserved quota.",
     function="Heads",
 )
 OVERTAKES_RESERVED = Cause(
     "overtakes-reserved",
     severity="warning",
     kind="overtakes a reserved workload",
+    explanation="StrictFIFO orders the reservation of quota. Admission then follows each "
+    "workload's own checks, in whatever order they pass.",
     function="admit",
 )
 OVERSHOOT = Cause(
     "overshoot-while-victims-leave",
     severity="notice",
     kind="only while victims leave",
+    explanation="A head may count on the quota of victims that an earlier head preempted in the "
+    "same cycle, while they still hold it. Without the evicting workloads, usage is within the "
+    "limits.",
     function="fits",
 )
 OVER_LIMIT = Cause(
     "over-quota-limit",
     severity="error",
     kind="even without evicting workloads",
+    explanation="More quota is held than a nominal quota, a borrowing limit or a lending limit "
+    "allows. The excess remains when every evicting workload has left.",
     function="fits",
 )

@@ -13,18 +13,11 @@ _EXPLANATIONS = {
     "escapable": "Another timing of cycles, evictions and wake-ups would end the preemptions.",
     "inescapable": "No timing of cycles, evictions and wake-ups ends the preemptions; only a "
     "workload that finishes, arrives or is deleted can.",
-    kinds.WAKING: "Quota was released, but the wake-up that returns inadmissible workloads "
-    "to their queue is batched, and a cycle ran before it.",
     kinds.ASLEEP: "Meanwhile a workload of lower priority passes it in its queue.",
-    kinds.WHILE_EVICTING: "A head may count on the quota of victims that an earlier head "
-    "preempted in the same cycle, while they still hold it. Without the evicting workloads, usage "
-    "is within the limits.",
     "could have gone first": "Had the queue tried the preemptor first, the victim would never "
     "have started, and no work would have been lost.",
     "the victim gets back in first": "Kueue does not keep the quota that a victim releases for "
     "the workload that preempted it. Both compete for it in the next cycle.",
-    "overtakes a reserved workload": "StrictFIFO orders the reservation of quota. Admission then "
-    "follows each workload's own checks, in whatever order they pass.",
 }
 
 
