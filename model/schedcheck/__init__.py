@@ -1,6 +1,7 @@
 """A model checker for cluster scheduling policies.
 
-The public API is `__all__` here, in `schedcheck.kueue` and in `schedcheck.coscheduling`.
+The public API is `__all__` here and in `schedcheck.kueue`, `.coscheduling` and `.plugin`.
+`Scenario` and `Policy` here stand for those of any scheduler; build one with its own package.
 """
 
 from importlib import import_module
@@ -8,18 +9,29 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from schedcheck._analyses.check import check
+    from schedcheck._analyses.compare import Comparison, compare
     from schedcheck._analyses.hunt import hunt
     from schedcheck._analyses.load import load
     from schedcheck._analyses.prove import prove
-    from schedcheck._analyses.result import Result
-    from schedcheck._base.errors import InputError
+    from schedcheck._analyses.result import Result, Verdict
+    from schedcheck._base.errors import InputError, PolicyError
     from schedcheck._findings.counterexample import Counterexample, load_counterexample
+    from schedcheck.plugin import Pins, Policy, Property, Scenario, Severity
 
 __all__ = [
+    "Comparison",
     "Counterexample",
     "InputError",
+    "Pins",
+    "Policy",
+    "PolicyError",
+    "Property",
     "Result",
+    "Scenario",
+    "Severity",
+    "Verdict",
     "check",
+    "compare",
     "hunt",
     "load",
     "load_counterexample",
@@ -28,10 +40,19 @@ __all__ = [
 
 # Imported on first use: pytest loads this package for every project that has it installed.
 _HOMES = {
+    "Comparison": "_analyses.compare",
     "Counterexample": "_findings.counterexample",
     "InputError": "_base.errors",
+    "Pins": "plugin",
+    "Policy": "plugin",
+    "PolicyError": "_base.errors",
+    "Property": "plugin",
     "Result": "_analyses.result",
+    "Scenario": "plugin",
+    "Severity": "plugin",
+    "Verdict": "_analyses.result",
     "check": "_analyses.check",
+    "compare": "_analyses.compare",
     "hunt": "_analyses.hunt",
     "load": "_analyses.load",
     "load_counterexample": "_findings.counterexample",

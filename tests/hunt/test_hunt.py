@@ -4,11 +4,11 @@ import threading
 import pytest
 
 from schedcheck import InputError, hunt
-from schedcheck._analyses.hunt.wire import pack, unpack
+from schedcheck._analyses.hunt.wire import pack, perform, unpack
 from schedcheck.kueue import RELEASES, invariant
 from schedcheck.plugin import scheduler_named
 
-# Workers cannot import this file, so these have to travel whole.
+# A cluster's workers cannot import this file, so these have to travel whole.
 LIMIT = 1
 
 
@@ -36,6 +36,14 @@ def test_a_release_arrives_as_itself(system):
     scheduler = scheduler_named(system)
     releases = list(scheduler.releases.values())
     assert all(a is b for a, b in zip(releases, unpack(pack(releases, scheduler)), strict=True))
+
+
+def test_a_users_policy_travels_whole_and_comes_back_as_itself():
+    kueue = scheduler_named("kueue")
+    job = pack((lambda unit: (unit, unit.name), [LOWEST_FIRST]), kueue)
+    answer = perform("kueue", job, pack(LOWEST_FIRST, kueue, [LOWEST_FIRST]))
+    policy, name = unpack(answer, [LOWEST_FIRST])
+    assert (policy is LOWEST_FIRST, name) == (True, "lowest-first")
 
 
 def test_what_cannot_travel_is_refused_with_the_way_out():

@@ -52,6 +52,7 @@ def test_a_stopped_hunt_keeps_its_findings_leaves_no_worker_and_resumes(stop, ru
     command = [sys.executable, "-m", "schedcheck", *HUNT, "--workers", "2", "--units", "100000"]
     with subprocess.Popen(
         command,
+        stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
@@ -61,7 +62,7 @@ def test_a_stopped_hunt_keeps_its_findings_leaves_no_worker_and_resumes(stop, ru
             workers = psutil.Process(process.pid).children(recursive=True)
             # A terminal interrupts the whole group; kill -9 hits one process.
             (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
-            errors = process.communicate(timeout=120)[1].decode()
+            output, errors = map(bytes.decode, process.communicate(timeout=120))
         finally:
             process.kill()
     assert process.returncode == (130 if stop == signal.SIGINT else -stop)
@@ -73,6 +74,9 @@ def test_a_stopped_hunt_keeps_its_findings_leaves_no_worker_and_resumes(stop, ru
     assert all(found.occurs_under("v0.19.2") for found in kept)
     [saved] = json.loads((tmp_path / "found" / "hunt.progress").read_text())["properties"]
     units = max(UNITS, saved["units"] + 1)
+    if stop == signal.SIGINT:
+        # Units that were cut short are reported too. Four can be under way.
+        units = max(units, json.loads(output)["results"][0]["scenarios"] // 50 + 5)
     assert result_of(run(*HUNT, "--units", units, "--workers", 1, "--resume")) == undisturbed(units)
 
 

@@ -7,7 +7,7 @@ from attrs import evolve
 
 from schedcheck import InputError, check, load
 from schedcheck._analyses.hunt.tally import Tally
-from schedcheck._analyses.hunt.units import Quarry, Sighting, mechanism, rank
+from schedcheck._analyses.hunt.units import Settings, Violation, mechanism, rank
 from schedcheck._findings.examine import Examiner
 from schedcheck.kueue import RELEASES, ClusterQueue, Cohort, PodSet, Quota, Scenario, Workload
 from schedcheck.kueue._plugin import SCHEDULER
@@ -56,10 +56,10 @@ def test_winning_by_age_priority_or_share_is_one_mechanism():
 def test_a_held_mechanism_is_shrunk_again_only_for_a_better_sighting():
     [found] = check(two_resources(), "v0.19.2", LOOP).counterexamples
     tally, key = (
-        Tally(Quarry(found.policy, LOOP, 0, "search", 1)),
+        Tally(Settings(found.policy, LOOP, 0, "search", 1)),
         mechanism(found.kind, found.code),
     )
-    larger = Sighting(two_resources(), None, rank(SCHEDULER, "inescapable", two_resources()))
+    larger = Violation(two_resources(), None, rank(SCHEDULER, "inescapable", two_resources()))
     assert tally.wants(key, larger, cut_short=False)
     tally.keep(found, provisional=False)
     assert not tally.wants(key, larger, cut_short=False)

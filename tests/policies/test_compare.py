@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from schedcheck import check, load, load_counterexample
-from schedcheck._analyses.compare import Comparison
+from schedcheck._analyses.compare.comparer import Comparer
 from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck.kueue import RELEASES
 from schedcheck.kueue._plugin import SCHEDULER
@@ -102,7 +102,7 @@ def test_without_a_store_the_reported_bugs_are_used(compare):
 
 
 def comparison(*releases):
-    return Comparison([RELEASES[each] for each in releases], [PROPERTIES["preemption-loop"]])
+    return Comparer([RELEASES[each] for each in releases], [PROPERTIES["preemption-loop"]])
 
 
 @pytest.mark.parametrize(("path", "change"), [(PUT_BACK, "leaves"), (RECLAIM, "breaks")])
@@ -131,8 +131,8 @@ def test_a_spent_budget_is_neither_a_fix_nor_a_regression():
     loop = [PROPERTIES["preemption-loop"]]
     for policies in ([RELEASES["v0.14.0"], slow], [slow, RELEASES["v0.14.0"]]):
         for cells in (
-            Comparison(policies, loop).on_stored([scenario], 0, 0, budget),
-            Comparison(policies, loop).on_manifests(scenario, budget),
+            Comparer(policies, loop).on_stored([scenario], 0, 0, budget),
+            Comparer(policies, loop).on_manifests(scenario, budget),
         ):
             assert cells[1].changes == {"undecided": 1}
             assert cells[1].doubtful == (policies[0] is slow)

@@ -1,15 +1,14 @@
 """Checking properties over every order of events in one scenario."""
 
 from collections.abc import Sequence
-from typing import cast
 
 from attrs import evolve
 
-from schedcheck._analyses.coverage import Search
+from schedcheck._analyses.driver import each_of
 from schedcheck._analyses.recheck import advised
 from schedcheck._analyses.result import Result
-from schedcheck._analyses.survey import Sighting
-from schedcheck._base.fan_out import each_of
+from schedcheck._analyses.search import Search
+from schedcheck._analyses.survey import ViolatingRun
 from schedcheck._findings.counterexample import Counterexample, confirmed
 from schedcheck._findings.minimise import Evidence, minimise
 from schedcheck._findings.replay import record
@@ -47,12 +46,12 @@ def check(
 
 
 def _thinned(survey: Survey, checked: Property, evidence: Evidence, budget: Budget) -> Evidence:
-    """Without the workloads that the same run can do without. This needs no search."""
+    """Removes each workload that the same run does not need. This only replays, never searches."""
     model, witness = evidence
     signature, run = signature_of(checked, *evidence), record(model, witness.trace)
 
     def shows(scenario: Scenario) -> Evidence | None:
-        return Sighting(scenario, *run).evidence(model.policy, checked, signature)
+        return ViolatingRun(scenario, *run).evidence(model.policy, checked, signature)
 
     return shrink(model.scenario, evidence, survey.thinner, shows, budget)[1]
 
@@ -60,6 +59,7 @@ def _thinned(survey: Survey, checked: Property, evidence: Evidence, budget: Budg
 def _shrunk(
     survey: Survey | None, checked: Property, evidence: Evidence, budget: Budget, *, keep: bool
 ) -> Counterexample:
+    """The smallest form of a finding. One that stays too large to search is only thinned."""
     if survey and (survey.generates or survey.is_live):
         keep = True
         if not survey.is_small(evidence[0].scenario):
@@ -80,42 +80,44 @@ def check_all(
     processes: int = 1,
     with_remedies: bool = False,
 ) -> list[Result]:
+    """`check` for several properties, which share the budget and, where they can, the search."""
     scheduler, search = scheduler_of(scenario), Search(policy, processes, progress)
     survey = search.survey(scenario)
     searching = budget.portion(SURVEYING if survey and survey.generates else SEARCHING)
-    coverages = search.cover(scenario, properties, searching)
+    summaries = search.run(scenario, properties, searching)
     assumptions = (
         *scheduler.assumptions(scenario, policy),
         *(survey.assumptions() if survey else ()),
     )
     shrinking = budget.portion(SHRINKING) if with_remedies else budget
-    pairs = list(zip(properties, coverages, strict=True))
-    seen = [(checked, each) for checked, coverage in pairs for each in coverage.evidence.values()]
+    pairs = list(zip(properties, summaries, strict=True))
+    seen = [(checked, each) for checked, summary in pairs for each in summary.evidence.values()]
 
-    def shrunk(index: int) -> Counterexample:
-        share = shrinking.portion(min(processes / min(len(seen) - index, 3), 1))
-        # A policy need not be picklable, so it is left out on the way back.
+    def shrunk(index: int, budget: Budget) -> tuple[Counterexample, str | None]:
+        share = budget.portion(min(processes / min(len(seen) - index, 3), 1))
         found = _shrunk(survey, *seen[index], share, keep=keep_configuration)
-        return evolve(found, policy=cast(Policy, None))
+        # A copy has no cached model, which could not be sent back.
+        return evolve(found), budget.why_ended
 
-    findings = iter(each_of(shrunk, len(seen), processes, shrinking.deadline))
+    findings = iter(each_of(shrunk, len(seen), processes, shrinking, (policy, *properties)))
     results = []
-    for checked, coverage in pairs:
-        found = [evolve(next(findings), policy=policy) for _ in coverage.evidence]
+    for checked, summary in pairs:
+        own = [next(findings) for _ in summary.evidence]
+        unshrunk = [f"{found.id} was not shrunk: {why}." for found, why in own if why]
         results.append(
             Result(
                 property_name=checked.name,
                 policy=policy,
-                scope=coverage.scope,
+                scope=summary.scope,
                 assumptions=assumptions,
-                states=coverage.states,
-                counterexamples=tuple(found),
-                gap=coverage.gap,
-                vacuous=coverage.vacuous,
-                notes=tuple(coverage.notes),
-                details=coverage.details,
+                states=summary.states,
+                counterexamples=tuple(found for found, _ in own),
+                gap=summary.gap,
+                vacuous=summary.vacuous,
+                notes=(*summary.notes, *unshrunk),
+                details=summary.details,
             )
         )
     if not with_remedies:
         return results
-    return advised(scenario, search, properties, coverages, results, budget)
+    return advised(scenario, search, properties, summaries, results, budget)

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from schedcheck._analyses.coverage import Search
+from schedcheck._analyses.driver import each_of
 from schedcheck._analyses.remedies import Advice, Remedy, advise
 from schedcheck._analyses.result import Result
-from schedcheck._analyses.survey import STATES_PER_SAMPLE, Coverage
+from schedcheck._analyses.search import Search
+from schedcheck._analyses.survey import STATES_PER_SAMPLE, Summary
 from schedcheck._base.errors import InputError
-from schedcheck._base.fan_out import each_of
 from schedcheck._base.text import counted
 from schedcheck._findings.counterexample import Counterexample
 from schedcheck._findings.examine import Examiner
@@ -29,7 +29,7 @@ class _Recheck:
     scenario: Scenario
     search: Search
     checked: Property
-    before: Coverage
+    before: Summary
     found: Counterexample
 
     def sentences(self, advice: Advice, budget: Budget) -> list[str]:
@@ -46,7 +46,10 @@ class _Recheck:
             if outcome:
                 return [f"On your whole input, if you {remedy.order}: {outcome}."]
             if outcome is None:
-                late = "The budget ran out before a change was confirmed on your whole input"
+                why = budget.stopped_by() or "the budget ran out"
+                late = (
+                    f"{why[0].upper()}{why[1:]} before a change was confirmed on your whole input"
+                )
                 return [f"{late} ({failed} failed there)." if failed else f"{late}."]
             failed += 1
         return ["On your whole input none of these is enough: other workloads show the same."]
@@ -55,14 +58,14 @@ class _Recheck:
         """Empty if the finding stays, and None if too little was searched to say."""
         signature, name = (self.found.kind, self.found.code), self.checked.name
         known, others = 0, False
-        for each in self.before.sightings.get(signature, ()):
+        for each in self.before.runs.get(signature, ()):
             examiner = Examiner(remedy.apply(each.scenario), self.search.policy)
             result = examiner.examine(self.checked, budget.capped(STATES_PER_SAMPLE))
             if signature in result.witnesses:
                 return ""
             known, others = known + (not result.gap), others or bool(result.witnesses)
         changed, share = remedy.apply(self.scenario), budget.portion(RECHECKING)
-        (after,) = self.search.cover(changed, [self.checked], share, tiers=False)
+        (after,) = self.search.run(changed, [self.checked], share, tiers=False)
         if signature in after.evidence:
             return ""
         rest = f"; {name} is still violated in other ways" * (others or bool(after.evidence))
@@ -82,7 +85,7 @@ def advised(
     scenario: Scenario,
     search: Search,
     properties: Sequence[Property],
-    coverages: Sequence[Coverage],
+    summaries: Sequence[Summary],
     results: Sequence[Result],
     budget: Budget,
 ) -> list[Result]:
@@ -90,23 +93,22 @@ def advised(
     # Rechecks of workloads that are given run side by side; a survey uses the cores itself.
     processes = search.processes if search.is_whole(scenario) else 1
     rechecks = [
-        _Recheck(scenario, search, checked, coverage, found)
-        for checked, coverage, result in zip(properties, coverages, results, strict=True)
+        _Recheck(scenario, search, checked, summary, found)
+        for checked, summary, result in zip(properties, summaries, results, strict=True)
         for found in result.counterexamples
     ]
-    advising = budget.portion(ADVISING)
 
-    def advice_for(index: int) -> Advice:
-        return advise(rechecks[index].found, rechecks[index].checked, advising)
+    def advice_for(index: int, budget: Budget) -> Advice:
+        return advise(rechecks[index].found, rechecks[index].checked, budget)
 
-    advice = each_of(advice_for, len(rechecks), search.processes, advising.deadline)
+    advice = each_of(advice_for, len(rechecks), search.processes, budget.portion(ADVISING))
 
-    def sentences(index: int) -> list[str]:
+    def sentences(index: int, budget: Budget) -> list[str]:
         share = budget.portion(min(processes / (len(rechecks) - index), 1))
         own = advice[index]
         return [*own.sentences(), *rechecks[index].sentences(own, share.capped(STATES_PER_RECHECK))]
 
-    told = iter(each_of(sentences, len(rechecks), processes, budget.deadline))
+    told = iter(each_of(sentences, len(rechecks), processes, budget))
     done, in_order = [], iter(advice)
     for result in results:
         remedies = {found.id: next(told) for found in result.counterexamples}

@@ -8,6 +8,7 @@ import click
 
 from schedcheck._analyses.check import check_all
 from schedcheck._cli import options
+from schedcheck._cli.interrupts import report_on_ctrl_c
 from schedcheck._cli.output import counting, finish
 from schedcheck._search.budget import Budget
 
@@ -58,6 +59,7 @@ def command(
     scheduler, chosen = options.chosen_policy(system, release, policy)
     checked = options.chosen_properties(scheduler, properties)
     scenario = options.read_scenario(scheduler, paths, **reading)
+    report_on_ctrl_c()
     with counting("states") as progress:
         results = check_all(
             scenario,

@@ -6,11 +6,14 @@ from typing import Any
 
 import click
 
-from schedcheck._analyses.compare import Cell, Comparison
+from schedcheck._analyses.compare.cells import Cell
+from schedcheck._analyses.compare.comparer import Comparer
 from schedcheck._analyses.result import exit_status
 from schedcheck._base.errors import InputError
+from schedcheck._base.pool import cores
 from schedcheck._base.user_code import load
 from schedcheck._cli import options
+from schedcheck._cli.interrupts import report_on_ctrl_c
 from schedcheck._cli.output import counting, print_json, say
 from schedcheck._cli.saving import save_with_remedies
 from schedcheck._findings.real_runs import shipped_in
@@ -53,6 +56,7 @@ MOST_WORKLOADS = 4
     type=click.IntRange(0),
     help="The most random scenarios to hunt in. Default: as many as the budget allows.",
 )
+@click.option("--workers", type=click.IntRange(1), help="Local processes. Default: one a core.")
 @options.reading
 @click.option(
     "--format",
@@ -75,6 +79,7 @@ def command(
     folder: Path | None,
     seed: int,
     examples: int | None,
+    workers: int | None,
     form: str,
     budget: float,
     memory: int,
@@ -99,14 +104,16 @@ def command(
     scheduler, chosen = _columns(system, baseline, releases, policies)
     checked = options.chosen_properties(scheduler, properties)
     _require_distinct("properties", checked)
-    comparison = Comparison(chosen, checked)
+    comparer = Comparer(chosen, checked, workers or cores())
     if paths:
         scenario = options.read_scenario(scheduler, paths, **reading)
-        cells = comparison.on_manifests(scenario, limits.portion(COMPARING))
+        report_on_ctrl_c()
+        cells = comparer.on_manifests(scenario, limits.portion(COMPARING))
     else:
         stored = _stored(scheduler, folder)
+        report_on_ctrl_c()
         with counting("scenarios") as shown:
-            cells = comparison.on_stored(stored, examples, seed, limits.portion(COMPARING), shown)
+            cells = comparer.on_stored(stored, examples, seed, limits.portion(COMPARING), shown)
     _save(cells, out, limits)
     report = Report(scheduler.title, cells, out)
     if as_json or form == "json":

@@ -1,18 +1,23 @@
 """`schedcheck hunt`."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import click
 
-from schedcheck._analyses.hunt import pools
+from schedcheck._analyses.driver import Workers
+from schedcheck._analyses.hunt.cluster import connected
 from schedcheck._analyses.hunt.run import run
 from schedcheck._analyses.hunt.tally import Tally
-from schedcheck._analyses.hunt.units import METHODS, SCENARIOS_PER_UNIT, STATES, Quarry
+from schedcheck._analyses.hunt.units import METHODS, SCENARIOS_PER_UNIT, STATES, Settings
 from schedcheck._base.errors import InputError
+from schedcheck._base.pool import cores
 from schedcheck._cli import options
+from schedcheck._cli.interrupts import report_on_ctrl_c
 from schedcheck._cli.output import counting, finish
 from schedcheck._reports.saved_hunt import Saved
 from schedcheck._search.budget import Budget
+from schedcheck.plugin import Scheduler
 
 
 @click.command("hunt")
@@ -70,23 +75,32 @@ def command(
         raise InputError("--workers counts local processes; leave it out with --cluster")
     scheduler, chosen = options.chosen_policy(system, release, policy)
     tallies = [
-        Tally(Quarry(chosen, checked, seed, method, states or STATES[method]))
+        Tally(Settings(chosen, checked, seed, method, states or STATES[method]))
         for checked in options.chosen_properties(scheduler, properties)
     ]
     saved, examples = Saved(out, tallies, limits), units and units * SCENARIOS_PER_UNIT
     if resume:
         saved.resume()
-    most = units and units * len(tallies)
+    processes = workers or cores()
+    if units:
+        processes = min(processes, units * len(tallies))
     with (
-        pools.local(workers, most) if cluster is None else pools.cluster(cluster) as pool,
+        _workers(processes, cluster, scheduler) as pool,
         counting("scenarios", examples and examples * len(tallies)) as progress,
     ):
 
         def changed() -> None:
             saved.update()
-            progress(sum(tally.coverage.scenarios for tally in tallies))
+            progress(sum(tally.counts.scenarios for tally in tallies))
 
+        report_on_ctrl_c()
         saved.update(now=True)
         results = run(tallies, examples, limits, pool, changed)
         saved.update(now=True)
     finish(results, out, as_json, limits)
+
+
+def _workers(
+    processes: int, address: str | None, scheduler: Scheduler
+) -> AbstractContextManager[Workers]:
+    return nullcontext(processes) if address is None else connected(address, scheduler)

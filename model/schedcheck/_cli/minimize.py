@@ -7,6 +7,7 @@ import click
 from schedcheck._base.errors import InputError
 from schedcheck._base.text import counted
 from schedcheck._cli import options
+from schedcheck._cli.interrupts import report_on_ctrl_c
 from schedcheck._cli.output import counting, print_json, say
 from schedcheck._cli.saving import save_with_remedies
 from schedcheck._findings.counterexample import stored_finding, stored_policy
@@ -64,6 +65,7 @@ def command(
     checked = options.chosen_properties(recording.scheduler, properties)
     violations = violations_in(recording, chosen, checked)
     saved = []
+    report_on_ctrl_c()
     with counting("findings", len(violations)) as progress:
         for done, violation in enumerate(violations):
             share = limits.portion(1 / (len(violations) - done))

@@ -10,6 +10,7 @@ from schedcheck._analyses.prove.problem import Question, provable
 from schedcheck._analyses.prove.verdicts import decide
 from schedcheck._base.errors import InputError
 from schedcheck._cli import options
+from schedcheck._cli.interrupts import report_on_ctrl_c
 from schedcheck._cli.output import counting, finish
 from schedcheck._search.budget import Budget
 
@@ -79,6 +80,7 @@ def command(
         scenarios = prover.shapes(size, chosen, limits=limits)
     else:
         scenarios = [options.read_scenario(scheduler, paths, **reading)]
+    report_on_ctrl_c()
     with counting("shapes", len(scenarios)) if size else counting("steps") as progress:
         results = decide(question, scenarios, allowance, workers, progress)
     finish(results, out, as_json, allowance)

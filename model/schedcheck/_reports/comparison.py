@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from tabulate import tabulate
 
-from schedcheck._analyses.compare import CHANGES, Cell, Item
+from schedcheck._analyses.compare.cells import CHANGES, Cell, Item
 from schedcheck._base.text import counted, one_line
 from schedcheck._findings.counterexample import Counterexample
 from schedcheck._reports.text import Verbatim, render

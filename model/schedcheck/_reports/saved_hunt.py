@@ -11,7 +11,7 @@ from typing import Any
 from attrs import asdict, fields
 
 from schedcheck._analyses.hunt.tally import Tally
-from schedcheck._analyses.hunt.units import Coverage
+from schedcheck._analyses.hunt.units import Counts, mechanism
 from schedcheck._analyses.remedies import with_remedies
 from schedcheck._base.errors import InputError
 from schedcheck._findings.counterexample import from_recording
@@ -22,6 +22,8 @@ from schedcheck._search.budget import UNLIMITED, Budget
 FORMAT_VERSION = 1
 FILE_NAME = "hunt.progress"
 SECONDS_BETWEEN_SAVES = 2
+# These two arguments may differ on resuming, since a new version has new default properties.
+VERSION, PROPERTIES = "version of schedcheck", "--property"
 
 
 class Saved:
@@ -34,16 +36,16 @@ class Saved:
         # Only what this hunt wrote may be removed when it finds a better example.
         self._ours: set[str] = set()
         self._due = 0.0
-        quarry = tallies[0].quarry
-        self._arguments = {
-            "version of schedcheck": version("schedcheck"),
-            "--system": quarry.policy.system,
-            "--release": quarry.policy.release,
-            "--policy": quarry.policy.name,
-            "--property": [tally.quarry.checked.name for tally in tallies],
-            "--seed": quarry.seed,
-            "--method": quarry.method,
-            "--states": quarry.states,
+        settings = tallies[0].settings
+        self._arguments: dict[str, Any] = {
+            VERSION: version("schedcheck"),
+            "--system": settings.policy.system,
+            "--release": settings.policy.release,
+            "--policy": settings.policy.name,
+            PROPERTIES: [tally.settings.checked.name for tally in tallies],
+            "--seed": settings.seed,
+            "--method": settings.method,
+            "--states": settings.states,
         }
 
     def update(self, *, now: bool = False) -> None:
@@ -77,10 +79,11 @@ class Saved:
             | {"provisional": key in tally.provisional, "ours": found.id in self._ours}
             for key, found in tally.held.items()
         ]
-        coverage = asdict(tally.coverage, recurse=False)
-        return {"units": tally.units, "coverage": coverage, "findings": findings}
+        counts = asdict(tally.counts, recurse=False)
+        return {"units": tally.units, "coverage": counts, "findings": findings}
 
     def resume(self) -> None:
+        """Fills the tallies from the folder. A property that is new to the hunt starts at zero."""
         source = str(self._path)
         try:
             progress = json.loads(self._path.read_bytes())
@@ -95,26 +98,41 @@ class Saved:
             )
         arguments = member(progress, "arguments", dict, source)
         for name, ours in self._arguments.items():
-            if (theirs := arguments.get(name)) != ours:
+            if name not in (VERSION, PROPERTIES) and (theirs := arguments.get(name)) != ours:
                 raise InputError(f"{source}: the saved hunt has {name} {theirs}, not {ours}")
+        names = member(arguments, PROPERTIES, list, source)
         entries = member(progress, "properties", list, source)
-        if len(entries) != len(self._tallies):
+        if len(entries) != len(names):
             raise InputError(f"{source}: properties: expected one entry for each property")
-        for index, (tally, entry) in enumerate(zip(self._tallies, entries, strict=True)):
-            self._restore(tally, entry, f"{source}: properties[{index}]")
+        begun_by, left = member(arguments, VERSION, str, source), list(self._tallies)
+        for index, (name, entry) in enumerate(zip(names, entries, strict=True)):
+            place = next((n for n, t in enumerate(left) if t.settings.checked.name == name), None)
+            if place is None:
+                raise InputError(
+                    f"{source}: the saved hunt has {PROPERTIES} {name}, and this one does not"
+                )
+            self._restore(left.pop(place), entry, f"{source}: properties[{index}]")
+        if begun_by != self._arguments[VERSION]:
+            self._arguments[VERSION] = begun_by
+            for tally in self._tallies:
+                tally.begun_by = begun_by
 
     def _restore(self, tally: Tally, entry: Any, source: str) -> None:
         tally.units = member(entry, "units", int, source)
-        coverage = member(entry, "coverage", dict, source)
-        for field in fields(Coverage):
-            value = member(coverage, field.name, int if field.type is int else dict, source)
+        counts = member(entry, "coverage", dict, source)
+        for field in fields(Counts):
+            value = member(counts, field.name, int if field.type is int else dict, source)
             if isinstance(value, dict):
                 value = Counter({name: member(value, name, int, source) for name in value})
-            setattr(tally.coverage, field.name, value)
-        for data in member(entry, "findings", list, source):
-            found = from_recording(
-                Recording.from_json(data, source), tally.quarry.policy, tally.quarry.checked
-            )
-            tally.keep(found, provisional=member(data, "provisional", bool, source))
-            if member(data, "ours", bool, source):
-                self._ours.add(found.id)
+            setattr(tally.counts, field.name, value)
+        policy, checked = tally.settings.policy, tally.settings.checked
+        saved = [
+            (from_recording(Recording.from_json(data, source), policy, checked), data)
+            for data in member(entry, "findings", list, source)
+        ]
+        for found, data in sorted(saved, key=lambda pair: tally.rank(pair[0])):
+            # Two causes of an older version may be one now. The worse example keeps its files.
+            if mechanism(found.kind, found.code) not in tally.held:
+                tally.keep(found, provisional=member(data, "provisional", bool, source))
+                if member(data, "ours", bool, source):
+                    self._ours.add(found.id)

@@ -2,11 +2,15 @@
 
 import time
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from schedcheck._base.errors import InputError
+from schedcheck._base.interrupt import INTERRUPTED, interrupted
 
 MEBIBYTE = 2**20
+OUT_OF_TIME = "the time budget ran out"
+# After Ctrl-C, what has been explored is still searched for violations for so long.
+SECONDS_TO_WRAP_UP = 2.0
 
 
 @frozen
@@ -14,21 +18,26 @@ class Budget:
     """The most that one search may spend. Counting `states` repeats exactly; the others do not.
 
     `deadline` is on the `time.time` clock, so that other processes can share it, and `memory`
-    is the process's resident size in MiB.
+    is the process's resident size in MiB. A deferred Ctrl-C spends the budget `after_ctrl_c`
+    seconds later, or never if that is None. With `why_ended` it is spent from the start.
     """
 
     states: int | None = None
     deadline: float | None = None
     memory: int | None = None
+    after_ctrl_c: float | None = field(default=None, kw_only=True)
+    why_ended: str | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(
         cls, states: int | None = None, seconds: float | None = None, memory: int | None = None
     ) -> "Budget":
+        """The budget that a user asks for. It starts now, and Ctrl-C ends it."""
         for name, limit in (("states", states), ("seconds", seconds), ("memory", memory)):
             if limit is not None and not limit > 0:
                 raise InputError(f"the limit on {name} must be positive, not {limit}")
-        return cls(states, None if seconds is None else time.time() + seconds, memory)
+        deadline = None if seconds is None else time.time() + seconds
+        return cls(states, deadline, memory, after_ctrl_c=0)
 
     def portion(self, fraction: float) -> "Budget":
         """This budget with only a part of the time that is left."""
@@ -40,12 +49,29 @@ class Budget:
     def capped(self, states: int) -> "Budget":
         return evolve(self, states=min(states, self.states or states))
 
+    def ended(self, reason: str) -> "Budget":
+        """This budget, already spent for this reason."""
+        return evolve(self, why_ended=reason)
+
+    def for_explored(self) -> "Budget":
+        """For work on states that are in memory already: no memory cap, and a moment's grace."""
+        grace = None if self.after_ctrl_c is None else SECONDS_TO_WRAP_UP
+        return evolve(self, memory=None, after_ctrl_c=grace)
+
+    def stopped_by(self) -> str | None:
+        """What has spent this budget other than a limit, in words."""
+        if self.after_ctrl_c is not None and interrupted(self.after_ctrl_c):
+            return self.why_ended or INTERRUPTED
+        return self.why_ended
+
     def spent(self, states: int = 0) -> str | None:
-        """Which limit has been reached, in words."""
+        """Why the search must stop, in words."""
+        if reason := self.stopped_by():
+            return reason
         if self.states is not None and states > self.states:
             return f"the budget of {self.states:,} states ran out"
         if self.deadline is not None and time.time() > self.deadline:
-            return "the time budget ran out"
+            return OUT_OF_TIME
         if self.memory is not None and _resident() > self.memory * MEBIBYTE:
             return f"the memory cap of {self.memory:,} MiB was reached"
         return None

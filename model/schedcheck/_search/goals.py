@@ -89,7 +89,7 @@ _Place = tuple[Iterable[Fault], Callable[[int], list[int]], int]
 
 
 def _out_of_time(graph: Graph[S, M], budget: Budget) -> bool:
-    reason = evolve(budget, memory=None).spent()
+    reason = budget.for_explored().spent()
     graph.gap = graph.gap or reason
     return reason is not None
 

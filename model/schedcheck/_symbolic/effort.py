@@ -1,7 +1,5 @@
 """What a proof has spent."""
 
-from attrs import evolve
-
 from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck._search.graph import Progress
 
@@ -19,7 +17,7 @@ class Effort:
         self, steps: int | None = None, budget: Budget = UNLIMITED, progress: Progress | None = None
     ) -> None:
         self.steps, self.budget, self._most, self._progress = 0, budget, steps, progress
-        self._ticks, self._clock = 0, evolve(budget, memory=None)
+        self._ticks, self._clock = 0, budget.for_explored()
 
     def step(self, within: Budget | None = None, *, slow: bool = False) -> None:
         """`within` is a part of the budget to keep to."""

@@ -20,6 +20,8 @@ class Solver:
         self._size, self._context = size, z3.Context()
         self._solver = z3.SimpleSolver(ctx=self._context)
         self._solver.set(rlimit=UNITS_PER_QUESTION, **{"arith.solver": 2, "relevancy": 0})
+        # Otherwise z3 takes Ctrl-C for itself, and only gives up the one question.
+        self._solver.set(ctrl_c=False)
         self._variables = {place: z3.Int(f"x{place}", self._context) for place in free}
         for place, parameter in free.items():
             self._solver.add(self._variables[place] >= parameter.lowest)

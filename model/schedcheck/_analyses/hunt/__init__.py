@@ -1,11 +1,13 @@
 """Hunting for violations in random scenarios. Knows schedulers only by their protocol."""
 
-from schedcheck._analyses.hunt.pools import local
+from math import ceil
+
 from schedcheck._analyses.hunt.run import run
 from schedcheck._analyses.hunt.tally import Tally
-from schedcheck._analyses.hunt.units import METHODS, SCENARIOS_PER_UNIT, STATES, Quarry
+from schedcheck._analyses.hunt.units import METHODS, SCENARIOS_PER_UNIT, STATES, Settings
 from schedcheck._analyses.result import Result
 from schedcheck._base.errors import InputError
+from schedcheck._base.pool import cores
 from schedcheck._base.user_code import load
 from schedcheck._search.budget import Budget
 from schedcheck.plugin import Policy, Property, scheduler_named
@@ -38,6 +40,6 @@ def hunt(
     named = load(policy, "policy") if isinstance(policy, str) and ":" in policy else policy
     scheduler = scheduler_named(system or str(getattr(named, "system", DEFAULT_SYSTEM)))
     policy, checked = policy_named(scheduler, policy), property_named(scheduler, property)
-    tally = Tally(Quarry(policy, checked, seed, method, states or STATES[method]))
-    with local(workers, most=-(-examples // SCENARIOS_PER_UNIT)) as pool:
-        return run([tally], examples, Budget(), pool)[0]
+    tally = Tally(Settings(policy, checked, seed, method, states or STATES[method]))
+    processes = min(workers or cores(), ceil(examples / SCENARIOS_PER_UNIT))
+    return run([tally], examples, Budget(), processes)[0]

@@ -1,124 +1,154 @@
-"""Handing out units and shrinking what they find.
+"""Handing out a hunt's units and shrinking what they find.
 
-Units are taken into account in their own order, whichever finishes first, so the findings depend
-on neither the number of workers nor their speed.
+Each property's units are taken into account in their own order, and what one finds is shrunk
+before the next counts. So the findings depend on neither the number of workers nor their speed.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
-from attrs import evolve
+from attrs import Factory, define, frozen
 
-from schedcheck._analyses.hunt.pools import Lost, Pool
+from schedcheck._analyses.driver import Driver, Workers
 from schedcheck._analyses.hunt.tally import Tally
 from schedcheck._analyses.hunt.units import (
     METHODS,
     SCENARIOS_PER_UNIT,
-    Haul,
-    Mechanism,
+    Counts,
+    Settings,
     Shrunk,
-    Sighting,
+    UnitResult,
+    Violation,
     shrunk,
 )
 from schedcheck._analyses.result import Result
+from schedcheck._base.pool import Lost
 from schedcheck._search.budget import Budget
 
-# The rest of the time is for shrinking the last sightings.
+# The rest of the time is for shrinking the last violations.
 DRAWING = 0.93
 # How long after the deadline a worker may still hand in what it has.
 GRACE_SECONDS = 20
 
 
-class _Lane:
-    """The units of one property."""
+@frozen
+class _Draw:
+    """Draw and search the scenarios of one unit. `property` is a position in the hunt's list."""
 
-    def __init__(self, tally: Tally) -> None:
-        self.tally = tally
-        self.started = self.folded = tally.units
-        self.hauls: dict[int, Haul] = {}
-        self.shrinking: set[Mechanism] = set()
-        # The unit whose sightings are being shrunk.
-        self.open: Haul | None = None
-        self.cut_short = False
+    property: int
+    unit: int
+    scenarios: int
+
+
+@frozen
+class _Shrink:
+    property: int
+    violation: Violation
+
+
+@define
+class _Progress:
+    """One property's latest unit: its `counts`, and how many of its violations are being shrunk.
+
+    Once any work is `cut_short`, that unit and all later ones are done again on resuming.
+    """
+
+    tally: Tally
+    counts: Counts = Factory(Counts)
+    shrinking: int = 0
+    cut_short: bool = False
+
+    def count_unit(self) -> None:
+        if self.cut_short:
+            self.tally.extra += self.counts
+        else:
+            self.tally.units += 1
+            self.tally.counts += self.counts
 
 
 def run(
     tallies: Sequence[Tally],
     examples: int | None,
     budget: Budget,
-    pool: Pool,
+    workers: Workers,
     changed: Callable[[], object] = lambda: None,
 ) -> list[Result]:
     """Goes on until each property has had `examples` scenarios, or the budget is spent."""
-    hunt = _Hunt(tallies, examples, budget, pool)
-    try:
-        while hunt.hand_out():
-            hunt.take_in()
+    settings = [tally.settings for tally in tallies]
+    work = partial(_perform, settings, budget.portion(DRAWING), budget)
+    shared = [part for each in settings for part in (each.policy, each.checked)]
+    with Driver(work, workers, budget, shared=shared, grace=GRACE_SECONDS) as driver:
+        hunt = _Hunt(tallies, budget)
+        for job, result in driver.run(hunt.draws(examples), series=lambda job: job.property):
+            driver.follow_with(hunt.take_in(job, result))
             changed()
-    except Lost as lost:
-        hunt.stopped = str(lost)
-    return [tally.result(hunt.stopped) for tally in tallies]
+    return [tally.result("; ".join(hunt.stops)) for tally in tallies]
+
+
+def _perform(
+    settings: Sequence[Settings], drawing: Budget, shrinking: Budget, job: _Draw | _Shrink
+) -> UnitResult | Shrunk:
+    own = settings[job.property]
+    if isinstance(job, _Shrink):
+        return shrunk(own, job.violation, shrinking)
+    return METHODS[own.method](own, job.unit, job.scenarios, drawing)
 
 
 class _Hunt:
-    def __init__(
-        self, tallies: Sequence[Tally], examples: int | None, budget: Budget, pool: Pool
-    ) -> None:
-        self.lanes = [_Lane(tally) for tally in tallies]
-        self.examples, self.budget, self.pool = examples, budget, pool
-        self.drawing = budget.portion(DRAWING)
-        self.running = 0
-        self.stopped: str | None = None
+    """Chooses the next work, and adds its results to the tallies."""
 
-    def hand_out(self) -> bool:
-        """Whether any work is under way."""
-        for _ in range(self.pool.room()):
-            lane = min(self.lanes, key=lambda each: each.started)
-            count = SCENARIOS_PER_UNIT
-            if self.examples is not None:
-                count = min(count, self.examples - lane.started * SCENARIOS_PER_UNIT)
-            if count <= 0 or self.stopped:
-                break
-            quarry, unit = lane.tally.quarry, lane.started
-            self.pool.start((lane, unit), METHODS[quarry.method], quarry, unit, count, self.drawing)
-            lane.started += 1
-            self.running += 1
-        return self.running > 0
+    def __init__(self, tallies: Sequence[Tally], budget: Budget) -> None:
+        self._progress, self._budget = [_Progress(tally) for tally in tallies], budget
+        # Why the hunt ends early, each reason once.
+        self.stops: dict[str, None] = {}
 
-    def take_in(self) -> None:
-        deadline = self.budget.deadline and self.budget.deadline + GRACE_SECONDS
-        (lane, key), result = self.pool.finished(deadline)
-        self.running -= 1
-        if isinstance(result, Shrunk):
-            lane.shrinking.remove(key)
-            lane.cut_short |= result.cut_short
-            found = evolve(result.found, policy=lane.tally.quarry.policy)
-            lane.tally.keep(found, provisional=lane.cut_short)
+    def draws(self, examples: int | None) -> Iterator[_Draw]:
+        """The next unit of whichever property has had the fewest."""
+        started = [each.tally.units for each in self._progress]
+        while not self.stops:
+            unit, scenarios = min(started), SCENARIOS_PER_UNIT
+            if examples is not None:
+                scenarios = min(scenarios, examples - unit * SCENARIOS_PER_UNIT)
+            if scenarios <= 0:
+                return
+            if reason := self._budget.spent():
+                self.stops[reason] = None
+                return
+            index = started.index(unit)
+            started[index] += 1
+            yield _Draw(index, unit, scenarios)
+
+    def take_in(self, job: _Draw | _Shrink, result: UnitResult | Shrunk | Lost) -> list[_Shrink]:
+        """Gives the violations that are to be shrunk before the property's next unit counts."""
+        progress, wanted = self._progress[job.property], []
+        if isinstance(result, Lost):
+            result = self._in_place_of(job, result)
+        if isinstance(result, UnitResult):
+            if result.stopped:
+                self.stops[result.stopped], progress.cut_short = None, True
+            wanted = [
+                _Shrink(job.property, each)
+                for key, each in result.violations.items()
+                if progress.tally.wants(key, each, cut_short=progress.cut_short)
+            ]
+            progress.counts, progress.shrinking = result.counts, len(wanted)
         else:
-            lane.hauls[key] = result
-            self.stopped = self.stopped or result.stopped
-        while not lane.shrinking:
-            self._close(lane)
-            if lane.folded not in lane.hauls:
-                break
-            haul = lane.open = lane.hauls.pop(lane.folded)
-            lane.cut_short |= haul.stopped is not None
-            for key, sighting in haul.sightings.items():
-                if lane.tally.wants(key, sighting, cut_short=lane.cut_short):
-                    self._shrink(lane, key, sighting)
+            progress.cut_short |= result.cut_short
+            progress.shrinking -= 1
+            progress.tally.offer(result.found, cut_short=progress.cut_short)
+        if not progress.shrinking:
+            progress.count_unit()
+        return wanted
 
-    def _shrink(self, lane: _Lane, key: Mechanism, sighting: Sighting) -> None:
-        self.pool.start((lane, key), shrunk, lane.tally.quarry, sighting, self.budget)
-        lane.shrinking.add(key)
-        self.running += 1
-
-    def _close(self, lane: _Lane) -> None:
-        """A unit that a budget cut short, or whose shrinking it did, is done again on resuming."""
-        haul, tally, lane.open = lane.open, lane.tally, None
-        if haul is None:
-            return
-        if lane.cut_short:
-            tally.extra += haul.coverage
-        else:
-            tally.units += 1
-            tally.coverage += haul.coverage
-        lane.folded += 1
+    def _in_place_of(self, job: _Draw | _Shrink, lost: Lost) -> UnitResult | Shrunk:
+        """A lost unit has searched nothing, and a violation is kept unshrunk."""
+        settings = self._progress[job.property].tally.settings
+        what = f"unit {job.unit + 1}" if isinstance(job, _Draw) else "shrinking a finding"
+        reason = lost.reason if lost.late else f"{lost.reason} on {what} of {settings.checked.name}"
+        if not lost.late and any(each.startswith(lost.reason) for each in self.stops):
+            # The first of its kind stands for the others, of which a cluster can have thousands.
+            reason = next(each for each in self.stops if each.startswith(lost.reason))
+        self.stops[reason] = None
+        if isinstance(job, _Draw):
+            return UnitResult(stopped=reason)
+        return shrunk(settings, job.violation, self._budget.ended(reason))

@@ -1,11 +1,14 @@
-"""The two kinds of work that a hunt hands out. Each depends on its arguments alone."""
+"""A hunt's work: searching a unit of random scenarios, and shrinking a violation.
+
+Each depends on its arguments alone.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from typing import Any
 
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, define, evolve, fields, frozen
 
 from schedcheck._findings.counterexample import Counterexample
 from schedcheck._findings.examine import Examiner
@@ -24,21 +27,21 @@ STATES = {"search": 5000, "walk": 150}
 GRADES = ("inescapable", "escapable")
 
 Mechanism = tuple[str, str]
-"""A kind and a cause. Whether a loop can be escaped is a grade of one mechanism, not a kind."""
+"""A kind and a cause's code. Escapable and inescapable loops of one cause are one mechanism."""
 
 
-def mechanism(kind: str, cause: str) -> Mechanism:
-    return "" if kind in GRADES else kind, cause
+def mechanism(kind: str, code: str) -> Mechanism:
+    return "" if kind in GRADES else kind, code
 
 
 def rank(scheduler: Scheduler, kind: str, scenario: Scenario) -> tuple[int, ...]:
-    """Orders the examples of one mechanism, the best first."""
+    """Orders the examples of one mechanism: inescapable before escapable, then small to large."""
     return kind == GRADES[-1], *scheduler.size(scenario)
 
 
 @frozen(eq=False)
-class Quarry:
-    """What is hunted. `states` is the most that the search of one scenario may take."""
+class Settings:
+    """The hunt for one property. `states` is the most that the search of one scenario may take."""
 
     policy: Policy
     checked: Property
@@ -52,8 +55,8 @@ class Quarry:
 
 
 @frozen
-class Sighting:
-    """A violation as it was found."""
+class Violation:
+    """A violation as it was found, before shrinking."""
 
     scenario: Scenario
     witness: Witness[Any, Any]
@@ -61,8 +64,8 @@ class Sighting:
 
 
 @define
-class Coverage:
-    """Counts of scenarios: `relevant` ones had something that the property speaks of."""
+class Counts:
+    """What was searched. In `relevant` scenarios, something happened that the property is about."""
 
     scenarios: int = 0
     relevant: int = 0
@@ -71,40 +74,39 @@ class Coverage:
     exercised: Counter[str] = Factory(Counter)
     assumptions: Counter[str] = Factory(Counter)
 
-    def __add__(self, other: "Coverage") -> "Coverage":
-        return Coverage(*(getattr(self, name) + getattr(other, name) for name in _COUNTS))
-
-
-_COUNTS = ("scenarios", "relevant", "unfinished", "states", "exercised", "assumptions")
+    def __add__(self, other: "Counts") -> "Counts":
+        names = (each.name for each in fields(Counts))
+        return Counts(*(getattr(self, name) + getattr(other, name) for name in names))
 
 
 @define
-class Haul:
-    """One unit's best sighting of each mechanism. `stopped` says why it ended early."""
+class UnitResult:
+    """One unit's best violation of each mechanism. `stopped` says why it ended early."""
 
-    coverage: Coverage = Factory(Coverage)
-    sightings: dict[Mechanism, Sighting] = Factory(dict)
+    counts: Counts = Factory(Counts)
+    violations: dict[Mechanism, Violation] = Factory(dict)
     stopped: str | None = None
 
     def add(
         self,
-        quarry: Quarry,
+        settings: Settings,
         model: Model,
         graph: Graph[Any, Any],
         relevant: Callable[[Any, Any], bool],
         witnesses: Iterable[tuple[str, Witness[Any, Any]]],
     ) -> None:
-        scheduler, coverage, scenario = quarry.scheduler, self.coverage, model.scenario
-        coverage.scenarios += 1
-        coverage.states += len(graph.states)
-        coverage.relevant += any(relevant(state, move) for _, state, move, _ in graph.steps())
-        coverage.exercised.update(set(scheduler.exercised(model, _model_steps(graph))))
-        coverage.assumptions.update(scheduler.assumptions(scenario, quarry.policy))
+        """Counts one searched scenario. Each of the `witnesses` comes with its cause's code."""
+        scheduler, counts, scenario = settings.scheduler, self.counts, model.scenario
+        counts.scenarios += 1
+        counts.states += len(graph.states)
+        counts.relevant += any(relevant(state, move) for _, state, move, _ in graph.steps())
+        counts.exercised.update(set(scheduler.exercised(model, _model_steps(graph))))
+        counts.assumptions.update(scheduler.assumptions(scenario, settings.policy))
         for cause, witness in witnesses:
             key = mechanism(witness.fault.kind, cause)
-            seen = Sighting(scenario, witness, rank(scheduler, witness.fault.kind, scenario))
-            if key not in self.sightings or seen.rank < self.sightings[key].rank:
-                self.sightings[key] = seen
+            seen = Violation(scenario, witness, rank(scheduler, witness.fault.kind, scenario))
+            if key not in self.violations or seen.rank < self.violations[key].rank:
+                self.violations[key] = seen
 
 
 def _model_steps(graph: Graph[Any, Any]) -> Iterator[tuple[Any, Any, Any]]:
@@ -114,46 +116,46 @@ def _model_steps(graph: Graph[Any, Any]) -> Iterator[tuple[Any, Any, Any]]:
         yield (before[0], move, after[0]) if monitored else (before, move, after)
 
 
-def search_unit(quarry: Quarry, unit: int, count: int, budget: Budget) -> Haul:
+def search_unit(settings: Settings, unit: int, count: int, budget: Budget) -> UnitResult:
     """Draws `count` scenarios and searches every order of events in each."""
-    haul, checked = Haul(), quarry.checked
+    result, checked = UnitResult(), settings.checked
     for number in range(count):
-        random = Random(f"{quarry.seed}/{unit}/{number}")
-        scenario = quarry.scheduler.draw(random, quarry.policy, checked.name)
-        found = Examiner(scenario, quarry.policy).examine(checked, budget.capped(quarry.states))
+        random = Random(f"{settings.seed}/{unit}/{number}")
+        scenario = settings.scheduler.draw(random, settings.policy, checked.name)
+        found = Examiner(scenario, settings.policy).examine(checked, budget.capped(settings.states))
         causes = [(cause, witness) for (_, cause), witness in found.witnesses.items()]
-        haul.add(quarry, found.model, found.graph, found.plan.relevant, causes)
-        haul.coverage.unfinished += found.gap is not None
-        haul.stopped = budget.spent()
-        if haul.stopped:
+        result.add(settings, found.model, found.graph, found.plan.relevant, causes)
+        result.counts.unfinished += found.gap is not None
+        result.stopped = budget.spent()
+        if result.stopped:
             break
-    return haul
+    return result
 
 
-def walk_unit(quarry: Quarry, unit: int, count: int, budget: Budget) -> Haul:
+def walk_unit(settings: Settings, unit: int, count: int, budget: Budget) -> UnitResult:
     """Lets Hypothesis draw `count` scenarios and a run of each, and searches around the runs."""
     from schedcheck._search.machine import around, walk
 
-    haul, checked, scheduler = Haul(), quarry.checked, quarry.scheduler
+    result, checked, scheduler = UnitResult(), settings.checked, settings.scheduler
 
     def draw(random: Random) -> tuple[tuple[Model, Plan], System[Any, Any]]:
-        scenario = scheduler.draw(random, quarry.policy, checked.name)
-        model = scheduler.model(scenario, quarry.policy, reduced=checked.reducible)
+        scenario = scheduler.draw(random, settings.policy, checked.name)
+        model = scheduler.model(scenario, settings.policy, reduced=checked.reducible)
         plan = checked.plan(model)
         return (model, plan), plan.system
 
     def arrive(case: tuple[Model, Plan], trace: Trace[Any, Any]) -> bool:
         model, plan = case
-        graph = around(plan.system, trace, budget.capped(quarry.states))
+        graph = around(plan.system, trace, budget.capped(settings.states))
         witnesses = (unmonitored(plan, each) for each in find(graph, plan.goals, budget))
         causes = [(signature_of(checked, model, witness)[1], witness) for witness in witnesses]
-        haul.add(quarry, model, graph, plan.relevant, causes)
-        haul.coverage.unfinished += graph.gap is not None
-        haul.stopped = budget.spent()
-        return not haul.stopped
+        result.add(settings, model, graph, plan.relevant, causes)
+        result.counts.unfinished += graph.gap is not None
+        result.stopped = budget.spent()
+        return not result.stopped
 
-    walk(draw, arrive, examples=count, key=Random(f"{quarry.seed}/{unit}").getrandbits(64))
-    return haul
+    walk(draw, arrive, examples=count, key=Random(f"{settings.seed}/{unit}").getrandbits(64))
+    return result
 
 
 METHODS = {"search": search_unit, "walk": walk_unit}
@@ -161,14 +163,15 @@ METHODS = {"search": search_unit, "walk": walk_unit}
 
 @frozen
 class Shrunk:
+    """`cut_short` if the budget ended the shrinking, so that more time might do better."""
+
     found: Counterexample
     cut_short: bool
 
 
-def shrunk(quarry: Quarry, sighting: Sighting, budget: Budget) -> Shrunk:
-    """It comes back under the base release, so that no user's function has to travel."""
-    scheduler, checked = quarry.scheduler, quarry.checked
-    model = scheduler.model(sighting.scenario, quarry.policy, reduced=checked.reducible)
-    found = minimise(model, checked, sighting.witness, budget, rename=True)
-    release = scheduler.releases[quarry.policy.release]
-    return Shrunk(evolve(found, policy=release), not found.minimal and bool(budget.spent()))
+def shrunk(settings: Settings, violation: Violation, budget: Budget) -> Shrunk:
+    scheduler, checked = settings.scheduler, settings.checked
+    model = scheduler.model(violation.scenario, settings.policy, reduced=checked.reducible)
+    found = minimise(model, checked, violation.witness, budget, rename=True)
+    # A copy has no cached model, which could not be sent back.
+    return Shrunk(evolve(found), not found.minimal and bool(budget.spent()))

@@ -1,24 +1,30 @@
-"""Sending policies and properties to another process, which may not have the user's files."""
+"""Sending policies and properties to a cluster's worker, which may not have the user's files."""
 
 import io
 import pickle
 import site
 import sys
 import sysconfig
-from collections.abc import Callable
+from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
 import cloudpickle
 from attrs import fields
 
-from schedcheck._base.errors import InputError
+from schedcheck._base.pool import cannot_be_sent
 from schedcheck.plugin import Scheduler, scheduler_named
 
+# A position among the shared objects, or a system, a release and perhaps one of its pieces.
+_Name = int | tuple[str, str, str]
 
-def pack(value: object, scheduler: Scheduler) -> bytes:
-    """Releases and their pieces go by name, as they are compared by identity; user code whole."""
-    names: dict[int, tuple[str, str, str]] = {}
+
+def pack(value: object, scheduler: Scheduler, shared: Sequence[object] = ()) -> bytes:
+    """Pickles a value together with the user's code that it needs.
+
+    Releases, their pieces and the `shared` objects go by name, as they are compared by identity.
+    """
+    names: dict[int, _Name] = {id(each): place for place, each in enumerate(shared)}
     for release, policy in scheduler.releases.items():
         names[id(policy)] = scheduler.name, release, ""
         for field in fields(type(policy)):  # type: ignore[arg-type]
@@ -26,7 +32,7 @@ def pack(value: object, scheduler: Scheduler) -> bytes:
                 names[id(piece)] = scheduler.name, release, field.name
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def persistent_id(self, part: object) -> tuple[str, str, str] | None:
+        def persistent_id(self, part: object) -> _Name | None:
             return names.get(id(part))
 
     file, modules = io.BytesIO(), _user_modules()
@@ -35,9 +41,7 @@ def pack(value: object, scheduler: Scheduler) -> bytes:
     try:
         Pickler(file).dump(value)
     except (pickle.PicklingError, TypeError) as error:
-        raise InputError(
-            f"the policy or property cannot be sent to another process ({error}); use one worker"
-        ) from None
+        raise cannot_be_sent(error) from None
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
@@ -58,18 +62,19 @@ def _user_modules() -> list[ModuleType]:
     ]
 
 
-class _Unpickler(pickle.Unpickler):
-    def persistent_load(self, name: tuple[str, str, str]) -> Any:
-        system, release, piece = name
-        policy = scheduler_named(system).releases[release]
-        return getattr(policy, piece) if piece else policy
+def unpack(data: bytes, shared: Sequence[object] = ()) -> Any:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, name: _Name) -> Any:
+            if isinstance(name, int):
+                return shared[name]
+            system, release, piece = name
+            policy = scheduler_named(system).releases[release]
+            return getattr(policy, piece) if piece else policy
+
+    return Unpickler(io.BytesIO(data)).load()
 
 
-def unpack(data: bytes) -> Any:
-    return _Unpickler(io.BytesIO(data)).load()
-
-
-def perform(work: Callable[..., object], quarry: bytes, arguments: bytes) -> bytes:
-    """What a worker runs."""
-    hunted = unpack(quarry)
-    return pack(work(hunted, *unpack(arguments)), hunted.scheduler)
+def perform(system: str, job: bytes, unit: bytes) -> bytes:
+    """What a worker runs. `job` holds the function and the shared objects."""
+    work, shared = unpack(job)
+    return pack(work(unpack(unit, shared)), scheduler_named(system), shared)

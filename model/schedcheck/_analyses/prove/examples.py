@@ -52,6 +52,8 @@ class Example:
 
 
 class Examples:
+    """Makes concrete examples of the violations of one property in one shape."""
+
     def __init__(self, problem: Problem, checked: Property, budget: Budget) -> None:
         self.problem, self._checked, self._budget = problem, checked, budget
         self._parameters = problem.shape.parameters
@@ -85,7 +87,10 @@ class Examples:
         return Example(found, dict(zip(names, point, strict=True)), self._condition(found, point))
 
     def _plainest(self, signature: Signature, point: Point) -> tuple[Point, Examination]:
-        """In strides that halve, since a pinned number can make the others large."""
+        """Lowers the numbers while the violation stays.
+
+        The stride starts large and halves, since a pinned number can make the others large.
+        """
         best, tried = self._examine(point, Budget()), {point}
         stride = 1 << max(map(abs, point), default=0).bit_length()
         budget = self._budget.portion(LOWERING)
@@ -103,7 +108,7 @@ class Examples:
         return point, best
 
     def _nearer(self, point: Point, stride: int) -> Iterator[Point]:
-        """Numbers that must stay equal, or in order, come down only together."""
+        """Points one stride plainer. Numbers also move together, as some must stay equal."""
         # Only their order may matter, and examples read better without negative ones.
         ordinals = [n for n, each in enumerate(self._parameters) if each.ordinal]
         levels = sorted({point[n] for n in ordinals})

@@ -36,7 +36,7 @@ def provable(scheduler: Scheduler) -> Provable:
 
 @frozen(eq=False)
 class Question:
-    """`steps` is the budget for each shape."""
+    """What to prove of each shape, and for which numbers. `steps` is the budget for one shape."""
 
     policy: Any
     properties: Sequence[Property]
@@ -57,6 +57,8 @@ class Question:
 
 
 class Problem:
+    """A question about one shape."""
+
     def __init__(self, question: Question, scenario: Scenario) -> None:
         self.shape, self.policy = question.shape(scenario), question.policy
 
@@ -68,7 +70,11 @@ class Problem:
         *,
         reduced: bool,
     ) -> T:
-        """What `work` gives on a new space. If that form of space will not do, it gets another."""
+        """Runs `work` over the shape's numbers, and again if they need another representation.
+
+        Priorities are kept apart from amounts unless the policy compares the two. A large range
+        goes to z3 unless the arithmetic is not linear; then it is gone through number by number.
+        """
         parameters = self.shape.parameters
         amounts = box_size(each for each in parameters if not each.ordinal)
         enumerated, may_enumerate = amounts <= MOST_ENUMERATED, amounts < float("inf")

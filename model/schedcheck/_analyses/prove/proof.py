@@ -28,7 +28,11 @@ EXACT_SHARES = (
 
 @frozen(kw_only=True)
 class Report:
-    """`causes` has a point for each kind and cause, at which plain search found it again."""
+    """What the search of one shape showed of one property.
+
+    For each kind and cause of violation, `causes` has numbers with which an ordinary search found
+    it again. `exercised` says whether anything happened that the property speaks of.
+    """
 
     causes: dict[Signature, Point]
     gap: str | None
@@ -42,7 +46,10 @@ class Report:
 def search(
     question: Question, scenario: Scenario, budget: Budget, progress: Progress | None = None
 ) -> list[Report]:
-    """Properties that need the same graph are searched together. A user's own may fail alone."""
+    """A report for each property. Those that need the same graph are searched together.
+
+    A user's own is searched alone, so that if it cannot take free numbers the others still can.
+    """
     model = question.scheduler.model(question.shape(scenario).scenario, question.policy)
     groups: dict[object, list[Property]] = {}
     for each in question.properties:

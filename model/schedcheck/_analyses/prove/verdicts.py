@@ -1,12 +1,15 @@
 """Running a question over one shape or many, and putting the reports together."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from math import inf
 
+from schedcheck._analyses.driver import Driver, until_spent
 from schedcheck._analyses.prove.examples import Example, Examples
 from schedcheck._analyses.prove.problem import Problem, Question
 from schedcheck._analyses.prove.proof import Report, search
 from schedcheck._analyses.result import Result
+from schedcheck._base.interrupt import INTERRUPTED
+from schedcheck._base.pool import Lost, cores
 from schedcheck._base.text import counted
 from schedcheck._findings.examine import Signature
 from schedcheck._search.budget import Budget
@@ -27,10 +30,11 @@ def decide(
 ) -> list[Result]:
     """One result for each property. `progress` counts shapes, or the steps of a single one."""
     searching = budget.portion(SEARCHING)
+    missing: list[str] = []
     if len(scenarios) == 1:
         reports = {0: search(question, scenarios[0], searching, progress)}
     else:
-        reports = _search_all(question, scenarios, searching, workers, progress)
+        reports, missing = _search_all(question, scenarios, searching, workers, progress)
     columns = [
         {number: reports[number][index] for number in sorted(reports)}
         for index in range(len(question.properties))
@@ -39,7 +43,7 @@ def decide(
     for index, checked in enumerate(question.properties):
         left = sum(any(each.causes for each in column.values()) for column in columns[index:])
         share = budget.portion(1 / max(left, 1))
-        results.append(_result(question, checked, scenarios, columns[index], share))
+        results.append(_result(question, checked, scenarios, columns[index], missing, share))
     return results
 
 
@@ -49,26 +53,30 @@ def _search_all(
     budget: Budget,
     workers: int | None,
     progress: Progress | None,
-) -> dict[int, list[Report]]:
-    """Those that the budget does not reach are left out."""
-    from schedcheck._analyses.hunt.pools import Lost, local
-
+) -> tuple[dict[int, list[Report]], list[str]]:
+    """The reports by the number of their shape, and for each shape that has none, the reason."""
     reports: dict[int, list[Report]] = {}
-    started = 0
-    with local(workers, len(scenarios)) as pool:
-        try:
-            while True:
-                while started < len(scenarios) and pool.room() > 0 and not budget.spent():
-                    pool.start(started, search, cast(Any, question), scenarios[started], budget)
-                    started += 1
-                if len(reports) == started:
-                    break
-                number, reports[number] = pool.finished(None)
-                if progress:
-                    progress(len(reports))
-        except Lost:
-            pass  # The verdict says how many shapes were left.
-    return reports
+    missing = []
+
+    def work(number: int) -> list[Report]:
+        return search(question, scenarios[number], budget)
+
+    processes = min(workers or cores(), len(scenarios))
+    # A shape that is violated replays that after the deadline, which is worth waiting for.
+    with Driver(work, processes, budget, grace=inf) as driver:
+        for number, result in driver.run(until_spent(budget, range(len(scenarios)))):
+            if not isinstance(result, Lost):
+                reports[number] = result
+            elif result.late:
+                missing.append(result.reason)
+            else:
+                shape = question.prover.describe_shapes([scenarios[number]])
+                missing.append(f"{result.reason} on shape {number + 1} ({shape})")
+            if progress:
+                progress(number + 1)
+    stop = budget.stopped_by() or "the budget ran out"
+    unreached = len(scenarios) - len(reports) - len(missing)
+    return reports, missing + [f"{stop} before they were reached"] * unreached
 
 
 def _verdict(report: Report | None) -> str:
@@ -82,8 +90,10 @@ def _result(
     checked: Property,
     scenarios: Sequence[Scenario],
     reports: dict[int, Report],
+    missing: Sequence[str],
     budget: Budget,
 ) -> Result:
+    """One property's verdict on all the shapes. `missing` says why some have no report."""
     scheduler, policy = question.scheduler, question.policy
     firsts: dict[Signature, tuple[Scenario, Point]] = {}
     for number in sorted(reports, key=lambda number: scheduler.size(scenarios[number])):
@@ -96,8 +106,10 @@ def _result(
         examples.append(finder.example(signature, point))
     verdicts = [_verdict(reports.get(number)) for number in range(len(scenarios))]
     gaps = [each.gap for each in reports.values() if each.gap]
-    gaps += ["the budget ran out before they were reached"] * (len(scenarios) - len(reports))
-    gap = gaps[0] if gaps else None
+    # One shape stands for those that were begun, but no loss or interruption goes unsaid.
+    stops = [each for each in gaps if each.startswith(INTERRUPTED)]
+    gap = "; ".join(dict.fromkeys([*gaps[:1], *stops[:1], *missing])) or None
+    gaps += missing
     regions, notes = sum(each.regions for each in reports.values()), list(map(str, examples))
     shape = question.shape(scenarios[0])
     if len(scenarios) == 1:

@@ -4,109 +4,70 @@ A violation under one policy is never set against a quiet search under another: 
 the hunt's too, is searched under them all.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count, islice, product
+from math import ceil
 from random import Random
-from typing import Literal
 
-from attrs import Factory, define, evolve, frozen
+from attrs import evolve, frozen
 
 from schedcheck._analyses.check import check_all
+from schedcheck._analyses.compare.cells import (
+    CHANGE_OF,
+    CHANGES,
+    Cell,
+    Group,
+    Item,
+    Outcome,
+    Tally,
+    Unshrunk,
+)
+from schedcheck._analyses.driver import Driver, until_spent
 from schedcheck._analyses.result import Result, Verdict
+from schedcheck._analyses.search import Search
 from schedcheck._base.errors import InputError, PolicyError
+from schedcheck._base.pool import Lost
 from schedcheck._base.text import counted
 from schedcheck._findings.counterexample import Counterexample, confirmed
-from schedcheck._findings.examine import Examiner, Signature
-from schedcheck._findings.minimise import Evidence, minimise
+from schedcheck._findings.examine import Examiner
+from schedcheck._findings.minimise import minimise
 from schedcheck._search.budget import Budget
 from schedcheck._search.graph import Progress
 from schedcheck.plugin import Policy, Property, Scenario, scheduler_named
 
-Change = Literal["breaks", "undecided", "leaves", "fixes"]
-CHANGES: tuple[Change, ...] = ("breaks", "undecided", "leaves", "fixes")
-
 # Shares of the time that is left.
 CHECKING, STORED, HUNTING = 0.8, 0.6, 0.6
 # A stored scenario may take this many times its equal share.
-GREED = 4
+MOST_SHARES = 4
 # A random scenario gets more states if one policy is violated in it and another is undecided.
 STATES_PER_DRAW, STATES_PER_DISPUTE = 5000, 30_000
+# A worker is not worth starting for fewer.
+SCENARIOS_PER_WORKER = 8
 
-_CHANGES: dict[tuple[Verdict, Verdict], Change] = {
-    ("holds", "violated"): "breaks",
-    ("violated", "violated"): "leaves",
-    ("violated", "holds"): "fixes",
-    ("undecided", "violated"): "undecided",
-    ("violated", "undecided"): "undecided",
-    ("holds", "undecided"): "undecided",
-    ("undecided", "undecided"): "undecided",
-}
+_Rows = list[Sequence[Outcome]]
+"""The outcomes in one scenario: a row for each property, with an entry for each policy."""
 
 
 @frozen
-class Item:
-    """So many scenarios show one finding. For a fix, the `example` is a run of the reference."""
+class _Unit:
+    """A scenario, and its position among the stored ones or among the random ones."""
 
-    change: Change | None
-    scenarios: int
-    example: Counterexample
-
-
-@frozen
-class Cell:
-    """`changes` counts scenarios. It is `doubtful` if a regression could not be ruled out."""
-
-    result: Result
-    changes: Mapping[Change, int]
-    items: tuple[Item, ...]
-    doubtful: bool
+    scenario: Scenario
+    number: int
+    drawn: bool
 
 
-@frozen
-class _Outcome:
-    """One scenario under one policy and property."""
+class Comparer:
+    """One comparison. The first policy is the reference for the others."""
 
-    verdict: Verdict
-    evidence: Mapping[Signature, Evidence | Counterexample] = Factory(dict)
-    states: int = 0
-    vacuous: str | None = None
-    modelled: bool = True
-
-
-@define
-class _Group:
-    """The scenarios with one change and one finding, and the evidence from the smallest."""
-
-    size: tuple[int, ...]
-    evidence: Evidence | Counterexample
-    scenarios: int = 0
-
-
-@define
-class _Tally:
-    """What is known of one cell. The counters of scenarios are by whether they were drawn."""
-
-    changes: Counter[Change] = Factory(Counter)
-    groups: dict[tuple[Change | None, Signature], _Group] = Factory(dict)
-    searched: Counter[bool] = Factory(Counter)
-    unfinished: Counter[bool] = Factory(Counter)
-    unmodelled: int = 0
-    states: int = 0
-    idle: set[str | None] = Factory(set)
-    assumptions: dict[str, None] = Factory(dict)
-    doubtful: bool = False
-
-
-class Comparison:
-    """The first policy is the reference for the others."""
-
-    def __init__(self, policies: Sequence[Policy], properties: Sequence[Property]) -> None:
-        self._policies, self._properties = policies, properties
+    def __init__(
+        self, policies: Sequence[Policy], properties: Sequence[Property], processes: int = 1
+    ) -> None:
+        self._policies, self._properties, self._processes = policies, properties, processes
+        # Why scenarios that should have been searched were not, apart from the budget.
+        self._losses: dict[str, None] = {}
         self._scheduler = scheduler_named(policies[0].system)
-        self._tallies = {
-            (checked.name, policy.name): _Tally() for checked, policy in self._places()
-        }
+        self._tallies = {(checked.name, policy.name): Tally() for checked, policy in self._cells()}
 
     def on_manifests(self, scenario: Scenario, budget: Budget) -> list[Cell]:
         """The verdicts are those of `check`. Each finding is then searched under the others."""
@@ -120,7 +81,10 @@ class Comparison:
         for checked, results in zip(self._properties, zip(*columns, strict=True), strict=True):
             cases = dict.fromkeys(c.scenario for each in results for c in each.counterexamples)
             for case in cases:
-                outcomes = [_within(each, case, checked, budget.portion(0.5)) for each in results]
+                outcomes = [
+                    _outcome_in_finding(each, case, checked, budget.portion(0.5))
+                    for each in results
+                ]
                 self._add(case, checked, outcomes, drawn=False)
             for index, result in enumerate(results):
                 unsure = result.verdict == "undecided" and results[0].verdict != "violated"
@@ -139,39 +103,59 @@ class Comparison:
         """The stored scenarios, and then `examples` random ones, or as many as time allows."""
         cases = sorted(dict.fromkeys(stored), key=self._scheduler.size)
         searching = budget.portion(CHECKING if examples == 0 else STORED)
-        for index, case in enumerate(cases):
-            left = len(cases) - index
-            share = searching.portion(min(GREED, (left + 1) / 2) / left)
-            self._add_all(case, self._search(case, share), drawn=False)
-            progress(index + 1)
-        hunting = budget.portion(HUNTING)
-        for index, case in enumerate(islice(self._drawn(seed), examples)):
-            if hunting.spent():
-                break
-            rows = self._search(case, budget.capped(STATES_PER_DRAW))
-            if any({"violated", "undecided"} <= {each.verdict for each in row} for row in rows):
-                rows = self._search(case, budget.portion(0.5).capped(STATES_PER_DISPUTE))
-            self._add_all(case, rows, drawn=True)
-            progress(len(cases) + index + 1)
+        processes = self._processes
+        if examples is not None:
+            processes = min(processes, ceil((len(cases) + examples) / SCENARIOS_PER_WORKER) or 1)
+
+        def work(unit: _Unit) -> _Rows:
+            if unit.drawn:
+                return self._search_drawn(unit.scenario, budget)
+            left = len(cases) - unit.number
+            share = min(processes * min(MOST_SHARES, (left + 1) / 2) / left, 1)
+            return self._search(unit.scenario, searching.portion(share))
+
+        def units() -> Iterator[_Unit]:
+            yield from (_Unit(case, number, False) for number, case in enumerate(cases))
+            drawn = until_spent(budget.portion(HUNTING), islice(self._drawn(seed), examples))
+            yield from (_Unit(case, number, True) for number, case in enumerate(drawn))
+
+        with Driver(work, processes, budget, shared=self._policies) as driver:
+            for done, (unit, rows) in enumerate(driver.run(units()), start=1):
+                if isinstance(rows, Lost):
+                    self._add_loss(unit, rows)
+                else:
+                    self._add_all(unit.scenario, rows, drawn=unit.drawn)
+                progress(done)
+        if reason := budget.stopped_by():
+            self._losses[reason] = None
         self._shrink(budget)
         return [
             self._cell(self._summary(checked, policy, None if examples == 0 else seed), checked)
-            for checked, policy in self._places()
+            for checked, policy in self._cells()
         ]
 
-    def _places(self) -> Iterator[tuple[Property, Policy]]:
+    def _cells(self) -> Iterator[tuple[Property, Policy]]:
         return product(self._properties, self._policies)
 
     def _drawn(self, seed: int) -> Iterator[Scenario]:
         """The hunt's generator, aimed at each cell in turn."""
-        places = list(self._places())
+        cells = list(self._cells())
         for number in count():
-            checked, policy = places[number % len(places)]
+            checked, policy = cells[number % len(cells)]
             yield self._scheduler.draw(Random(f"{seed}/{number}"), policy, checked.name)
 
     def _checked(self, scenario: Scenario, policy: Policy, budget: Budget) -> list[Result]:
+        """The results of `check`, or undecided ones if the release does not model the scenario."""
         try:
-            return check_all(scenario, policy, self._properties, budget, keep_configuration=True)
+            processes = 1 if Search(policy).is_whole(scenario) else self._processes
+            return check_all(
+                scenario,
+                policy,
+                self._properties,
+                budget,
+                keep_configuration=True,
+                processes=processes,
+            )
         except PolicyError:
             raise
         except InputError as error:
@@ -181,8 +165,7 @@ class Comparison:
                 for each in self._properties
             ]
 
-    def _search(self, case: Scenario, budget: Budget) -> list[Sequence[_Outcome]]:
-        """A row for each property."""
+    def _search(self, case: Scenario, budget: Budget) -> _Rows:
         columns = []
         for index, policy in enumerate(self._policies):
             examiner = Examiner(case, policy)
@@ -190,13 +173,28 @@ class Comparison:
             columns.append([_outcome(examiner, checked, share) for checked in self._properties])
         return list(zip(*columns, strict=True))
 
-    def _add_all(self, case: Scenario, rows: Sequence[Sequence[_Outcome]], *, drawn: bool) -> None:
+    def _search_drawn(self, case: Scenario, budget: Budget) -> _Rows:
+        rows = self._search(case, budget.capped(STATES_PER_DRAW))
+        if any({"violated", "undecided"} <= {each.verdict for each in row} for row in rows):
+            return self._search(case, budget.portion(0.5).capped(STATES_PER_DISPUTE))
+        return rows
+
+    def _add_loss(self, unit: _Unit, lost: Lost) -> None:
+        """A random scenario that was only late is as if it had never been drawn."""
+        if not lost.late:
+            which = f"{'random' if unit.drawn else 'stored'} scenario {unit.number + 1:,}"
+            self._losses[f"{lost.reason} on {which}"] = None
+        elif not unit.drawn:
+            self._losses[lost.reason] = None
+
+    def _add_all(self, case: Scenario, rows: _Rows, *, drawn: bool) -> None:
         for checked, outcomes in zip(self._properties, rows, strict=True):
             self._add(case, checked, outcomes, drawn=drawn)
 
     def _add(
-        self, case: Scenario, checked: Property, outcomes: Sequence[_Outcome], *, drawn: bool
+        self, case: Scenario, checked: Property, outcomes: Sequence[Outcome], *, drawn: bool
     ) -> None:
+        """Counts one scenario in one property's row, each policy against the reference."""
         before, size = outcomes[0], self._scheduler.size(case)
         for index, (policy, after) in enumerate(zip(self._policies, outcomes, strict=True)):
             tally = self._tallies[checked.name, policy.name]
@@ -206,52 +204,52 @@ class Comparison:
             tally.searched[drawn] += 1
             tally.unfinished[drawn] += after.verdict == "undecided"
             tally.states += after.states
-            tally.idle.add(after.vacuous)
+            tally.why_vacuous.add(after.vacuous)
             tally.assumptions |= dict.fromkeys(self._scheduler.assumptions(case, policy))
-            if drawn and not (before.evidence or after.evidence):
+            if drawn and not (before.violations or after.violations):
                 # A sample promises nothing, so one that was cut short raises no doubt.
                 continue
-            change = _CHANGES.get((before.verdict, after.verdict)) if index else None
+            change = CHANGE_OF.get((before.verdict, after.verdict)) if index else None
             if change:
                 tally.changes[change] += 1
                 tally.doubtful |= change == "undecided" and before.verdict != "violated"
-            for signature, evidence in (before if change == "fixes" else after).evidence.items():
-                group = tally.groups.setdefault((change, signature), _Group(size, evidence))
+            for signature, found in (before if change == "fixes" else after).violations.items():
+                group = tally.groups.setdefault((change, signature), Group(size, found))
                 group.scenarios += 1
                 if size < group.size:
-                    group.size, group.evidence = size, evidence
+                    group.size, group.example = size, found
 
     def _shrink(self, budget: Budget) -> None:
         """Regressions first. A shrunk example is kept only if it still shows the same change."""
         work = [
             (change, checked, policy, group)
-            for checked, policy in self._places()
+            for checked, policy in self._cells()
             for (change, _), group in self._tallies[checked.name, policy.name].groups.items()
         ]
         work.sort(key=lambda each: each[0] != "breaks")
-        shrunk: dict[int, tuple[object, Counterexample]] = {}
+        shrunk: dict[Unshrunk, Counterexample] = {}
         for index, (change, checked, policy, group) in enumerate(work):
-            evidence = group.evidence
-            assert isinstance(evidence, tuple)
-            share, (model, witness) = budget.portion(1 / min(len(work) - index, GREED)), evidence
+            example = group.example
+            assert isinstance(example, Unshrunk)
+            share = budget.portion(1 / min(len(work) - index, MOST_SHARES))
             if share.spent():
                 break
-            if id(evidence) not in shrunk:
-                shrunk[id(evidence)] = evidence, minimise(model, checked, witness, share)
-            found = shrunk[id(evidence)][1]
-            if change and found.scenario != model.scenario:
+            if example not in shrunk:
+                shrunk[example] = minimise(example.model(checked), checked, example.witness, share)
+            found = shrunk[example]
+            if change and found.scenario != example.scenario:
                 other = Examiner(found.scenario, policy if change == "fixes" else self._policies[0])
                 expected = {"leaves": "violated", "undecided": "undecided"}.get(change, "holds")
                 if _outcome(other, checked, budget).verdict != expected:
                     continue
-            group.evidence = found
+            group.example = found
 
     def _examples(self, checked: Property, policy: Policy) -> list[Item]:
         items = []
         for (change, _), group in self._tallies[checked.name, policy.name].groups.items():
-            found = group.evidence
-            if isinstance(found, tuple):
-                found = confirmed(found[0], checked, found[1], minimal=False)
+            found = group.example
+            if isinstance(found, Unshrunk):
+                found = confirmed(found.model(checked), checked, found.witness, minimal=False)
             items.append(Item(change, group.scenarios, found))
         return sorted(items, key=lambda it: (CHANGES.index(it.change or "leaves"), -it.scenarios))
 
@@ -261,6 +259,8 @@ class Comparison:
         gap = None if tally.searched else "there was no scenario to search"
         if unfinished := tally.unfinished[False]:
             gap = f"{counted(unfinished, 'stored scenario')} not searched to the end"
+        if self._losses:
+            gap = "; ".join(filter(None, (gap if unfinished else None, *self._losses)))
         sampled = seed is not None and gap is None
         if seed is not None:
             scope += f" and {tally.searched[True]:,} random ones from seed {seed}"
@@ -275,7 +275,9 @@ class Comparison:
             assumptions=tuple(tally.assumptions),
             states=tally.states,
             gap=gap or ("a sample proves nothing of other scenarios" if sampled else None),
-            vacuous=min(map(str, tally.idle)) if tally.idle and all(tally.idle) else None,
+            vacuous=min(map(str, tally.why_vacuous))
+            if tally.why_vacuous and all(tally.why_vacuous)
+            else None,
             sampled=sampled,
             details={"modelled": bool(tally.searched) or not tally.unmodelled},
         )
@@ -285,27 +287,30 @@ class Comparison:
         items = self._examples(checked, result.policy)
         own = tuple(dict.fromkeys(item.example for item in items if item.change != "fixes"))
         changes = {change: tally.changes[change] for change in CHANGES if tally.changes[change]}
-        doubtful = tally.doubtful or not result.states
+        doubtful = tally.doubtful or bool(self._losses) or not result.states
         return Cell(evolve(result, counterexamples=own), changes, tuple(items), doubtful)
 
 
-def _within(whole: Result, case: Scenario, checked: Property, budget: Budget) -> _Outcome:
+def _outcome_in_finding(
+    whole: Result, case: Scenario, checked: Property, budget: Budget
+) -> Outcome:
     """One finding's scenario under the policy of a result on the whole input."""
     if whole.verdict != "violated":
-        return _Outcome(whole.verdict)
+        return Outcome(whole.verdict)
     own = {(c.kind, c.code): c for c in whole.counterexamples if c.scenario == case}
     if own:
-        return _Outcome("violated", own)
+        return Outcome("violated", own)
     return _outcome(Examiner(case, whole.policy), checked, budget)
 
 
-def _outcome(examiner: Examiner, checked: Property, budget: Budget) -> _Outcome:
+def _outcome(examiner: Examiner, checked: Property, budget: Budget) -> Outcome:
     try:
         found = examiner.examine(checked, budget)
     except PolicyError:
         raise
     except InputError:
-        return _Outcome("undecided", modelled=False)
-    evidence = {key: (found.model, witness) for key, witness in found.witnesses.items()}
-    verdict: Verdict = "violated" if evidence else "undecided" if found.gap else "holds"
-    return _Outcome(verdict, evidence, len(found.graph.states), found.vacuous)
+        return Outcome("undecided", modelled=False)
+    scenario, policy = found.model.scenario, found.model.policy
+    violations = {key: Unshrunk(scenario, policy, each) for key, each in found.witnesses.items()}
+    verdict: Verdict = "violated" if violations else "undecided" if found.gap else "holds"
+    return Outcome(verdict, violations, len(found.graph.states), found.vacuous)

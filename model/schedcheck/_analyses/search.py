@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from schedcheck._analyses.survey import Coverage, Surveyor
+from schedcheck._analyses.survey import Summary, Surveyor
 from schedcheck._findings.examine import Examiner
 from schedcheck._search.budget import Budget
 from schedcheck._search.graph import Progress
@@ -14,6 +14,8 @@ from schedcheck.plugin._registry import scheduler_of
 
 @frozen
 class Search:
+    """Searches scenarios under one policy. Only a survey uses more than one process."""
+
     policy: Policy
     processes: int = 1
     progress: Progress | None = None
@@ -29,49 +31,49 @@ class Search:
         survey = self.survey(scenario)
         return survey is None or (survey.is_small(scenario) and not survey.generates)
 
-    def cover(
+    def run(
         self,
         scenario: Scenario,
         properties: Sequence[Property],
         budget: Budget,
         *,
         tiers: bool = True,
-    ) -> list[Coverage]:
-        """Without `tiers`, generated workloads are only sampled."""
+    ) -> list[Summary]:
+        """A summary for each property. Without `tiers`, generated workloads are only sampled."""
         survey, scope = self.survey(scenario), scheduler_of(scenario).scope(scenario)
-        coverages = [Coverage(scope) for _ in properties]
+        summaries = [Summary(scope) for _ in properties]
         if survey is None or self.is_whole(scenario):
-            self._whole(scenario, properties, coverages, budget)
-            return coverages
+            self._search_whole(scenario, properties, summaries, budget)
+            return summaries
         parts = () if survey.generates else survey.parts()
         for index, part in enumerate(parts):
             if worth := survey.worth(part):
-                self._whole(
-                    part, properties, coverages, budget.portion(worth / (len(parts) - index))
+                self._search_whole(
+                    part, properties, summaries, budget.portion(worth / (len(parts) - index))
                 )
-            for each in () if worth else coverages:
+            for each in () if worth else summaries:
                 each.gap = "there are too many workloads for every order of events to be searched"
-        if parts and not any(each.gap for each in coverages):
-            return coverages
-        surveyor = Surveyor(survey, self.policy, properties, coverages, budget, tiers=tiers)
+        if parts and not any(each.gap for each in summaries):
+            return summaries
+        surveyor = Surveyor(survey, self.policy, properties, summaries, budget, tiers=tiers)
         surveyor.run(self.processes, self.progress)
-        return coverages
+        return summaries
 
-    def _whole(
+    def _search_whole(
         self,
         scenario: Scenario,
         properties: Sequence[Property],
-        coverages: Sequence[Coverage],
+        summaries: Sequence[Summary],
         budget: Budget,
     ) -> None:
         examiner = Examiner(scenario, self.policy, self.progress)
-        for index, (checked, coverage) in enumerate(zip(properties, coverages, strict=True)):
+        for index, (checked, summary) in enumerate(zip(properties, summaries, strict=True)):
             # The first property pays for the graph that most of the others share.
             share = max(1 / (len(properties) - index), 0.6 * (not index))
             found = examiner.examine(checked, budget.portion(share))
-            if coverage.vacuous or not coverage.states:
-                coverage.vacuous = found.vacuous
-            coverage.states += len(found.graph.states)
-            coverage.gap = coverage.gap or found.gap
+            if summary.vacuous or not summary.states:
+                summary.vacuous = found.vacuous
+            summary.states += len(found.graph.states)
+            summary.gap = summary.gap or found.gap
             for signature, witness in found.witnesses.items():
-                coverage.evidence.setdefault(signature, (found.model, witness))
+                summary.evidence.setdefault(signature, (found.model, witness))
