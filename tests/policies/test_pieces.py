@@ -20,6 +20,7 @@ from schedcheck.kueue import (
     eventually,
     invariant,
 )
+from schedcheck.kueue._model.keys import visible
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._properties.built_in import PROPERTIES
@@ -83,7 +84,7 @@ def test_skipping_covered_states_loses_no_behaviour_of_a_policy_with_memory():
 
     def behaviour(reductions):
         graph = explore(KueueModel(scenario("sticky-head-inversion"), policy, reductions))
-        return len(graph.states), {state._replace(gone=0, barred=0) for state in graph.states}
+        return len(graph.states), set(map(visible, graph.states))
 
     (fewer, reduced), (every, full) = behaviour(Reduction.ALL), behaviour(Reduction.NONE)
     assert fewer < every

@@ -16,8 +16,8 @@ from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._properties.built_in import PROPERTIES
 from schedcheck.kueue._releases.releases import RELEASES
-from schedcheck.kueue._scenarios import simpler as _simpler
 from schedcheck.kueue._scenarios.shapes import described, described_family, modelled_shapes
+from schedcheck.kueue._scenarios.simpler import simpler, size
 from schedcheck.kueue._scenarios.tidy import tidy
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.kueue._scheduler.state import State, Step
@@ -56,8 +56,8 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Exportable):
     real_runs = files("schedcheck.kueue") / "recorded.jsonl"
     formats = ("kubectl",)
 
-    simpler = staticmethod(_simpler.simpler)
-    size = staticmethod(_simpler.size)
+    simpler = staticmethod(simpler)
+    size = staticmethod(size)
     tidy = staticmethod(tidy)
 
     def read(self, documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:

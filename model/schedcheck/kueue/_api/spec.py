@@ -6,7 +6,7 @@ Amounts are exact numbers in Kubernetes' units: one CPU is 1, `250m` is 1/4 and 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, get_args
 
-from attrs import Attribute, field, frozen
+from attrs import Attribute, evolve, field, frozen
 
 from schedcheck.plugin import Amount, InputError, parse_quantity, round_up
 
@@ -258,6 +258,10 @@ class Scenario:
     deletion: bool = field(default=False, kw_only=True)
     retries: bool = field(default=False, kw_only=True)
     assumptions: tuple[str, ...] = field(default=(), converter=_tuple, kw_only=True)
+
+    def replace(self, **changes: Any) -> "Scenario":
+        """A copy with other values for some of the constructor's arguments."""
+        return evolve(self, **changes)
 
 
 def resource_groups(quotas: Iterable[Quota]) -> dict[tuple[str, ...], list[str]]:

@@ -2,30 +2,30 @@
 
 from collections.abc import Iterator
 
-from schedcheck.kueue._explain.cycles import Minutes, minutes_of
+from schedcheck.kueue._explain.cycles import ExplainedCycle, explain_cycle
 from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._explain.words import Words, listed, requests_text, share_text
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._scheduler.flavor_assigner import Mode
-from schedcheck.kueue._scheduler.layout import members
 from schedcheck.kueue._scheduler.notes import PutBack, Shortage, Weighed
-from schedcheck.kueue._scheduler.scheduler import Fate, Turn
+from schedcheck.kueue._scheduler.scheduler import EntryResult, EntryStatus
 from schedcheck.kueue._scheduler.state import State, Step
+from schedcheck.kueue._scheduler.workload_set import only, set_of
 
 
 def sentence(model: KueueModel, before: State, step: Step, after: State) -> str:
     words = Words(model.layout)
     if step.verb == "cycle":
-        clauses = "; ".join(_CycleTeller(minutes_of(model, before, step, after)).clauses())
+        clauses = "; ".join(_CycleTeller(explain_cycle(model, before, step, after)).clauses())
         outcomes = sum(other.verb == "cycle" for other, _ in model.moves(before))
         tie = f", in one of {outcomes} ways that Kueue may break a tie" * (outcomes > 1)
         return f"Cycle{tie}: {clauses or 'the policy offers no head'}."
     woken = before.inadmissible & after.queued
     if step.workload is None:
         return f"The wake-up requeues {words.names(woken) if woken else 'nobody'}."
-    w, bit = step.workload, 1 << step.workload
+    w = step.workload
     workload = model.scenario.workloads[w]
-    passed = "waits for its second pass" if after.holding.second_pass & bit else "is admitted"
+    passed = "waits for its second pass" if w in after.holding.second_pass else "is admitted"
     text = {
         "submit": f"is submitted to {workload.queue}, asking for {requests_text(workload)} "
         f"at priority {workload.priority}",
@@ -35,31 +35,30 @@ def sentence(model: KueueModel, before: State, step: Step, after: State) -> str:
         "check-ready": f"passes its admission check and {passed}",
         "check-retry": "is told by its admission check to retry, and is evicted",
     }[step.verb]
-    if after.inadmissible & ~before.inadmissible & bit:
+    if w in after.inadmissible - before.inadmissible:
         text += ", but is set aside untried: an equivalent workload did not fit"
+    newly_due = after.queues.requeue_due - before.queues.requeue_due
     if woken:
         text += f", which wakes {words.names(woken)}"
-    elif sleepers := after.inadmissible & after.waking & ~before.waking & ~bit:
+    elif sleepers := after.inadmissible & newly_due - only(w):
         text += f"; a wake-up for {words.names(sleepers)} is now due"
     return f"{workload.name} {text}."
 
 
 class _CycleTeller(Words):
-    def __init__(self, minutes: Minutes) -> None:
-        super().__init__(minutes.model.layout)
-        self.minutes, self.before, self.after = minutes, minutes.before, minutes.after
-        self.notes = minutes.commentary.notes
-        self.usage = minutes.model.decisions.usage(minutes.before.holding)
+    def __init__(self, cycle: ExplainedCycle) -> None:
+        super().__init__(cycle.model.layout)
+        self.cycle, self.before, self.after = cycle, cycle.before, cycle.after
+        self.notes = cycle.notes.reasons
+        self.usage = cycle.model.decisions.usage(cycle.before.holding)
 
     def clauses(self) -> Iterator[str]:
-        turns = list(self.minutes.turns.values())
-        for index, turn in enumerate(turns):
-            w = turn.workload
-            lead = self._lead(turn, turns[index + 1 :])
-            yield f"{self.name(w)}{self._as_head(w)} {lead}{self._fate(turn)}"
-        untried = (
-            self.after.inadmissible & self.before.queued & ~sum(1 << t.workload for t in turns)
-        )
+        entries = list(self.cycle.entries.values())
+        for index, entry in enumerate(entries):
+            w = entry.workload
+            lead = self._lead(entry, entries[index + 1 :])
+            yield f"{self.name(w)}{self._as_head(w)} {lead}{self._result(entry)}"
+        untried = self.after.inadmissible & self.before.queued - set_of(self.cycle.entries)
         if untried:
             yield f"the equivalent {self.names(untried)} is set aside untried"
         if displaced := self.after.holding.second_pass:
@@ -67,34 +66,36 @@ class _CycleTeller(Words):
 
     def _as_head(self, w: int) -> str:
         """Says whom it stands in front of, where that may surprise."""
-        model, terms = self.minutes.model, Terms(self.minutes.model)
-        if not self.before.queued >> w & 1:
+        model, terms = self.cycle.model, Terms(self.cycle.model)
+        if w not in self.before.queued:
             return ""
-        behind = list(members(self.before.queued & terms.peers(w)))
+        behind = list(self.before.queued & terms.layout.peers(w))
         if passed := [other for other in behind if terms.ahead(self.before, other, w)]:
-            sticky = model.policy._mechanics.sticky and self.before.preemptors >> w & 1
-            sticky = sticky and not model.decisions.replaced("queue_order")
+            sticky = model.policy._is_sticky and w in self.before.queues.preemptors
+            sticky = sticky and not model.policy._replaces("queue_order")
             others = listed(f"{self.name(x)} (priority {self.priority(x)})" for x in passed)
             head = f"the {'sticky ' * bool(sticky)}head of {self.queue(w)}"
             return f" (priority {self.priority(w)}), {head} in front of {others},"
         able = [other for other in behind if terms.could_proceed(self.before, other)]
-        if able and self.minutes.turns[w].fate is Fate.BLOCKED:
+        if able and self.cycle.entries[w].status is EntryStatus.BLOCKED:
             return f", the head of {self.queue(w)} in front of {listed(map(self.name, able))},"
         return ""
 
-    def _lead(self, turn: Turn, later: list[Turn]) -> str:
+    def _lead(self, entry: EntryResult, later: list[EntryResult]) -> str:
         """Why it goes before a head that loses by it."""
-        w, contests = turn.workload, self.minutes.commentary.contests
+        w, contests = entry.workload, self.cycle.notes.contests
         if (
-            turn.fate not in (Fate.GRANTED, Fate.PREEMPTS)
-            and w not in self.minutes.commentary.held_back
+            entry.status not in (EntryStatus.GRANTED, EntryStatus.PREEMPTS)
+            and w not in self.cycle.notes.held_back
         ):
             return ""
-        losers = (t.workload for t in later if t.fate in (Fate.OVERTAKEN, Fate.OVERLAPS))
+        losers = (
+            t.workload for t in later if t.status in (EntryStatus.OVERTAKEN, EntryStatus.OVERLAPS)
+        )
         other = next((each for each in losers if (w, each) in contests), None)
         if other is None:
             return ""
-        criterion, mine, theirs = self.minutes.deciding(w, other)
+        criterion, mine, theirs = self.cycle.deciding(w, other)
         reason = {
             "preemptor": "it is a preemptor",
             "priority": f"priority {self.priority(w)} against {self.priority(other)}",
@@ -104,7 +105,7 @@ class _CycleTeller(Words):
             "tie": "a tie",
         }.get(criterion, criterion)
         a, b = map(
-            self.node, self.layout.rivals(self.layout.queue_of[w], self.layout.queue_of[other])
+            self.node, self.layout.almost_lcas(self.layout.queue_of[w], self.layout.queue_of[other])
         )
         if criterion == "share":
             reason = (
@@ -116,84 +117,94 @@ class _CycleTeller(Words):
             reason = f"borrowing level {mine} against {theirs}"
         return f"goes before {self.name(other)} ({reason}) and "
 
-    def _fate(self, turn: Turn) -> str:
-        w, fate, nomination = turn.workload, turn.fate, turn.nomination
-        if fate is Fate.PLACED:
+    def _result(self, entry: EntryResult) -> str:
+        w, status, assignment = entry.workload, entry.status, entry.assignment
+        if status is EntryStatus.PLACED:
             return "completes its second pass and is admitted"
-        if fate is Fate.BLOCKED:
-            return f"{self._need(turn)}, {self._blocked(turn)}"
-        if fate is Fate.PREEMPTS:
-            return f"{self._need(turn)}, so it {self._preemptions(turn)}"
-        demand = self.layout.demand(w, nomination.flavors)
-        if fate is Fate.GRANTED:
-            verb = "reserves" if self.after.holding.reserved >> w & 1 else "is admitted with"
+        if status is EntryStatus.BLOCKED:
+            return f"{self._need(entry)}, {self._blocked(entry)}"
+        if status is EntryStatus.PREEMPTS:
+            return f"{self._need(entry)}, so it {self._preemptions(entry)}"
+        demand = self.layout.demand(w, assignment.flavors)
+        if status is EntryStatus.GRANTED:
+            verb = "reserves" if w in self.after.holding.reserved else "is admitted with"
             usage, queue = (
-                self.minutes.model.decisions.usage(self.after.holding),
+                self.cycle.model.decisions.usage(self.after.holding),
                 self.layout.queue_of[w],
             )
-            borrowing = ", borrowing" if usage.borrows(queue, (slot for slot, _ in demand)) else ""
+            borrowing = ", borrowing" if usage.borrows(queue, (fr for fr, _ in demand)) else ""
             return f"{verb} {self.demand(demand)}{borrowing}"
-        if fate is Fate.OVERTAKEN and nomination.mode == Mode.FIT and self._shortages(turn):
-            return f"{self._need(turn)}, yet is nominated as fitting, so it preempts nobody"
+        if (
+            status is EntryStatus.OVERTAKEN
+            and assignment.mode == Mode.FIT
+            and self._shortages(entry)
+        ):
+            need = self._need(entry)
+            return f"{need}, yet is nominated as fitting, so it preempts nobody"
+        wanted = self.demand(demand)
         return {
-            Fate.OVERTAKEN: f"is skipped, as there is no room left for {self.demand(demand)}",
-            Fate.OVERLAPS: "is skipped, as an earlier head has taken one of its victims",
-            Fate.DEFERRED: "waits for the room that an earlier head's victims will leave",
-            Fate.WITHHELD: "is skipped, as the policy keeps the quota for another workload",
-        }[fate]
+            EntryStatus.OVERTAKEN: f"is skipped, as there is no room left for {wanted}",
+            EntryStatus.OVERLAPS: "is skipped, as an earlier head has taken one of its victims",
+            EntryStatus.DEFERRED: "waits for the room that an earlier head's victims will leave",
+            EntryStatus.WITHHELD: "is skipped, as the policy keeps the quota for another workload",
+        }[status]
 
-    def _shortages(self, turn: Turn) -> list[Shortage]:
+    def _shortages(self, entry: EntryResult) -> list[Shortage]:
         """Those in the flavors chosen, or all if none could be chosen."""
-        w, nomination = turn.workload, turn.nomination
-        found = {note.slot: note for note in self.notes[w] if isinstance(note, Shortage)}
-        chosen = dict(self.layout.demand(w, nomination.flavors))
-        return [n for slot, n in found.items() if nomination.mode == Mode.NO_FIT or slot in chosen]
+        w, assignment = entry.workload, entry.assignment
+        found = {note.flavor_resource: note for note in self.notes[w] if isinstance(note, Shortage)}
+        chosen = dict(self.layout.demand(w, assignment.flavors))
+        return [n for fr, n in found.items() if assignment.mode == Mode.NO_FIT or fr in chosen]
 
-    def _need(self, turn: Turn) -> str:
-        queue = self.queue(turn.workload)
+    def _need(self, entry: EntryResult) -> str:
+        queue = self.queue(entry.workload)
         needs = [
-            f"{self.amount(note.slot, note.amount)} where "
+            f"{self.amount(note.flavor_resource, note.amount)} where "
             + (
-                f"{queue} can never have more than {self.number(note.slot, note.ever)}"
+                f"{queue} can never have more than {self.number(note.flavor_resource, note.ever)}"
                 if note.amount > note.ever
-                else f"{self.number(note.slot, note.available)} is available"
+                else f"{self.number(note.flavor_resource, note.available)} is available"
             )
-            for note in self._shortages(turn)
+            for note in self._shortages(entry)
         ]
         return f"needs {listed(needs)}" if needs else f"has no flavor in {queue} to use"
 
-    def _blocked(self, turn: Turn) -> str:
-        w, nomination = turn.workload, turn.nomination
+    def _blocked(self, entry: EntryResult) -> str:
+        w, assignment = entry.workload, entry.assignment
         why = ""
-        if nomination.mode == Mode.NO_CANDIDATES:
-            decisions = self.minutes.model.decisions
-            spared = decisions.replaced("may_preempt") and decisions.could_proceed(self.before, w)
+        if assignment.mode == Mode.NO_CANDIDATES:
+            decisions = self.cycle.model.decisions
+            spared = decisions.policy._replaces("may_preempt") and decisions.could_proceed(
+                self.before, w
+            )
             why = f"finds too few victims{' that the policy allows' * spared}, "
-        elif (shortages := self._shortages(turn)) and all(n.amount <= n.ever for n in shortages):
+        elif (shortages := self._shortages(entry)) and all(n.amount <= n.ever for n in shortages):
             why = "may not preempt while borrowing, "
-        if held := tuple(pair for pair in self.minutes.commentary.held_back.get(w, ()) if pair[1]):
-            later = list(self.minutes.turns)[-1] != w
+        if held := tuple(pair for pair in self.cycle.notes.held_back.get(w, ()) if pair[1]):
+            later = list(self.cycle.entries)[-1] != w
             why += f"keeps {self.demand(held)} from later heads, " * later
-        if self.after.inadmissible >> w & 1:
+        if w in self.after.inadmissible:
             return f"{why}and is set aside"
-        return f"{why}and stays queued" + " with flavors left to try" * bool(nomination.resume)
+        return f"{why}and stays queued" + " with flavors left to try" * bool(
+            assignment.next_flavors
+        )
 
-    def _preemptions(self, turn: Turn) -> str:
-        w = turn.workload
-        fresh = [each.victim for each in self.minutes.step.preemptions if each.by == w]
+    def _preemptions(self, entry: EntryResult) -> str:
+        w = entry.workload
+        fresh = [each.victim for each in self.cycle.step.preemptions if each.by == w]
         if not fresh:
-            leaving = listed(self.name(victim) for victim, _ in turn.nomination.victims)
+            leaving = listed(self.name(victim) for victim, _ in entry.assignment.targets)
             return f"still waits for {leaving} to leave"
         text = "preempts " + listed(
-            f"{self.name(victim)} ({self._ground(turn, self.minutes.weighed(w, victim))})"
+            f"{self.name(victim)} ({self._ground(entry, self.cycle.weighed(w, victim))})"
             for victim in fresh
         )
         if spared := [note.candidate for note in self.notes[w] if isinstance(note, PutBack)]:
             text += f", having counted {listed(map(self.name, spared))} as gone and then put back"
         return text
 
-    def _ground(self, turn: Turn, note: Weighed) -> str:
-        w, victim = turn.workload, note.candidate
+    def _ground(self, entry: EntryResult, note: Weighed) -> str:
+        w, victim = entry.workload, note.candidate
         ranks = f"priority {self.priority(victim)} against {self.priority(w)}"
         if shares := note.shares:
             own, rival = self.node(shares.preemptor_node), self.node(shares.victim_node)
@@ -210,10 +221,11 @@ class _CycleTeller(Words):
             )
         queue = self.layout.queue_of[victim]
         over = listed(
-            f"{self.amount(slot, self.usage.used[slot][queue])} on a quota of "
-            f"{self.number(slot, self.layout.quota[slot][queue])}"
-            for slot in [n.slot for n in self._shortages(turn)] or range(len(self.layout.slots))
-            if self.usage.exceeds(queue, slot)
+            f"{self.amount(fr, self.usage.used[fr][queue])} on a quota of "
+            f"{self.number(fr, self.layout.subtree_quota[fr][queue])}"
+            for fr in [n.flavor_resource for n in self._shortages(entry)]
+            or range(len(self.layout.flavor_resources))
+            if self.usage.exceeds(queue, fr)
         )
         mine = self.queue(w)
         return (

@@ -7,6 +7,7 @@ from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._explain.words import Words, listed
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._scheduler.state import State, Step
+from schedcheck.kueue._scheduler.workload_set import set_of
 from schedcheck.plugin import Finding, Scene, Story, Trace
 
 _EXPLANATIONS = {
@@ -42,10 +43,10 @@ def _headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) ->
         loop = trace.moves[trace.loop_start :]
         pairs = dict.fromkeys((p.by, p.victim) for step in loop for p in step.preemptions)
         acts = listed(f"{words.name(by)} preempts {words.name(victim)}" for by, victim in pairs)
-        winners = sum(1 << by for by in {by for by, _ in pairs})
+        winners = set_of(by for by, _ in pairs)
         for step in loop:
-            winners &= ~step.granted
-        verb = "never gets" if winners.bit_count() == 1 else "never get"
+            winners -= step.granted
+        verb = "never gets" if len(winners) == 1 else "never get"
         return (
             f"{acts} for ever"
             + f", and {words.names(winners)} {verb} the quota" * bool(winners)
@@ -69,9 +70,9 @@ def _headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) ->
         excess := Terms(model).excess(trace.states[-1].holding)
     ):
         usage = model.decisions.usage(trace.states[-1].holding)
-        node, slot, _ = excess
-        limit = words.number(slot, usage.ceiling(node, slot) or 0)
-        used = words.amount(slot, usage.used[slot][node])
+        node, fr, _ = excess
+        limit = words.number(fr, usage.ceiling(node, fr) or 0)
+        used = words.amount(fr, usage.used[fr][node])
         return f"{words.node(node)} holds {used} where {limit} is allowed, {kind}."
     own = f"The last state breaks {finding.property}."
     if finding.subjects:

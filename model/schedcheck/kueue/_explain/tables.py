@@ -116,14 +116,15 @@ def holders(model: KueueModel, state: State) -> tuple[Holder, ...]:
 
     def holder(node: int) -> Holder:
         gauges = []
-        for slot in range(len(layout.slots)):
-            used, quota = usage.used[slot][node], layout.quota[slot][node]
+        for fr in range(len(layout.flavor_resources)):
+            used, quota = usage.used[fr][node], layout.subtree_quota[fr][node]
             stated = any(
-                (q.flavor, q.resource) == layout.slots[slot] for q in layout.nodes[node].quotas
+                (q.flavor, q.resource) == layout.flavor_resources[fr]
+                for q in layout.nodes[node].quotas
             )
             if stated or node >= len(layout.queues):
-                text = f"{words.number(slot, used)} of {words.number(slot, quota)}"
-                gauges.append(Gauge(words.slot(slot), float(used), float(quota), text))
+                text = f"{words.number(fr, used)} of {words.number(fr, quota)}"
+                gauges.append(Gauge(words.flavor_resource(fr), float(used), float(quota), text))
         parent, share = layout.parent[node], None
         if parent is not None and model.scenario.fair_sharing:
             share = share_text(model.policy._mechanics.share(usage, node))

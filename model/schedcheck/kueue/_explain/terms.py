@@ -5,15 +5,16 @@ from itertools import product
 from typing import NamedTuple
 
 from schedcheck.kueue._model.model import KueueModel
-from schedcheck.kueue._scheduler.layout import members
-from schedcheck.kueue._scheduler.state import Holding, State, rank_of
+from schedcheck.kueue._scheduler.state import Holding, State
+from schedcheck.kueue._scheduler.timestamps import rank_of
+from schedcheck.kueue._scheduler.workload_set import union
 
 
 class Excess(NamedTuple):
-    """A node is above its limit in a slot. It `stays` so without the evicting workloads."""
+    """A node is above a limit. It `stays` so without the evicting workloads."""
 
     node: int
-    slot: int
+    flavor_resource: int
     stays: bool
 
 
@@ -25,17 +26,14 @@ class Terms:
         self.could_proceed = model.decisions.could_proceed
         self.outranks: Callable[[int, int], bool] = model.decisions.memo(self._outranks)
         self.excess: Callable[[Holding], Excess | None] = model.decisions.memo(self._excess)
-        self.strict = sum(
-            mask
-            for queue, mask in zip(self.layout.queues, self.layout.in_queue, strict=True)
+        self.strict = union(
+            workloads
+            for queue, workloads in zip(self.layout.queues, self.layout.in_queue, strict=True)
             if queue.queueing_strategy == "StrictFIFO"
         )
 
     def names(self, *workloads: int) -> tuple[str, ...]:
         return tuple(self.layout.workloads[w].name for w in workloads)
-
-    def peers(self, w: int) -> int:
-        return self.layout.in_queue[self.layout.queue_of[w]] & ~(1 << w)
 
     def _outranks(self, a: int, b: int) -> bool:
         return bool(self.layout.workloads[a].priority > self.layout.workloads[b].priority)
@@ -44,32 +42,33 @@ class Terms:
         """Higher priority, then older."""
         if self.outranks(a, b) or self.outranks(b, a):
             return self.outranks(a, b)
-        return (rank_of(state.ages, 1 << a) or 0) < (rank_of(state.ages, 1 << b) or 0)
+        return rank_of(state.timestamps, a) < rank_of(state.timestamps, b)
 
     def behind_own_head(self, state: State, w: int) -> bool:
         """Whether the base release makes it wait behind the head of its StrictFIFO queue."""
-        rivals = state.pending & self.peers(w) & self.strict
-        return any(self._queues_before(state, other, w) for other in members(rivals))
+        others = state.pending & self.layout.peers(w) & self.strict
+        return any(self._queues_before(state, other, w) for other in others)
 
     def _queues_before(self, state: State, a: int, b: int) -> bool:
         if self.outranks(a, b) or self.outranks(b, a):
             return self.outranks(a, b)
 
         def place(w: int) -> tuple[int, tuple[str, ...]]:
-            later = rank_of(state.ages, 1 << w + len(self.layout.workloads))
-            return (rank_of(state.ages, 1 << w) or 0) if later is None else later, self.names(w)
+            return self.layout.times.queue_rank(state.timestamps, w), self.names(w)
 
         return place(a) < place(b)
 
     def _excess(self, holding: Holding) -> Excess | None:
-        places = list(product(range(len(self.layout.nodes)), range(len(self.layout.slots))))
+        places = list(
+            product(range(len(self.layout.nodes)), range(len(self.layout.flavor_resources)))
+        )
         found = None
         for stays, holders in ((False, holding), (True, holding.released(holding.evicting))):
             usage = self.model.decisions.usage(holders)
-            for node, slot in places:
-                ceiling = usage.ceiling(node, slot)
-                if ceiling is not None and usage.used[slot][node] > ceiling:
-                    found = Excess(node, slot, stays)
+            for node, fr in places:
+                ceiling = usage.ceiling(node, fr)
+                if ceiling is not None and usage.used[fr][node] > ceiling:
+                    found = Excess(node, fr, stays)
                     break
             if found is None:
                 break

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from schedcheck.kueue._api.spec import Workload
-from schedcheck.kueue._scheduler.cache import Share
-from schedcheck.kueue._scheduler.layout import Demand, Layout, members
+from schedcheck.kueue._scheduler.fair_sharing import Share
+from schedcheck.kueue._scheduler.layout import Demand, Layout
 from schedcheck.plugin import Amount, format_quantity
 
 
@@ -35,8 +35,8 @@ class Words:
     def name(self, w: int) -> str:
         return self.layout.workloads[w].name
 
-    def names(self, mask: int) -> str:
-        return listed(map(self.name, members(mask)))
+    def names(self, workloads: Iterable[int]) -> str:
+        return listed(map(self.name, workloads))
 
     def node(self, node: int) -> str:
         return self.layout.nodes[node].name
@@ -47,16 +47,20 @@ class Words:
     def priority(self, w: int) -> int:
         return self.layout.workloads[w].priority
 
-    def slot(self, slot: int) -> str:
+    def flavor_resource(self, fr: int) -> str:
         """The resource, with its flavor if there is a choice."""
-        flavor, resource = self.layout.slots[slot]
-        return f"{resource} in {flavor}" if len(self.layout.slots_of[resource]) > 1 else resource
+        flavor, resource = self.layout.flavor_resources[fr]
+        return (
+            f"{resource} in {flavor}"
+            if len(self.layout.flavor_resources_of[resource]) > 1
+            else resource
+        )
 
-    def number(self, slot: int, amount: Amount) -> str:
-        return format_quantity(amount, self.layout.slots[slot][1])
+    def number(self, fr: int, amount: Amount) -> str:
+        return format_quantity(amount, self.layout.flavor_resources[fr][1])
 
-    def amount(self, slot: int, amount: Amount) -> str:
-        return f"{self.number(slot, amount)} {self.slot(slot)}"
+    def amount(self, fr: int, amount: Amount) -> str:
+        return f"{self.number(fr, amount)} {self.flavor_resource(fr)}"
 
     def demand(self, demand: Demand) -> str:
-        return listed(self.amount(slot, amount) for slot, amount in demand)
+        return listed(self.amount(fr, amount) for fr, amount in demand)

@@ -1,15 +1,17 @@
 """Kueue's states as single integers, for large searches.
 
-A state is split into its creation order and its *core*, which is all the rest. A step changes the
-order in a way that depends on nothing else, and only a cycle reads it, through a small `view`. So
-a few calls of the model fill tables that serve all the other states.
+A state is split into its timestamps and its *core*, which is all the rest. A step changes the
+timestamps in a way that depends on nothing else, and only a cycle reads them, and then only a few.
+So a few calls of the model fill tables that serve all the other states.
 """
 
 from collections.abc import Callable, Hashable
-from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from schedcheck.kueue._scheduler.state import Ranks, State, Step, new_state, unranked
+from schedcheck.kueue._model.memoised import MemoisedDecisions
+from schedcheck.kueue._scheduler.state import State, Step
+from schedcheck.kueue._scheduler.timestamps import Order
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet
 
 if TYPE_CHECKING:
     from schedcheck.kueue._model.model import KueueModel
@@ -19,10 +21,9 @@ V = TypeVar("V")
 
 _BITS = 30
 _ORDER = (1 << _BITS) - 1
-_AGES = State._fields.index("ages")
 
 _Edge = tuple[Step, int, dict[int, int]]
-"""A step, the core that it leads to, and the order after it for each order before."""
+"""A step, the core that it leads to, and the timestamps after it for those before."""
 
 
 class _Table(dict[K, V]):
@@ -45,33 +46,31 @@ def _numbering(values: list[Any], shift: int = 0) -> _Table[Any, int]:
 
 
 class PackedModel:
-    def __init__(self, model: "KueueModel") -> None:
-        self._model = model
-        self._orders: list[Ranks] = []
+    def __init__(self, model: "KueueModel", decisions: MemoisedDecisions) -> None:
+        self._model, self._decisions = model, decisions
+        self._orders: list[Order] = []
         self._cores: list[State] = []
         self._order_of, self._core_of = _numbering(self._orders), _numbering(self._cores, _BITS)
-        self._view_of = _numbering([])
-        self._aged: _Table[tuple[int, int], dict[int, int]] = _Table(
-            lambda masks: _Table(partial(self._order_after, *masks))
-        )
-        self._lenses: _Table[Hashable, dict[int, int]] = _Table(lambda lens: {})
-        self._views: dict[int, dict[int, int]] = _Table(
-            lambda core: self._lenses[model.lens(self._cores[core])]
+        self._reading_of = _numbering([])
+        self._orders_after = _Table(self._order_table)
+        # For each core: what a cycle reads of each order. Many cores share one table.
+        self._shared_readings: _Table[Hashable, dict[int, int]] = _Table(lambda key: {})
+        self._readings: dict[int, dict[int, int]] = _Table(
+            lambda core: self._shared_readings[decisions.timestamps_read_key(self._cores[core])]
         )
         self._known: dict[int, tuple[_Edge, ...]] = {}
-        self._covers = _Table(self._cover)
-        self.initial = self._core(model.initial) | self._order_of[model.initial.ages]
+        self._covers = _Table(self._covering_core)
+        self.initial = self._core(model.initial) | self._order_of[model.initial.timestamps]
 
     def unpack(self, code: int) -> State:
-        core = self._cores[code >> _BITS]
-        return new_state((*core[:_AGES], self._orders[code & _ORDER], *core[_AGES + 1 :]))
+        return self._cores[code >> _BITS]._replace(timestamps=self._orders[code & _ORDER])
 
     def forget(self) -> None:
         for table in (
             self._core_of,
-            self._aged,
-            self._lenses,
-            self._views,
+            self._orders_after,
+            self._shared_readings,
+            self._readings,
             self._known,
             self._covers,
         ):
@@ -79,30 +78,31 @@ class PackedModel:
 
     def moves(self, code: int) -> list[tuple[Step, int]]:
         order = code & _ORDER
-        views = self._views[code >> _BITS]
-        if (view := views.get(order)) is None:
-            view = views[order] = self._view_of[self._model.view(self.unpack(code))]
-        if (edges := self._known.get(seen := code - order + view)) is None:
+        readings = self._readings[code >> _BITS]
+        if (reading := readings.get(order)) is None:
+            read = self._decisions.timestamps_read(self.unpack(code))
+            reading = readings[order] = self._reading_of[read]
+        if (edges := self._known.get(seen := code - order + reading)) is None:
             edges = self._known[seen] = self._edges(self.unpack(code))
-        return [(step, core | aged[order]) for step, core, aged in edges]
+        return [(step, core | orders[order]) for step, core, orders in edges]
 
     def covering(self, code: int) -> int | None:
         core = self._covers[code >> _BITS]
         return None if core is None else core | code & _ORDER
 
     def _core(self, state: State) -> int:
-        return self._core_of[new_state((*state[:_AGES], (), *state[_AGES + 1 :]))]
+        return self._core_of[state._replace(timestamps=())]
 
-    def _order_after(self, unstamps: int, stamps: int, order: int) -> int:
-        ages = unranked(self._orders[order], unstamps)
-        return self._order_of[self._model.stamped(ages, stamps) if stamps else ages]
+    def _order_table(self, times: tuple[WorkloadSet, WorkloadSet]) -> dict[int, int]:
+        after = self._model.timestamps_after
+        return _Table(lambda order: self._order_of[after(self._orders[order], *times)])
 
     def _edges(self, state: State) -> tuple[_Edge, ...]:
-        moves, aged = self._model.moves(state), self._aged
+        moves, orders = self._model.moves(state), self._orders_after
         return tuple(
-            [(step, self._core(to), aged[step.unstamps, step.stamps]) for step, to in moves]
+            [(step, self._core(to), orders[step.unstamps, step.stamps]) for step, to in moves]
         )
 
-    def _cover(self, number: int) -> int | None:
+    def _covering_core(self, number: int) -> int | None:
         wider = self._model.covering(self._cores[number])
         return None if wider is None else self._core(wider)

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from enum import Flag, auto
 from itertools import combinations
 
-from schedcheck.kueue._scheduler.layout import Layout, members
+from schedcheck.kueue._scheduler.layout import Layout
+from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, union
 
 
 class Reduction(Flag):
-    """Each is sound only for a release's own functions and the built-in properties."""
+    """Each is sound only for standard pieces and the built-in properties."""
 
     NONE = 0
     # Forget the order of reservations that no preemptor compares, and between cohort trees.
@@ -22,20 +23,21 @@ class Reduction(Flag):
     ALL = ORDERS | PRIORITIES | SYMMETRY | COVERING
 
 
-def age_classes(layout: Layout, reductions: Reduction, gates: frozenset[str]) -> list[int]:
+def timestamp_classes(
+    layout: Layout, reductions: Reduction, gates: frozenset[str]
+) -> list[WorkloadSet]:
     """The sets of workloads within which a decision may compare creation times."""
-    count = len(layout.workloads)
-    classes = [(1 << count) - 1]
+    classes = [layout.everyone]
     if Reduction.ORDERS in reductions:
         classes = list(layout.in_tree.values())
     if Reduction.PRIORITIES in reductions and "PrioritySortingWithinCohort" in gates:
         classes = _by_priority(layout, classes)
-    return [mask | mask << count for mask in classes if mask.bit_count() > 1]
+    return [layout.times.of(workloads) for workloads in classes if len(workloads) > 1]
 
 
-def reservation_classes(layout: Layout, reductions: Reduction) -> list[int]:
+def reservation_classes(layout: Layout, reductions: Reduction) -> list[WorkloadSet]:
     """The sets of workloads within which a decision may compare reservation times."""
-    classes = [(1 << len(layout.workloads)) - 1]
+    classes = [layout.everyone]
     if Reduction.ORDERS in reductions:
         classes = []
         for q, queue in enumerate(layout.queues):
@@ -44,30 +46,32 @@ def reservation_classes(layout: Layout, reductions: Reduction) -> list[int]:
             if queue.within_cluster_queue != "Never":
                 classes = _joined(classes, own)
             if queue.reclaim_within_cohort != "Never":
-                classes = _joined(classes, layout.in_tree[layout.root[q]] & ~own)
+                classes = _joined(classes, layout.in_tree[layout.root[q]] - own)
     if Reduction.PRIORITIES in reductions:
         classes = _by_priority(layout, classes)
-    return [mask for mask in classes if mask.bit_count() > 1]
+    return [workloads for workloads in classes if len(workloads) > 1]
 
 
-def _joined(classes: list[int], mask: int) -> list[int]:
-    touched = sum(each for each in classes if each & mask)
-    return [*(each for each in classes if not each & mask), mask | touched]
+def _joined(classes: list[WorkloadSet], workloads: WorkloadSet) -> list[WorkloadSet]:
+    touched = union(each for each in classes if each & workloads)
+    return [*(each for each in classes if not each & workloads), workloads | touched]
 
 
-def _by_priority(layout: Layout, classes: Iterable[int]) -> list[int]:
-    parts: dict[tuple[int, int], int] = {}
-    for mask in classes:
-        for w in members(mask):
-            key = mask, layout.workloads[w].priority
-            parts[key] = parts.get(key, 0) | 1 << w
+def _by_priority(layout: Layout, classes: Iterable[WorkloadSet]) -> list[WorkloadSet]:
+    parts: dict[tuple[WorkloadSet, int], WorkloadSet] = {}
+    for workloads in classes:
+        for w in workloads:
+            key = workloads, layout.workloads[w].priority
+            parts[key] = parts.get(key, NOBODY) | only(w)
     return list(parts.values())
 
 
-def earlier_twins(layout: Layout, reductions: Reduction, gates: frozenset[str]) -> list[int]:
+def earlier_twins(
+    layout: Layout, reductions: Reduction, gates: frozenset[str]
+) -> list[WorkloadSet]:
     """For each workload, the identical ones that may as well be submitted before it."""
     workloads = layout.workloads
-    earlier = [0] * len(workloads)
+    earlier = [NOBODY] * len(workloads)
     # Without this gate two twins can share a timestamp, and then their UIDs tell them apart.
     if Reduction.SYMMETRY not in reductions or "PrioritySortingWithinCohort" not in gates:
         return earlier
@@ -83,5 +87,5 @@ def earlier_twins(layout: Layout, reductions: Reduction, gates: frozenset[str]) 
             low < other.name < high and other.queue != a.queue and other.priority == a.priority
             for other in workloads
         ):
-            earlier[w] |= 1 << v
+            earlier[w] |= only(v)
     return earlier

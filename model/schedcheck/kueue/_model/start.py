@@ -5,41 +5,47 @@ from itertools import groupby
 
 from schedcheck.kueue._api.spec import Admission
 from schedcheck.kueue._scheduler.layout import Flavors, Layout
-from schedcheck.kueue._scheduler.state import Holding, Ranks, State, ranked_last
+from schedcheck.kueue._scheduler.state import Holding, State
+from schedcheck.kueue._scheduler.timestamps import Order, stamped
+from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of
 from schedcheck.plugin import InputError
 
 
 def initial_state(
-    layout: Layout, age_classes: Sequence[int], reservation_classes: Sequence[int]
+    layout: Layout,
+    timestamp_classes: Sequence[WorkloadSet],
+    reservation_classes: Sequence[WorkloadSet],
 ) -> State:
     admissions = {w: each.admission for w, each in enumerate(layout.workloads) if each.admission}
 
-    def ranks(times: dict[int, int], classes: Sequence[int]) -> Ranks:
-        ranked: Ranks = ()
+    def ranks(times: dict[int, int], classes: Sequence[WorkloadSet]) -> Order:
+        ranked: Order = ()
         for _, group in groupby(sorted(times, key=times.__getitem__), key=times.__getitem__):
-            ranked = ranked_last(ranked, sum(1 << w for w in group), classes)
+            ranked = stamped(ranked, set_of(group), classes)
         return ranked
 
-    evicting = reserved = 0
+    evicting = reserved = NOBODY
     for w, admission in admissions.items():
-        stop_policy = layout.queues[layout.queue_of[w]].stop_policy
+        stop_policy = layout.settings(w).stop_policy
         waits = admission.status == "reserved"
         # Stopping a queue cancels its reservations; draining it evicts the rest as well.
         stopped = stop_policy == "HoldAndDrain" or (waits and stop_policy == "Hold")
         if admission.status == "evicting" or stopped:
-            evicting |= 1 << w
+            evicting |= only(w)
         elif waits:
-            reserved |= 1 << w
+            reserved |= only(w)
     flavors = ((w, _flavors(layout, w, admission)) for w, admission in admissions.items())
     holding = Holding(
-        held=sum(1 << w for w in admissions),
+        held=set_of(admissions),
         evicting=evicting,
         reserved=reserved,
-        since=ranks({w: each.reserved for w, each in admissions.items()}, reservation_classes),
+        reserved_at=ranks(
+            {w: each.reserved for w, each in admissions.items()}, reservation_classes
+        ),
         flavors=tuple((w, chosen) for w, chosen in flavors if any(chosen)),
     )
-    ages = ranks({w: each.created for w, each in admissions.items()}, age_classes)
-    return State(ages=ages, holding=holding)
+    created = ranks({w: each.created for w, each in admissions.items()}, timestamp_classes)
+    return State(timestamps=created, holding=holding)
 
 
 def _flavors(layout: Layout, w: int, admission: Admission) -> Flavors:

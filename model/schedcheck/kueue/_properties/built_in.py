@@ -26,8 +26,8 @@ from schedcheck.kueue._explain.waits import (
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._properties.histories import needless_preemption, wasted_preemption
 from schedcheck.kueue._properties.mutual import mutual_preemption
-from schedcheck.kueue._scheduler.layout import members
 from schedcheck.kueue._scheduler.state import Holding, State, Step
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only, set_of
 from schedcheck.plugin import BadCycle, BadState, BadStep, Cycle, Fault, Goal, Plan, Property
 
 
@@ -46,25 +46,23 @@ def _starvation(model: KueueModel) -> Plan:
         return not terms.behind_own_head(state, w) and terms.could_proceed(state, w)
 
     def forgotten(state: State) -> list[Fault]:
-        return [
-            Fault(AT_REST, terms.names(w)) for w in members(state.pending) if deserves(state, w)
-        ]
+        return [Fault(AT_REST, terms.names(w)) for w in state.pending if deserves(state, w)]
 
     def endless_waits(w: int) -> Iterator[Goal[State, Step]]:
-        bit, tree = 1 << w, layout.tree_of[w]
+        tree = layout.tree_of[w]
 
         def pending(state: State) -> bool:
-            return bool((state.queued | state.inadmissible) & bit)
+            return w in state.pending
 
         def could_ever_run(state: State) -> bool:
             return not terms.behind_own_head(state, w) and terms.could_proceed(State(), w)
 
         def releases_quota(step: Step) -> bool:
-            return step.verb == "finish" and bool(tree >> (step.workload or 0) & 1)
+            return step.verb == "finish" and step.workload is not None and step.workload in tree
 
         visits = (lambda state: deserves(state, w),)
         yield BadCycle(Fault(PASSED_OVER, terms.names(w)), Cycle(pending, visits=visits))
-        if any(layout.workloads[v].recurring for v in members(tree & ~bit)):
+        if any(layout.workloads[v].recurring for v in tree - only(w)):
             stream = Cycle(pending, visits=(could_ever_run,), takes=(releases_quota,))
             yield BadCycle(Fault(STREAM, terms.names(w)), stream)
 
@@ -73,23 +71,20 @@ def _starvation(model: KueueModel) -> Plan:
     return Plan(model, goals, lambda state, _: bool(state.pending), "nothing is ever pending")
 
 
-def _winners(step: Step) -> int:
+def _winners(step: Step) -> WorkloadSet:
     """Those that a cycle gave quota, or started a preemption for."""
-    winners = step.granted
-    for preemption in step.preemptions:
-        winners |= 1 << preemption.by
-    return winners
+    return step.granted | set_of(each.by for each in step.preemptions)
 
 
 def _priority_inversion(model: KueueModel) -> Plan:
     terms = Terms(model)
-    sticky = model.policy._mechanics.sticky
+    sticky = model.policy._is_sticky
 
-    def outranked(state: State, among: int) -> list[tuple[int, int]]:
+    def outranked(state: State, among: WorkloadSet) -> list[tuple[int, int]]:
         return [
             (w, higher)
-            for w in members(among)
-            for higher in members(state.pending & terms.peers(w))
+            for w in among
+            for higher in state.pending & terms.layout.peers(w)
             if terms.outranks(higher, w)
         ]
 
@@ -100,11 +95,11 @@ def _priority_inversion(model: KueueModel) -> Plan:
         for w, higher in outranked(before, _winners(step)):
             if not terms.could_proceed(before, higher):
                 continue
-            kind, cause = WAKING if before.waking >> higher & 1 else ASLEEP, ""
-            if before.queued >> higher & 1:
+            kind, cause = WAKING if higher in before.queues.requeue_due else ASLEEP, ""
+            if higher in before.queued:
                 kind, cause = (
                     QUEUED,
-                    causes.STICKY_HEAD.code if sticky and before.preemptors >> w & 1 else "",
+                    causes.STICKY_HEAD.code if sticky and w in before.queues.preemptors else "",
                 )
             found.append(Fault(kind, terms.names(w, higher), cause))
         return found
@@ -117,8 +112,7 @@ def _priority_inversion(model: KueueModel) -> Plan:
 
 def _strict_plan(terms: Terms, faults: Any) -> Plan:
     def relevant(state: State, step: Step) -> bool:
-        live = state.pending | state.holding.held
-        return any(live & terms.peers(w) for w in members(step.granted & terms.strict))
+        return any(state.live & terms.layout.peers(w) for w in step.granted & terms.strict)
 
     idle = "no StrictFIFO queue ever has two workloads to put in order"
     return Plan(terms.model, [BadStep(faults)] if terms.strict else [], relevant, idle)
@@ -130,8 +124,8 @@ def _reservation_order(model: KueueModel) -> Plan:
     def faults(before: State, step: Step, after: State) -> list[Fault]:
         return [
             Fault("overtakes a pending workload", terms.names(w, other))
-            for w in members(step.granted & terms.strict)
-            for other in members(before.pending & terms.peers(w))
+            for w in step.granted & terms.strict
+            for other in before.pending & terms.layout.peers(w)
             if terms.ahead(before, other, w)
         ]
 
@@ -141,18 +135,15 @@ def _reservation_order(model: KueueModel) -> Plan:
 def _admission_order(model: KueueModel) -> Plan:
     terms = Terms(model)
 
-    def admitted(holding: Holding) -> int:
-        return holding.held & ~(holding.evicting | holding.reserved | holding.second_pass)
-
     def faults(before: State, step: Step, after: State) -> list[Fault]:
         unadmitted = after.pending | after.holding.reserved | after.holding.second_pass
         return [
             Fault(
-                f"overtakes a {'pending' if after.pending >> other & 1 else 'reserved'} workload",
+                f"overtakes a {'pending' if other in after.pending else 'reserved'} workload",
                 terms.names(w, other),
             )
-            for w in members(admitted(after.holding) & ~admitted(before.holding) & terms.strict)
-            for other in members(unadmitted & terms.peers(w))
+            for w in after.holding.admitted - before.holding.admitted & terms.strict
+            for other in unadmitted & terms.layout.peers(w)
             if terms.ahead(after, other, w)
         ]
 
@@ -164,10 +155,12 @@ def _quota_limits(model: KueueModel) -> Plan:
 
     def faults(state: State) -> list[Fault]:
         holding = state.holding
-        excess = terms.excess(Holding(holding.held, holding.evicting, flavors=holding.flavors))
+        excess = terms.excess(
+            Holding(held=holding.held, evicting=holding.evicting, flavors=holding.flavors)
+        )
         if excess is None:
             return []
-        subjects = layout.nodes[excess.node].name, *layout.slots[excess.slot]
+        subjects = layout.nodes[excess.node].name, *layout.flavor_resources[excess.flavor_resource]
         return [Fault(LASTING if excess.stays else WHILE_EVICTING, subjects)]
 
     def relevant(state: State, step: Step) -> bool:

@@ -2,7 +2,7 @@
 
 from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._model.model import KueueModel
-from schedcheck.kueue._scheduler.layout import Flavors, members
+from schedcheck.kueue._scheduler.layout import Flavors
 from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.plugin import BadStep, Fault, Monitored, Plan
 
@@ -15,11 +15,11 @@ Losses = tuple[tuple[int, int, Flavors], ...]
 
 def needless_preemption(model: KueueModel) -> Plan:
     terms, layout = Terms(model), model.layout
-    any_may_preempt = model.decisions.replaced("may_preempt")
+    any_may_preempt = model.policy._replaces("may_preempt")
 
     def threatens(other: int, w: int) -> bool:
         # Remembering only the pairs that can ever matter keeps the graph small.
-        setting = layout.queues[layout.queue_of[w]].within_cluster_queue
+        setting = layout.settings(w).within_cluster_queue
         if any_may_preempt or setting == "Never":
             return any_may_preempt
         return (
@@ -31,15 +31,12 @@ def needless_preemption(model: KueueModel) -> Plan:
             return skipped
         fresh = [
             (w, other)
-            for w in members(step.granted)
-            for other in members(before.pending & terms.peers(w))
+            for w in step.granted
+            for other in before.pending & terms.layout.peers(w)
             if threatens(other, w) and terms.could_proceed(before, other)
         ]
-        running, live = (
-            after.holding.held & ~after.holding.evicting,
-            after.pending | after.holding.held,
-        )
-        return tuple(sorted((w, p) for w, p in (*skipped, *fresh) if running >> w & live >> p & 1))
+        running, live = after.holding.held - after.holding.evicting, after.live
+        return tuple(sorted((w, p) for w, p in (*skipped, *fresh) if w in running and p in live))
 
     def faults(before: tuple[State, Skipped], step: Step, after: object) -> list[Fault]:
         return [
@@ -49,7 +46,7 @@ def needless_preemption(model: KueueModel) -> Plan:
         ]
 
     def relevant(state: object, step: Step) -> bool:
-        return any(terms.peers(each.by) >> each.victim & 1 for each in step.preemptions)
+        return any(each.victim in layout.peers(each.by) for each in step.preemptions)
 
     idle = "nothing is ever preempted from within its own queue"
     return Plan(Monitored(model, (), observe), [BadStep(faults)], relevant, idle)
@@ -61,23 +58,26 @@ def wasted_preemption(model: KueueModel) -> Plan:
     def flavors(state: State, w: int) -> Flavors:
         return state.holding.flavors_of(w, len(layout.asks[w]))
 
-    def slots(w: int, held: Flavors) -> set[int]:
-        return {slot for option in layout.options(w, held) for slot, _ in option.demand}
+    def flavor_resources(w: int, held: Flavors) -> set[int]:
+        return {fr for option in layout.options(w, held) for fr, _ in option.demand}
 
     def observe(losses: Losses, before: State, step: Step, after: State) -> Losses:
         if not (losses or step.preemptions):
             return losses
         fresh = [(victim, by, flavors(before, victim)) for victim, _, by in step.preemptions]
         waiting, ousted = after.pending, after.pending | after.holding.evicting
-        return tuple(sorted(x for x in (*losses, *fresh) if ousted >> x[0] & waiting >> x[1] & 1))
+        return tuple(
+            sorted((v, by, f) for v, by, f in (*losses, *fresh) if v in ousted and by in waiting)
+        )
 
     def faults(old: tuple[State, Losses], step: Step, new: tuple[State, Losses]) -> list[Fault]:
         (before, losses), (after, _) = old, new
         return [
             Fault("the victim gets back in first", terms.names(victim, by))
             for victim, by, lost in losses
-            if step.granted >> victim & after.pending >> by & 1
-            and slots(victim, lost) & slots(victim, flavors(after, victim))
+            if victim in step.granted
+            and by in after.pending
+            and flavor_resources(victim, lost) & flavor_resources(victim, flavors(after, victim))
             and terms.could_proceed(before, by)
         ]
 

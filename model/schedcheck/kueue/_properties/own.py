@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from schedcheck.kueue._model.keys import visible
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._properties.built_in import PROPERTIES
-from schedcheck.kueue._scheduler.layout import members
 from schedcheck.kueue._scheduler.state import State, Step
-from schedcheck.kueue._scheduler.views import Snapshot, WorkloadInfo, visible
+from schedcheck.kueue._scheduler.views import Snapshot, WorkloadInfo
+from schedcheck.kueue._scheduler.workload_set import set_of
 from schedcheck.plugin import (
     BadCycle,
     BadState,
@@ -46,14 +47,14 @@ def eventually(name: str, holds: Callable[[WorkloadInfo], bool], *, claim: str =
     def plan(model: KueueModel, test: Callable[[WorkloadInfo], bool]) -> Plan:
         names = [workload.name for workload in model.scenario.workloads]
         waiting = _decided(
-            model, lambda cluster: sum(1 << w._index for w in cluster.workloads if not test(w))
+            model, lambda cluster: set_of(w._index for w in cluster.workloads if not test(w))
         )
 
         def at_rest(state: State) -> list[Fault]:
-            return [Fault("at rest", (names[w],)) for w in members(waiting(state))]
+            return [Fault("at rest", (names[w],)) for w in waiting(state)]
 
         def for_ever(w: int) -> Goal[State, Step]:
-            cycle: Cycle[State, Step] = Cycle(lambda state: bool(waiting(state) >> w & 1))
+            cycle: Cycle[State, Step] = Cycle(lambda state: w in waiting(state))
             return BadCycle(Fault("for ever", (names[w],)), cycle)
 
         goals = [BadState(at_rest, at_rest=True), *map(for_ever, range(len(names)))]
@@ -66,7 +67,9 @@ def eventually(name: str, holds: Callable[[WorkloadInfo], bool], *, claim: str =
 
 def _decided(model: KueueModel, question: Callable[[Snapshot], T]) -> Callable[[State], T]:
     """A user's function may read numbers, so it runs as one of the model's decisions."""
-    answer: Callable[[State], T] = model.decisions.memo(lambda s: question(model.snapshot(s)))
+    answer: Callable[[State], T] = model.decisions.memo(
+        lambda s: question(model.decisions.snapshot(s))
+    )
     return lambda state: answer(visible(state))
 
 

@@ -8,13 +8,16 @@ from typing import Any
 from attrs import evolve
 
 from schedcheck.kueue._api.spec import Scenario, resource_groups
-from schedcheck.kueue._scheduler import orders as _orders
-from schedcheck.kueue._scheduler.cache import precise_share, rounded_share
-from schedcheck.kueue._scheduler.flavor_assigner import merit_by_mode, merit_by_preference
+from schedcheck.kueue._scheduler import pieces
+from schedcheck.kueue._scheduler.fair_sharing import precise_share, rounded_share
+from schedcheck.kueue._scheduler.flavor_assigner import (
+    is_preferred_by_mode,
+    is_preferred_by_setting,
+)
 from schedcheck.kueue._scheduler.policy import Mechanics, Pieces, Policy
-from schedcheck.kueue._scheduler.preemption.classical import classical_victims
-from schedcheck.kueue._scheduler.preemption.fair import fair_victims
-from schedcheck.kueue._scheduler.preemption.fair_v010 import flat_fair_victims
+from schedcheck.kueue._scheduler.preemption.classical import classical_preemptions
+from schedcheck.kueue._scheduler.preemption.fair import fair_preemptions
+from schedcheck.kueue._scheduler.preemption.fair_v010 import flat_fair_preemptions
 
 # A request filled in from a limit makes Kueue retry a workload that it has just set aside.
 _STATED = "containers state their requests, not only limits"
@@ -71,33 +74,33 @@ def _beyond_v019(scenario: Scenario) -> str | None:
 
 
 def _after(previous: Policy, release: str, **changes: Any) -> Policy:
-    pieces = {name: changes.pop(name) for name in Pieces.__annotations__ if name in changes}
+    replaced = {name: changes.pop(name) for name in Pieces.__annotations__ if name in changes}
     mechanics = evolve(previous._mechanics, **changes)
-    return evolve(previous, name=release, release=release, mechanics=mechanics, **pieces)
+    return evolve(previous, name=release, release=release, mechanics=mechanics, **replaced)
 
 
 V0_10_1 = Policy(
     name="v0.10.1",
     release="v0.10.1",
-    queue_order=_orders.priority_then_age,
-    offers=_orders.everyone,
-    head_order=_orders.flat_head_order,
-    may_preempt=_orders.may_preempt,
-    victim_order=_orders.victim_order,
-    reserves_for=_orders.for_nobody,
-    requests_wake_up=_orders.on_released_quota,
-    wakes=_orders.everyone,
-    remember=_orders.remember_nothing,
+    queue_order=pieces.priority_then_age,
+    offers=pieces.everyone,
+    head_order=pieces.flat_head_order,
+    may_preempt=pieces.may_preempt,
+    victim_order=pieces.victim_order,
+    reserves_for=pieces.for_nobody,
+    requests_wake_up=pieces.on_released_quota,
+    wakes=pieces.everyone,
+    remember=pieces.remember_nothing,
     mechanics=Mechanics(
         gates={"PrioritySortingWithinCohort": True},
         unmodelled=_beyond_v010,
-        classical_victims=classical_victims,
-        fair_victims=partial(flat_fair_victims, threshold_bypass=True),
+        classical_preemptions=classical_preemptions,
+        fair_preemptions=partial(flat_fair_preemptions, threshold_bypass=True),
         share=rounded_share,
-        merit=merit_by_mode,
-        head_criteria=_orders.flat_head_criteria,
+        is_preferred=is_preferred_by_mode,
+        head_criteria=pieces.flat_head_criteria,
         tournament=False,
-        foresees_preemption=False,
+        simulates_preemption=False,
         pools_victims=False,
         always_holds_back=True,
         crashes_alone=False,
@@ -106,7 +109,7 @@ V0_10_1 = Policy(
 )
 
 V0_10_3 = _after(
-    V0_10_1, "v0.10.3", fair_victims=partial(flat_fair_victims, threshold_bypass=False)
+    V0_10_1, "v0.10.3", fair_preemptions=partial(flat_fair_preemptions, threshold_bypass=False)
 )
 
 V0_14_0 = _after(
@@ -114,18 +117,18 @@ V0_14_0 = _after(
     "v0.14.0",
     unmodelled=_beyond_v014,
     assumptions=(_STATED,),
-    head_order=_orders.head_order,
-    head_criteria=_orders.head_criteria,
-    fair_victims=fair_victims,
+    head_order=pieces.head_order,
+    head_criteria=pieces.head_criteria,
+    fair_preemptions=fair_preemptions,
     share=precise_share,
     tournament=True,
-    foresees_preemption=True,
+    simulates_preemption=True,
     pools_victims=True,
     always_holds_back=False,
     crashes_alone=True,
 )
 
-V0_14_1 = _after(V0_14_0, "v0.14.1", queue_order=_orders.sticky_first, sticky=True)
+V0_14_1 = _after(V0_14_0, "v0.14.1", queue_order=pieces.sticky_first)
 
 V0_19_2 = _after(
     V0_14_1,
@@ -140,9 +143,9 @@ V0_19_2 = _after(
         "PrioritizePreemptorWorkloads": False,
         "RecomputeAssignmentUponPreemptionTargetsOverlap": False,
     },
-    requests_wake_up=_orders.on_released_quota_or_deletion,
-    batches_wake_ups=True,
-    merit=merit_by_preference,
+    requests_wake_up=pieces.on_released_quota_or_deletion,
+    batches_requeues=True,
+    is_preferred=is_preferred_by_setting,
     queues_by_uid=True,
     keeps_scans=True,
     skips_zeros=True,

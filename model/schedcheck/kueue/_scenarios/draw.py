@@ -36,7 +36,7 @@ FLAVORS = ("on-demand", "spot")
 
 
 @frozen
-class _Taste:
+class _Odds:
     """What a property needs in order to be put to the test. Odds are in tenths."""
 
     workloads: tuple[int, ...] = (2, 3, 3, 3, 3, 4)
@@ -48,32 +48,32 @@ class _Taste:
     deletion: int = 0
 
 
-_TASTES = {
-    "preemption-loop": _Taste(workloads=(2, 2, 2, 3, 3), sharing=4, strict=1, checks=0),
-    "starvation": _Taste(recurring=2, deletion=1),
-    "priority-inversion": _Taste(sharing=7),
-    "needless-preemption": _Taste(sharing=7),
-    "reservation-order": _Taste(sharing=7, strict=9, checks=3),
-    "admission-order": _Taste(sharing=7, strict=9, checks=5),
-    "quota-limits": _Taste(workloads=(3, 3, 4), sharing=1),
+_ODDS_BY_PROPERTY = {
+    "preemption-loop": _Odds(workloads=(2, 2, 2, 3, 3), sharing=4, strict=1, checks=0),
+    "starvation": _Odds(recurring=2, deletion=1),
+    "priority-inversion": _Odds(sharing=7),
+    "needless-preemption": _Odds(sharing=7),
+    "reservation-order": _Odds(sharing=7, strict=9, checks=3),
+    "admission-order": _Odds(sharing=7, strict=9, checks=5),
+    "quota-limits": _Odds(workloads=(3, 3, 4), sharing=1),
 }
 
 
 def draw(random: Random, policy: Policy, property_name: str) -> Scenario:
     """Feature gates keep their defaults."""
-    taste = _TASTES.get(property_name, _Taste())
+    needs = _ODDS_BY_PROPERTY.get(property_name, _Odds())
     while True:
-        scenario = _Dealer(random, taste).scenario()
+        scenario = _Generator(random, needs).scenario()
         if not policy._mechanics.unmodelled(scenario):
             return scenario
 
 
-class _Dealer:
+class _Generator:
     """The first option of every choice is the plainest, and is modelled for every release."""
 
-    def __init__(self, random: Random, taste: _Taste) -> None:
-        self.random, self.taste = random, taste
-        self.count = self.pick(taste.workloads)
+    def __init__(self, random: Random, needs: _Odds) -> None:
+        self.random, self.needs = random, needs
+        self.count = self.pick(needs.workloads)
         self.fair = not self.odds(4 + (self.count == 2))
         # One feature leads and others seldom join it. Two workloads do little without any.
         lead = self.pick(("",) * 3 * (self.count > 2) + ("nested", "flavors") * 2 + ("resources",))
@@ -107,7 +107,7 @@ class _Dealer:
         parents |= {name: self.pick(cohorts + cohorts[1:]) for name in names}
         quotas = self.quotas(workloads, parents, names, cohorts)
         strategies = self.pick((True, True, True, True, (FINAL_SHARE,), (INITIAL_SHARE,)))
-        checked = self.odds(self.taste.checks)
+        checked = self.odds(self.needs.checks)
         return Scenario(
             [self.queue(name, quotas[name], parents[name], checked) for name in names],
             workloads,
@@ -117,7 +117,7 @@ class _Dealer:
                 if parents[name] or quotas[name]
             ],
             fair_sharing=self.fair and strategies,  # type: ignore[arg-type]
-            deletion=self.odds(self.taste.deletion),
+            deletion=self.odds(self.needs.deletion),
             retries=checked and self.odds(3),
         )
 
@@ -126,9 +126,9 @@ class _Dealer:
         for _ in range(self.count - 1):
             # One that never fits matters only to those that queue behind it.
             last = len(queues) == self.count - 1
-            shares = (last and self.oversize) or self.odds(self.taste.sharing)
+            shares = (last and self.oversize) or self.odds(self.needs.sharing)
             queues.append(self.pick(queues) if shares else f"q{len(set(queues)) + 1}")
-        if len(set(queues)) == 1 and not self.odds(self.taste.sharing - 4):
+        if len(set(queues)) == 1 and not self.odds(self.needs.sharing - 4):
             queues[self.random.randrange(self.count - self.oversize)] = "q2"
         workloads = []
         for number, queue in enumerate(queues, start=1):
@@ -142,7 +142,7 @@ class _Dealer:
                     queue,
                     [PodSet(self.requests(scale), name=name) for name in names],
                     priority=self.random.randrange(3) + 2 * (late and self.odds(6)),
-                    recurring=self.odds(self.taste.recurring),
+                    recurring=self.odds(self.needs.recurring),
                 )
             )
         return workloads
@@ -226,7 +226,7 @@ class _Dealer:
             settings["borrow_within_cohort"] = "LowerPriority"
             if self.odds(1):
                 settings["max_priority_threshold"] = self.random.randrange(2)
-        if self.odds(self.taste.strict):
+        if self.odds(self.needs.strict):
             settings["queueing_strategy"] = "StrictFIFO"
         if checked and self.odds(7):
             settings["admission_checks"] = [AdmissionCheck()]

@@ -12,7 +12,7 @@ from schedcheck.plugin import Trace
 
 
 def tidy(scenario: Scenario, trace: Trace[State, Step], *, rename: bool) -> Scenario:
-    touched = {w for state in trace.states for w in state.live()}
+    touched = {w for state in trace.states for w in state.live}
     scenario = evolve(scenario, workloads=[scenario.workloads[w] for w in sorted(touched)])
     return _renamed(_plain_resources(scenario)) if rename else scenario
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import define
 
-from schedcheck.kueue._model.guards import require_strict_weak_order
 from schedcheck.kueue._scheduler.cache import Usage
+from schedcheck.kueue._scheduler.guards import require_strict_weak_order
 from schedcheck.kueue._scheduler.layout import Demand, Layout
 from schedcheck.kueue._scheduler.notes import Note, PutBack
 from schedcheck.kueue._scheduler.views import WorkloadInfo
@@ -46,7 +46,6 @@ class Attempt:
     holders: Mapping[int, Holder]
     ties: Ties
     notes: list[Note] | None = None
-    checks_order: bool = False
 
     @property
     def may_crash(self) -> bool:
@@ -59,14 +58,17 @@ class Attempt:
         )
 
     def candidates(self, short: Collection[int]) -> list[Holder]:
-        """Those that the queue's settings let it preempt for the `short` slots, best first."""
+        """Those that it may preempt for the FlavorResources that are `short`, best first.
+
+        Kueue: `findCandidates`.
+        """
         layout, queue = self.layout, self.queue
         found = [
             holder
             for holder in self.holders.values()
             if layout.root[holder.queue] == layout.root[queue]
             and layout.active[holder.queue]
-            and any(slot in short for slot, _ in holder.demand)
+            and any(fr in short for fr, _ in holder.demand)
             and self.policy.may_preempt(self.info, holder.info)
             and (holder.queue == queue or self.usage.borrows(holder.queue, short))
         ]
@@ -81,14 +83,17 @@ class Attempt:
 
         # Sorting by name first leaves to the UID whatever the policy does not decide.
         named = sorted(holders, key=lambda h: h.info.name)
-        if self.checks_order:
+        if not self.policy._is_standard("victim_order"):
             require_strict_weak_order(self.policy, "victim_order", [h.info for h in named], less)
         return sorted(named, key=cmp_to_key(compare))
 
-    def needed(self, victims: Victims, usage: Usage, fits: Callable[[Usage], bool]) -> Victims:
+    def fill_back_workloads(
+        self, victims: Victims, usage: Usage, fits: Callable[[Usage], bool]
+    ) -> Victims:
         """The victims that are left after giving quota back to each that can be spared.
 
         `usage` is without the victims. The last one made the preemptor fit, so it stays.
+        Kueue: `fillBackWorkloads`.
         """
         kept = [victims[-1]]
         for holder, reason in reversed(victims[:-1]):

@@ -1,6 +1,6 @@
-"""Choosing a workload's flavors, and its victims if it needs any."""
+"""Choosing a workload's flavors, and its victims if it needs any: Kueue's `flavorassigner`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from schedcheck.kueue._scheduler.attempt import Attempt, Victims
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.layout import Ask, Demand, Flavors
 from schedcheck.kueue._scheduler.notes import Shortage
-from schedcheck.kueue._scheduler.state import Refusal
+from schedcheck.kueue._scheduler.state import StatusMessage
 from schedcheck.plugin import Amount
 
 
@@ -25,173 +25,208 @@ class Mode(IntEnum):
     FIT = 4
 
 
-class Prospect(NamedTuple):
+class GranularMode(NamedTuple):
+    """How one resource could be had, and the height of the cohort that it would borrow from."""
+
     mode: Mode
     borrowing_level: int = 0
 
 
-class Nomination(NamedTuple):
+class Assignment(NamedTuple):
     """The result of trying one workload. It holds no quantity, so equal results compare equal.
 
-    `mode` is NO_FIT, NO_CANDIDATES, PREEMPT or FIT. `resume` is where an unfinished search of the
-    flavors goes on, and is empty if there is none.
+    `mode` is NO_FIT, NO_CANDIDATES, PREEMPT or FIT. `targets` are its victims, each with the
+    reason. `next_flavors` is where an unfinished scan goes on, and is empty if there is none.
     """
 
     mode: Mode
     flavors: Flavors
     borrowing_level: int = 0
-    victims: tuple[tuple[int, str], ...] = ()
-    resume: Flavors = ()
+    targets: tuple[tuple[int, str], ...] = ()
+    next_flavors: Flavors = ()
     # Where the status message matters: what a blocked head was told, and if that was no news.
-    said: Refusal | None = None
+    message: StatusMessage | None = None
     repeats: bool = False
 
 
-def nominate(attempt: Attempt, resume: Flavors = (), only: Flavors | None = None) -> Nomination:
-    """`only` pins the flavors, for a second try within one cycle."""
-    asks = attempt.layout.asks[attempt.workload]
-    starts = resume + (0,) * (len(asks) - len(resume))
-    flavors: list[int] = []
-    following: list[int] = []
-    levels: list[int] = []
-    short: set[int] = set()
-    fits = True
+class _Found(NamedTuple):
+    """The flavor for one ask, its modes by FlavorResource, and the last flavor that was tried."""
+
+    flavor: int
+    modes: dict[int, GranularMode]
+    last_tried: int
+
+
+def get_assignment(
+    attempt: Attempt, start: Flavors = (), only: Flavors | None = None
+) -> Assignment:
+    """Flavors from `start` on, or `only` those given, and victims. Kueue: `getAssignments`."""
+    assignment, short = _assign_flavors(attempt, start, only)
+    if assignment.mode != Mode.PREEMPT:
+        return assignment
+    layout, mechanics = attempt.layout, attempt.policy._mechanics
+    demand = layout.demand(attempt.workload, assignment.flavors)
+    if mechanics.skips_zeros:
+        demand = tuple((fr, amount) for fr, amount in demand if amount > 0)
+    if not mechanics.frees_pods:
+        demand = tuple((fr, n) for fr, n in demand if layout.flavor_resources[fr][1] != "pods")
+    if mechanics.topology_widens:
+        short |= _placed_on_nodes(attempt, assignment.flavors)
+    targets = sorted((h.workload, reason) for h, reason in _get_targets(attempt, demand, short))
+    mode = Mode.PREEMPT if targets else Mode.NO_CANDIDATES
+    return assignment._replace(mode=mode, targets=tuple(targets))
+
+
+def _assign_flavors(
+    attempt: Attempt, start: Flavors, only: Flavors | None
+) -> tuple[Assignment, set[int]]:
+    """An assignment without victims, and the FlavorResources it lacks. Kueue: `assignFlavors`."""
+    layout, w = attempt.layout, attempt.workload
+    asks = layout.asks[w]
+    starts = start + (0,) * (len(asks) - len(start))
+    found: list[_Found] = []
     for a, ask in enumerate(asks):
-        earlier = dict(attempt.layout.demand(attempt.workload, tuple(flavors)))
-        found = _search(attempt, ask, earlier, starts[a], None if only is None else only[a])
-        if found is None:
-            # The pod sets before this one keep what they found; this one keeps nothing.
-            done = next(i for i, each in enumerate(asks) if each.pod_set == ask.pod_set)
-            level = max(levels[:done], default=0)
+        earlier = dict(layout.demand(w, tuple(each.flavor for each in found)))
+        best = _find_flavor(attempt, ask, earlier, starts[a], None if only is None else only[a])
+        if best is None:
             # Kueue tries resource groups, and their resources, in map order. Any may come first.
             for later in range(a + 1, len(asks)) if attempt.may_crash else ():
                 if asks[later].pod_set == ask.pod_set:
-                    _search(attempt, asks[later], earlier, starts[later], None)
-            return Nomination(
-                Mode.NO_FIT, tuple(flavors[:done]), level, (), _trim(following[:done])
-            )
-        flavor, prospects, stopped_at = found
-        flavors.append(flavor)
-        following.append((stopped_at + 1) % len(ask.options))
-        levels.append(max(prospect.borrowing_level for prospect in prospects.values()))
-        short.update(slot for slot, prospect in prospects.items() if prospect.mode != Mode.FIT)
-        # Under PreemptionOverBorrowing a resource that borrows can hide one that is short.
-        fits = fits and _worst(attempt, prospects).mode == Mode.FIT
-    fit = Nomination(Mode.FIT, tuple(flavors), max(levels, default=0), (), _trim(following))
-    if not attempt.layout.placeable(attempt.workload, fit.flavors):
-        return fit._replace(mode=Mode.NO_FIT)
-    if fits:
-        return fit
-    demand = attempt.layout.demand(attempt.workload, fit.flavors)
-    if attempt.policy._mechanics.skips_zeros:
-        demand = tuple((slot, amount) for slot, amount in demand if amount > 0)
-    if not attempt.policy._mechanics.frees_pods:
-        demand = tuple(each for each in demand if attempt.layout.slots[each[0]][1] != "pods")
-    if attempt.policy._mechanics.topology_widens:
-        short |= _placed_slots(attempt, fit.flavors)
-    victims = sorted((h.workload, reason) for h, reason in _victims(attempt, demand, short))
-    return fit._replace(
-        mode=Mode.PREEMPT if victims else Mode.NO_CANDIDATES, victims=tuple(victims)
+                    _find_flavor(attempt, asks[later], earlier, starts[later], None)
+            # The pod sets before this one keep what they found; this one keeps nothing.
+            done = next(i for i, each in enumerate(asks) if each.pod_set == ask.pod_set)
+            return _assignment(Mode.NO_FIT, asks, found[:done]), set()
+        found.append(best)
+    # Under PreemptionOverBorrowing a resource that borrows can hide one that is short.
+    fits = all(_worst(attempt, each.modes.values()).mode == Mode.FIT for each in found)
+    assignment = _assignment(Mode.FIT if fits else Mode.PREEMPT, asks, found)
+    if not layout.placeable(w, assignment.flavors):
+        return assignment._replace(mode=Mode.NO_FIT), set()
+    return assignment, {fr for each in found for fr, m in each.modes.items() if m.mode != Mode.FIT}
+
+
+def _assignment(mode: Mode, asks: Iterable[Ask], found: list[_Found]) -> Assignment:
+    following = [(f.last_tried + 1) % len(ask.options) for ask, f in zip(asks, found, strict=False)]
+    levels = (each.borrowing_level for f in found for each in f.modes.values())
+    return Assignment(
+        mode,
+        flavors=tuple(each.flavor for each in found),
+        borrowing_level=max(levels, default=0),
+        next_flavors=tuple(following) if any(following) else (),
     )
 
 
-def _trim(following: list[int]) -> Flavors:
-    return tuple(following) if any(following) else ()
-
-
-def _placed_slots(attempt: Attempt, flavors: Flavors) -> set[int]:
+def _placed_on_nodes(attempt: Attempt, flavors: Flavors) -> set[int]:
     """A pod set that is placed on nodes now preempts for all its resources, short or not."""
     asks = attempt.layout.asks[attempt.workload]
     chosen = list(zip(asks, attempt.layout.options(attempt.workload, flavors), strict=True))
     placed = {ask.pod_set for ask, option in chosen if option.topology and not option.second_pass}
-    return {slot for ask, option in chosen if ask.pod_set in placed for slot, _ in option.demand}
+    return {fr for ask, option in chosen if ask.pod_set in placed for fr, _ in option.demand}
 
 
-def _victims(attempt: Attempt, demand: Demand, short: Collection[int]) -> Victims:
+def _get_targets(attempt: Attempt, demand: Demand, short: Collection[int]) -> Victims:
+    """Kueue: `GetTargets`."""
     mechanics = attempt.policy._mechanics
-    fair = attempt.layout.scenario.fair_sharing
-    return (mechanics.fair_victims if fair else mechanics.classical_victims)(attempt, demand, short)
+    if attempt.layout.scenario.fair_sharing:
+        return mechanics.fair_preemptions(attempt, demand, short)
+    return mechanics.classical_preemptions(attempt, demand, short)
 
 
-def _search(
+def _find_flavor(
     attempt: Attempt, ask: Ask, earlier: dict[int, Amount], start: int, only: int | None
-) -> tuple[int, dict[int, Prospect], int] | None:
-    """The best flavor from `start` on, its prospects by slot, and where the search stopped."""
-    mechanics, queue = attempt.policy._mechanics, attempt.info.queue
-    best = None
+) -> _Found | None:
+    """The best flavor from `start` on. Kueue: `findFlavorForPodSets`."""
+    is_preferred, queue = attempt.policy._mechanics.is_preferred, attempt.info.queue
+    best: tuple[GranularMode, _Found] | None = None
     for f in range(start, len(ask.options)):
         if not ask.options[f].eligible or only not in (None, f):
             continue
-        prospects = {}
-        for slot, amount in ask.options[f].demand:
-            prospects[slot] = _prospect(attempt, slot, earlier.get(slot, 0) + amount)
-            if prospects[slot].mode == Mode.NO_FIT and not attempt.may_crash:
+        modes = {}
+        for fr, amount in ask.options[f].demand:
+            modes[fr] = _fits_resource_quota(attempt, fr, earlier.get(fr, 0) + amount)
+            if modes[fr].mode == Mode.NO_FIT and not attempt.may_crash:
                 break
-        if all(prospect.mode != Mode.NO_FIT for prospect in prospects.values()):
-            worst = _worst(attempt, prospects)
-            if _settles(worst, queue):
-                return f, prospects, f
-            if best is None or mechanics.merit(worst, queue) > best[0]:
-                best = mechanics.merit(worst, queue), f, prospects
-    return None if best is None else (best[1], best[2], len(ask.options) - 1)
+        if any(each.mode == Mode.NO_FIT for each in modes.values()):
+            continue
+        worst = _worst(attempt, modes.values())
+        if not _should_try_next_flavor(worst, queue):
+            return _Found(f, modes, last_tried=f)
+        if best is None or is_preferred(worst, best[0], queue):
+            best = worst, _Found(f, modes, last_tried=len(ask.options) - 1)
+    return None if best is None else best[1]
 
 
-def _worst(attempt: Attempt, prospects: dict[int, Prospect]) -> Prospect:
-    merit, queue = attempt.policy._mechanics.merit, attempt.info.queue
-    return min(prospects.values(), key=lambda each: merit(each, queue))
+def _worst(attempt: Attempt, modes: Iterable[GranularMode]) -> GranularMode:
+    """A flavor is as good as the worst of its resources."""
+    worst, *others = modes
+    for each in others:
+        if attempt.policy._mechanics.is_preferred(worst, each, attempt.info.queue):
+            worst = each
+    return worst
 
 
-def _settles(prospect: Prospect, queue: ClusterQueue) -> bool:
+def _should_try_next_flavor(found: GranularMode, queue: ClusterQueue) -> bool:
+    """Kueue: `shouldTryNextFlavor`."""
     return (
-        prospect.mode > Mode.NO_CANDIDATES
-        and (prospect.mode == Mode.FIT or queue.when_can_preempt == "MayStopSearch")
-        and (not prospect.borrowing_level or queue.when_can_borrow == "MayStopSearch")
+        found.mode <= Mode.NO_CANDIDATES
+        or (found.mode != Mode.FIT and queue.when_can_preempt == "TryNextFlavor")
+        or (found.borrowing_level > 0 and queue.when_can_borrow == "TryNextFlavor")
     )
 
 
-def out_of_reach(attempt: Attempt, slot: int, amount: Amount) -> bool:
+def out_of_reach(attempt: Attempt, fr: int, amount: Amount) -> bool:
     """Whether preemption is not even considered for an amount that has no room."""
     queue, settings, idle = attempt.queue, attempt.info.queue, Usage(attempt.layout)
-    foresees = attempt.policy._mechanics.foresees_preemption
-    return not idle.has_room(queue, slot, amount) or not (
+    simulates = attempt.policy._mechanics.simulates_preemption
+    return not idle.has_room(queue, fr, amount) or not (
         settings.borrow_within_cohort != "Never"
         or (attempt.layout.scenario.fair_sharing and settings.reclaim_within_cohort != "Never")
-        or (foresees and attempt.usage.borrowing_level(queue, slot, amount)[1])
-        or not idle.exceeds(queue, slot, amount)
+        or (simulates and attempt.usage.borrowing_level(queue, fr, amount)[1])
+        or not idle.exceeds(queue, fr, amount)
     )
 
 
-def _prospect(attempt: Attempt, slot: int, amount: Amount) -> Prospect:
+def _fits_resource_quota(attempt: Attempt, fr: int, amount: Amount) -> GranularMode:
+    """Kueue: `fitsResourceQuota`."""
     usage, queue = attempt.usage, attempt.queue
-    if usage.has_room(queue, slot, amount):
-        return Prospect(Mode.FIT, usage.borrowing_level(queue, slot, amount)[0])
+    if usage.has_room(queue, fr, amount):
+        return GranularMode(Mode.FIT, usage.borrowing_level(queue, fr, amount)[0])
     if attempt.notes is not None:
-        room = usage.available(queue, slot), Usage(attempt.layout).available(queue, slot)
-        attempt.notes.append(Shortage(slot, amount, *room))
-    if out_of_reach(attempt, slot, amount):
-        return Prospect(Mode.NO_FIT)
-    level = usage.borrowing_level(queue, slot, amount)[0]
-    if not attempt.policy._mechanics.foresees_preemption:
-        return Prospect(Mode.PREEMPT, level)
-    # Each resource is tried on its own here; the victims for the whole workload may be others.
+        room = usage.available(queue, fr), Usage(attempt.layout).available(queue, fr)
+        attempt.notes.append(Shortage(fr, amount, *room))
+    if out_of_reach(attempt, fr, amount):
+        return GranularMode(Mode.NO_FIT)
+    if attempt.policy._mechanics.simulates_preemption:
+        return _simulate_preemption(attempt, fr, amount)
+    return GranularMode(Mode.PREEMPT, usage.borrowing_level(queue, fr, amount)[0])
+
+
+def _simulate_preemption(attempt: Attempt, fr: int, amount: Amount) -> GranularMode:
+    """Tries one resource on its own; the whole workload's victims may be others.
+
+    Kueue: `SimulatePreemption`.
+    """
+    usage, queue = attempt.usage, attempt.queue
     quiet = attempt if attempt.notes is None else evolve(attempt, notes=None)
-    victims = _victims(quiet, ((slot, amount),), (slot,))
-    if not victims:
-        return Prospect(Mode.NO_CANDIDATES, level)
+    victims = _get_targets(quiet, ((fr, amount),), (fr,))
     for holder, _ in victims:
         usage = usage.minus(holder.queue, holder.demand)
     mode = Mode.PREEMPT if any(holder.queue == queue for holder, _ in victims) else Mode.RECLAIM
-    return Prospect(mode, usage.borrowing_level(queue, slot, amount)[0])
+    level = usage.borrowing_level(queue, fr, amount)[0]
+    return GranularMode(mode if victims else Mode.NO_CANDIDATES, level)
 
 
-def merit_by_mode(prospect: Prospect, queue: ClusterQueue) -> tuple[int, ...]:
-    """Needing less preemption comes before borrowing less."""
-    return prospect.mode, -prospect.borrowing_level
+def is_preferred_by_mode(a: GranularMode, b: GranularMode, queue: ClusterQueue) -> bool:
+    """Needing less preemption comes before borrowing less. Kueue: `isPreferred`."""
+    return (a.mode, -a.borrowing_level) > (b.mode, -b.borrowing_level)
 
 
-def merit_by_preference(prospect: Prospect, queue: ClusterQueue) -> tuple[int, ...]:
+def is_preferred_by_setting(a: GranularMode, b: GranularMode, queue: ClusterQueue) -> bool:
     """As `flavorFungibility.preference` says, but a flavor without victims is always last."""
-    mode, nearness = merit_by_mode(prospect, queue)
-    if queue.preference == "PreemptionOverBorrowing":
-        return mode > Mode.NO_CANDIDATES, nearness, mode
-    return mode, nearness
+    if queue.preference != "PreemptionOverBorrowing":
+        return is_preferred_by_mode(a, b, queue)
+
+    def key(each: GranularMode) -> tuple[int, ...]:
+        return each.mode > Mode.NO_CANDIDATES, -each.borrowing_level, each.mode
+
+    return key(a) > key(b)

@@ -1,10 +1,9 @@
 """A scenario as indexed tables.
 
-*Nodes* are the ClusterQueues, then the cohorts. A *slot* is one resource in one flavor.
-Workloads are numbered in the scenario's order, and a set of them is a bit mask.
+*Nodes* are the ClusterQueues, then the cohorts. Workloads are numbered in the scenario's order.
+So are FlavorResources, each one resource in one flavor; as in Kueue, `fr` stands for one.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from schedcheck.kueue._api.spec import (
@@ -18,20 +17,15 @@ from schedcheck.kueue._api.spec import (
     resource_groups,
 )
 from schedcheck.kueue._scheduler.eligibility import may_use
+from schedcheck.kueue._scheduler.timestamps import Times
+from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of
 from schedcheck.plugin import Amount
 
 Demand = tuple[tuple[int, Amount], ...]
-"""Amounts by slot."""
+"""Amounts by FlavorResource."""
 
 Flavors = tuple[int, ...]
 """For each of a workload's asks, the index of the option it was given."""
-
-
-def members(mask: int) -> Iterator[int]:
-    while mask:
-        lowest = mask & -mask
-        yield lowest.bit_length() - 1
-        mask ^= lowest
 
 
 class Option(NamedTuple):
@@ -58,15 +52,17 @@ class Layout:
         self.scenario = scenario
         self.queues, self.workloads = scenario.queues, scenario.workloads
         self._build_tree()
-        self.slots: list[tuple[str, str]] = []
+        self.flavor_resources: list[tuple[str, str]] = []
         self._build_quotas()
         index = {queue.name: q for q, queue in enumerate(self.queues)}
         self.queue_of = [index[workload.queue] for workload in self.workloads]
-        self.in_queue = [0] * len(self.queues)
-        self.in_tree = dict.fromkeys(self.root, 0)
+        self.everyone = set_of(range(len(self.workloads)))
+        self.times = Times(len(self.workloads))
+        self.in_queue = [NOBODY] * len(self.queues)
+        self.in_tree = dict.fromkeys(self.root, NOBODY)
         for w, q in enumerate(self.queue_of):
-            self.in_queue[q] |= 1 << w
-            self.in_tree[self.root[q]] |= 1 << w
+            self.in_queue[q] |= only(w)
+            self.in_tree[self.root[q]] |= only(w)
         self.tree_of = [self.in_tree[self.root[q]] for q in self.queue_of]
         self._flavors = {flavor.name: flavor for flavor in scenario.flavors}
         self.asks = [
@@ -113,33 +109,36 @@ class Layout:
                 self.height[up] = max(self.height[up], self.height[node] + 1)
 
     def _build_quotas(self) -> None:
-        """Per slot and node: the subtree's quota, the part it never lends, and its limit."""
+        """Per FlavorResource and node: the subtree's quota, the part it never lends, and its limit.
+
+        Kueue: `SubtreeQuota` and `localQuota`.
+        """
         wanted = {"pods"} | {r for w in self.workloads for p in w.pod_sets for r, _ in p.requests}
         stated: dict[tuple[str, str], dict[int, Quota]] = {}
         for node, owner in enumerate(self.nodes):
             for quota in owner.quotas:
                 if quota.resource in wanted:
                     stated.setdefault((quota.flavor, quota.resource), {})[node] = quota
-        self.slots = list(stated)
-        self.slot_index = {slot: s for s, slot in enumerate(self.slots)}
-        self.slots_of: dict[str, list[int]] = {}
-        self.quota: list[list[Amount]] = []
-        self.kept: list[list[Amount | None]] = []
+        self.flavor_resources = list(stated)
+        self.flavor_resource_index = {fr: s for s, fr in enumerate(self.flavor_resources)}
+        self.flavor_resources_of: dict[str, list[int]] = {}
+        self.subtree_quota: list[list[Amount]] = []
+        self.local_quota: list[list[Amount | None]] = []
         self.borrowing_limit: list[list[Amount | None]] = []
         nodes = range(len(self.nodes))
-        for slot, ((_, resource), own) in enumerate(stated.items()):
-            self.slots_of.setdefault(resource, []).append(slot)
+        for fr, ((_, resource), own) in enumerate(stated.items()):
+            self.flavor_resources_of.setdefault(resource, []).append(fr)
             total: list[Amount] = [own[n].nominal if n in own else 0 for n in nodes]
-            kept: list[Amount | None] = [None] * len(nodes)
+            local: list[Amount | None] = [None] * len(nodes)
             for node in self.deepest_first:
                 lent = total[node]
                 if node in own and (limit := own[node].lending_limit) is not None:
                     lent = limit if node < len(self.queues) else min(limit, lent)
-                    kept[node] = total[node] - lent
+                    local[node] = total[node] - lent
                 if (up := self.parent[node]) is not None:
                     total[up] += lent
-            self.quota.append(total)
-            self.kept.append(kept)
+            self.subtree_quota.append(total)
+            self.local_quota.append(local)
             self.borrowing_limit.append(
                 [own[n].borrowing_limit if n in own else None for n in nodes]
             )
@@ -179,7 +178,10 @@ class Layout:
                     options.append(
                         Option(
                             flavor.name,
-                            tuple((self.slot_index[flavor.name, r], totals[r]) for r in resources),
+                            tuple(
+                                (self.flavor_resource_index[flavor.name, r], totals[r])
+                                for r in resources
+                            ),
                             eligible=may_use(pod_set, flavor, keys, topology_only=lax),
                             checked=bool(checks),
                             topology=places,
@@ -194,6 +196,16 @@ class Layout:
         flavors = [self._flavors.get(quota.flavor) for quota in queue.quotas]
         return bool(flavors) and all(flavor and flavor.topology for flavor in flavors)
 
+    def settings(self, workload: int) -> ClusterQueue:
+        return self.queues[self.queue_of[workload]]
+
+    def in_queue_of(self, workload: int) -> WorkloadSet:
+        return self.in_queue[self.queue_of[workload]]
+
+    def peers(self, workload: int) -> WorkloadSet:
+        """The other workloads of its ClusterQueue."""
+        return self.in_queue_of(workload) - only(workload)
+
     def placeable(self, workload: int, flavors: Flavors) -> bool:
         """Whether each pod set that wants a topology has exactly one flavor with a topology."""
         if not (wanting := self._wants_topology[workload]):
@@ -203,7 +215,7 @@ class Layout:
 
     def may_resume(self, workload: int) -> bool:
         """Whether it could ever be blocked with flavors left to try."""
-        asks, queue = self.asks[workload], self.queues[self.queue_of[workload]]
+        asks, queue = self.asks[workload], self.settings(workload)
         stops_early = len(asks) > 1 or queue.when_can_preempt == "MayStopSearch"
         return stops_early and any(len(ask.options) > 1 for ask in asks)
 
@@ -215,8 +227,8 @@ class Layout:
         if (known := self._demands.get((workload, flavors))) is None:
             totals: dict[int, Amount] = {}
             for option in self.options(workload, flavors):
-                for slot, amount in option.demand:
-                    totals[slot] = totals.get(slot, 0) + amount
+                for fr, amount in option.demand:
+                    totals[fr] = totals.get(fr, 0) + amount
             known = self._demands[workload, flavors] = tuple(totals.items())
         return known
 
@@ -227,8 +239,11 @@ class Layout:
             by_pod_set[ask.pod_set] += [f"{r}={option.flavor}" for r in ask.resources]
         return ";".join(",".join(sorted(each)) for each in by_pod_set)
 
-    def rivals(self, a: int, b: int) -> tuple[int, int]:
-        """The two siblings, one above each queue, whose shares decide between the queues."""
+    def almost_lcas(self, a: int, b: int) -> tuple[int, int]:
+        """The two siblings, one above each queue, whose shares decide between the queues.
+
+        Kueue: `getAlmostLCAs`.
+        """
         theirs = self.path[b]
         at = next(i for i, node in enumerate(self.path[a]) if node in theirs)
         return self.path[a][max(at - 1, 0)], theirs[max(theirs.index(self.path[a][at]) - 1, 0)]

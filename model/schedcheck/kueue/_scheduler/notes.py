@@ -1,8 +1,10 @@
 """Why the scheduler decided as it did. Notes are taken only when a trace is explained."""
 
-from attrs import frozen
+from attrs import define, field, frozen
 
-from schedcheck.kueue._scheduler.cache import Share
+from schedcheck.kueue._scheduler.fair_sharing import Share
+from schedcheck.kueue._scheduler.layout import Demand
+from schedcheck.kueue._scheduler.views import Entry
 from schedcheck.plugin import Amount
 
 
@@ -10,7 +12,7 @@ from schedcheck.plugin import Amount
 class Shortage:
     """One resource of one flavor had no room. `ever` is the room in an empty cluster."""
 
-    slot: int
+    flavor_resource: int
     amount: Amount
     available: Amount
     ever: Amount
@@ -44,3 +46,12 @@ class PutBack:
 
 
 Note = Shortage | Weighed | PutBack
+
+
+@define
+class CycleNotes:
+    """Per head: its reasons, how it compared with each later head, and what it held back."""
+
+    reasons: dict[int, list[Note]] = field(factory=dict)
+    contests: dict[tuple[int, int], tuple[Entry, Entry]] = field(factory=dict)
+    held_back: dict[int, Demand] = field(factory=dict)

@@ -8,10 +8,11 @@ from attrs import evolve, field, frozen
 
 from schedcheck.kueue._api.spec import ClusterQueue, Scenario
 from schedcheck.kueue._scheduler.attempt import Attempt, Victims
-from schedcheck.kueue._scheduler.cache import Share, Usage
-from schedcheck.kueue._scheduler.flavor_assigner import Prospect
+from schedcheck.kueue._scheduler.cache import Usage
+from schedcheck.kueue._scheduler.fair_sharing import Share
+from schedcheck.kueue._scheduler.flavor_assigner import GranularMode
 from schedcheck.kueue._scheduler.layout import Demand
-from schedcheck.kueue._scheduler.orders import Criteria
+from schedcheck.kueue._scheduler.pieces import STANDARD, Criteria, sticky_first
 from schedcheck.kueue._scheduler.views import Change, Entry, WorkloadInfo
 from schedcheck.plugin import PolicyError
 
@@ -24,15 +25,15 @@ class Mechanics:
 
     gates: Mapping[str, bool]
     unmodelled: Callable[[Scenario], str | None]
-    classical_victims: FindVictims
-    fair_victims: FindVictims
+    classical_preemptions: FindVictims
+    fair_preemptions: FindVictims
     share: Callable[[Usage, int], Share]
-    merit: Callable[[Prospect, ClusterQueue], tuple[int, ...]]
+    is_preferred: Callable[[GranularMode, GranularMode, ClusterQueue], bool]
     head_criteria: Callable[[Entry], Criteria]
     # Heads' shares are compared cohort by cohort, and again after each head.
     tournament: bool
     # Flavors are judged by a trial preemption.
-    foresees_preemption: bool
+    simulates_preemption: bool
     # A head must fit once all the cycle's victims have gone, not only its own.
     pools_victims: bool
     # A head without victims holds its quota back even if its queue could reclaim it later.
@@ -40,8 +41,7 @@ class Mechanics:
     crashes_alone: bool
     # What every verdict on this release must add to its assumptions.
     assumptions: tuple[str, ...] = ()
-    sticky: bool = False
-    batches_wake_ups: bool = False
+    batches_requeues: bool = False
     # Equals in a queue go by UID, not by where they happen to sit in its heap.
     queues_by_uid: bool = False
     keeps_scans: bool = False
@@ -100,9 +100,36 @@ class Policy:
     memory: Hashable = None
     remember: Callable[[Any, Change], Hashable]
     _mechanics: Mechanics = field()
+    _derived_from: "Policy | None" = None
+    _own: frozenset[str] = field(init=False)
+
+    @_own.default
+    def _own_pieces(self) -> frozenset[str]:
+        return frozenset(
+            piece
+            for piece, known in STANDARD.items()
+            if not any(getattr(self, piece) is each for each in known)
+        )
 
     def __repr__(self) -> str:
         return f"<Kueue policy {self.name}>"
+
+    @property
+    def _base(self) -> "Policy":
+        """The release that it is, or comes from."""
+        return self._derived_from or self
+
+    @property
+    def _is_sticky(self) -> bool:
+        return self._base.queue_order is sticky_first
+
+    def _replaces(self, *pieces: str) -> bool:
+        """Whether any of these is not the release's."""
+        return any(getattr(self, each) is not getattr(self._base, each) for each in pieces)
+
+    def _is_standard(self, *pieces: str) -> bool:
+        """Whether these pieces, or else all, are among `STANDARD`."""
+        return self._own.isdisjoint(pieces) if pieces else not self._own
 
     def derive(self, name: str, **pieces: Unpack[Pieces]) -> "Policy":
         """This policy under a new name, with some pieces replaced."""
@@ -115,4 +142,4 @@ class Policy:
         # Files and reports tell a proposal from a release by its name.
         if not isinstance(name, str) or re.fullmatch(r"(v?\d+\.\d+\.\d+)?", name.strip()):
             raise PolicyError(f"policy {name!r}: give it a name, and not that of a release")
-        return evolve(self, name=name, **pieces)
+        return evolve(self, name=name, derived_from=self._base, **pieces)

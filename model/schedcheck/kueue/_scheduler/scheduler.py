@@ -1,27 +1,27 @@
-"""One scheduling cycle over the heads of the queues."""
+"""One scheduling cycle over the heads of the queues: Kueue's `pkg/scheduler/scheduler.go`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from attrs import evolve
 
 from schedcheck.kueue._scheduler.attempt import Attempt
 from schedcheck.kueue._scheduler.cache import Usage
-from schedcheck.kueue._scheduler.flavor_assigner import Mode, Nomination, nominate
-from schedcheck.kueue._scheduler.layout import Demand, Flavors, members
-from schedcheck.kueue._scheduler.notes import Note
-from schedcheck.kueue._scheduler.state import Holding, Refusal, Scan, State
+from schedcheck.kueue._scheduler.cluster import Cluster
+from schedcheck.kueue._scheduler.entry_order import EntryOrder, holds_tournament
+from schedcheck.kueue._scheduler.flavor_assigner import Assignment, Mode, get_assignment
+from schedcheck.kueue._scheduler.layout import Demand, Flavors
+from schedcheck.kueue._scheduler.notes import CycleNotes
+from schedcheck.kueue._scheduler.state import Holding, LastAssignment, Queues, State, StatusMessage
 from schedcheck.kueue._scheduler.status_message import may_repeat
-from schedcheck.kueue._scheduler.views import Entry, Snapshot, WorkloadInfo
+from schedcheck.kueue._scheduler.views import WorkloadInfo
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only
 from schedcheck.plugin import Amount, Ties
 
-if TYPE_CHECKING:
-    from schedcheck.kueue._model.decisions import Decisions
 
-
-class Fate(Enum):
-    GRANTED = "granted"
+class EntryStatus(Enum):
+    GRANTED = "granted"  # it gets quota
     PLACED = "placed"  # its second pass is done
     PREEMPTS = "preempts"
     DEFERRED = "deferred"  # another head's victims will make room for it too
@@ -31,209 +31,181 @@ class Fate(Enum):
     WITHHELD = "withheld"  # the policy keeps the room for another workload
 
 
-class Turn(NamedTuple):
+class EntryResult(NamedTuple):
     workload: int
-    fate: Fate
-    nomination: Nomination
-
-
-class Commentary:
-    """What a cycle noted: per head, its reasons and how it compared with each later head."""
-
-    def __init__(self) -> None:
-        self.notes: dict[int, list[Note]] = {}
-        self.contests: dict[tuple[int, int], tuple[Entry, Entry]] = {}
-        self.held_back: dict[int, Demand] = {}
+    status: EntryStatus
+    assignment: Assignment
 
 
 class Cycle:
-    """A cycle's scratch work. Only `run`'s result leaves it."""
+    """A cycle's scratch work. Only the result of `schedule` leaves it, and `notes` if given."""
 
     def __init__(
-        self,
-        decisions: "Decisions",
-        state: State,
-        ties: Ties,
-        commentary: Commentary | None = None,
+        self, cluster: Cluster, state: State, ties: Ties, notes: CycleNotes | None = None
     ) -> None:
-        self.decisions, self.state, self.ties, self.commentary = decisions, state, ties, commentary
-        self.layout, self.policy = decisions.layout, decisions.policy
-        self.snapshot = Snapshot(decisions.viewpoint, state)
-        self.holders = decisions.holders(self.snapshot, state.holding)
-        self.start = self.usage = decisions.usage(state.holding)
+        self.cluster, self.state, self.ties, self.notes = cluster, state, ties, notes
+        self.layout, self.mechanics = cluster.layout, cluster.mechanics
+        self.snapshot = cluster.snapshot(state)
+        self.usage_at_start = self.usage = cluster.usage(state.holding)
         self.preempted: set[int] = set()
+        # The heads whose requests `usage` includes, in whole or as far as they are `held_back`.
         self.counted: set[int] = set()
         self.held_back: dict[int, Demand] = {}
 
-    def run(self, heads: int) -> tuple[Turn, ...]:
-        turns = []
+    def schedule(self, heads: WorkloadSet) -> tuple[EntryResult, ...]:
+        """What becomes of each head, in the order processed. Kueue: `schedule`."""
+        results = []
         for tree in self.layout.in_tree.values():
-            entered = self._entrants(heads & tree, self.state.holding.second_pass & tree)
-            waiting = {w: self._nomination(w) for w in entered}
+            entries = self._entries(heads & tree, self.state.holding.second_pass & tree)
+            waiting = {w: self._nominate(w) for w in entries}
             while waiting:
                 w = self._next(waiting)
-                turns.append(self._handle(w, waiting.pop(w)))
-        return tuple(turns)
+                results.append(EntryResult(w, *self._process_entry(w, waiting.pop(w))))
+        return tuple(results)
 
-    def _entrants(self, heads: int, second_pass: int) -> Iterator[int]:
+    def _entries(self, heads: WorkloadSet, second_pass: WorkloadSet) -> Iterator[int]:
         if not self.layout.scenario.fair_sharing:
-            yield from members(heads | second_pass)
+            yield from heads | second_pass
             return
         # Fair sharing keeps one entry per queue, and a head displaces a second pass.
-        for queue in self.layout.in_queue:
-            if entries := heads & queue or second_pass & queue:
-                yield self.ties.pick(list(members(entries)))
+        for in_queue in self.layout.in_queue:
+            if entries := heads & in_queue or second_pass & in_queue:
+                yield self.ties.pick(list(entries))
 
-    def _nomination(self, w: int) -> Nomination:
-        if self.state.holding.held >> w & 1:
-            return Nomination(Mode.FIT, ())
-        nomination = self.ties.pick(self.decisions.nominations(self.state, w))
-        if self.commentary is not None:
-            self.commentary.notes[w] = self.decisions.reasons(self.state, w, nomination)
-        return nomination
+    def _nominate(self, w: int) -> Assignment:
+        """Every head is tried on the usage at the start of the cycle. Kueue: `nominate`."""
+        if w in self.state.holding.held:
+            return Assignment(Mode.FIT, ())
+        assignment = self.ties.pick(self.cluster.assignments(self.state, w))
+        if self.notes is not None:
+            self.notes.reasons[w] = self.cluster.reasons(self.state, w, assignment)
+        return assignment
 
-    def _next(self, waiting: Mapping[int, Nomination]) -> int:
+    def _next(self, waiting: Mapping[int, Assignment]) -> int:
         if len(waiting) == 1:
             return next(iter(waiting))
-        layout, queue_of = self.layout, self.layout.queue_of
-        by_cohort = layout.scenario.fair_sharing and self.policy._mechanics.tournament
-        usage = self.usage if by_cohort else self.start
-
-        def entry(w: int, node: int) -> Entry:
-            info, nomination = WorkloadInfo(self.snapshot, w), waiting[w]
-            if not layout.scenario.fair_sharing:
-                return Entry(info, nomination.borrowing_level)
-            demand = layout.demand(w, nomination.flavors)
-            admitted = usage.plus(queue_of[w], demand)
-            borrows = admitted.borrows(node, (slot for slot, amount in demand if amount > 0))
-            share = self.policy._mechanics.share(admitted, node)
-            return Entry(info, nomination.borrowing_level, share, borrows)
-
-        def first(finalists: Sequence[tuple[int, int]]) -> int:
-            if len(finalists) == 1:
-                return finalists[0][0]
-            entries = [entry(w, node) for w, node in finalists]
-            least = self.decisions.least("head_order", entries, self.policy.head_order)
-            return self.ties.pick(least).workload._index
-
-        def champion(node: int) -> int | None:
-            if node < len(layout.queues):
-                return next((w for w in waiting if queue_of[w] == node), None)
-            winners = [(w, c) for c in layout.children[node] if (w := champion(c)) is not None]
-            return first(winners) if winners else None
-
-        if by_cohort:
-            winner = champion(layout.root[queue_of[next(iter(waiting))]])
-            assert winner is not None
-        else:
-            winner = first([(w, queue_of[w]) for w in waiting])
-        if self.commentary is not None:
+        usage = self.usage if holds_tournament(self.cluster) else self.usage_at_start
+        order = EntryOrder(self.cluster, self.snapshot, usage, waiting, self.ties)
+        winner = order.pop()
+        if self.notes is not None:
             for w in waiting.keys() - {winner}:
-                mine, theirs = layout.rivals(queue_of[winner], queue_of[w])
-                self.commentary.contests[winner, w] = entry(winner, mine), entry(w, theirs)
+                self.notes.contests[winner, w] = order.entries(winner, w)
         return winner
 
-    def _handle(self, w: int, nomination: Nomination) -> Turn:
-        if self.state.holding.held >> w & 1:
-            return Turn(w, Fate.PLACED, nomination)
-        queue = self.layout.queue_of[w]
-        overlaps = any(victim in self.preempted for victim, _ in nomination.victims)
-        if (
-            overlaps
-            and "RecomputeAssignmentUponPreemptionTargetsOverlap" not in self.snapshot.gates
-        ):
-            return Turn(w, Fate.OVERLAPS, nomination)
+    def _process_entry(self, w: int, assignment: Assignment) -> tuple[EntryStatus, Assignment]:
+        """Kueue: `processEntry`."""
+        if w in self.state.holding.held:
+            return EntryStatus.PLACED, assignment
+        overlaps = any(victim in self.preempted for victim, _ in assignment.targets)
         if overlaps:
-            nomination = self._nominate_again(w, nomination)
-        demand = self.layout.demand(w, nomination.flavors)
-        if nomination.mode == Mode.NO_CANDIDATES:
-            self._hold_back(w, nomination, demand)
-        if nomination.mode <= Mode.NO_CANDIDATES:
-            return self._blocked(w, nomination)
-        if overlaps and nomination.mode == Mode.FIT:
-            self._count(w, demand)
-            return Turn(w, Fate.DEFERRED, nomination)
-        victims = {victim for victim, _ in nomination.victims}
-        if self.policy._mechanics.pools_victims:
-            usage = self._without(self.preempted | victims)
+            if "RecomputeAssignmentUponPreemptionTargetsOverlap" not in self.cluster.gates:
+                return EntryStatus.OVERLAPS, assignment
+            assignment = self._update_assignment(w, assignment)
+        demand = self.layout.demand(w, assignment.flavors)
+        if assignment.mode == Mode.NO_CANDIDATES:
+            self._reserve_capacity(w, assignment, demand)
+        if assignment.mode <= Mode.NO_CANDIDATES:
+            return EntryStatus.BLOCKED, self._with_message(w, assignment)
+        if overlaps and assignment.mode == Mode.FIT:
+            self._add_usage(w, demand)
+            return EntryStatus.DEFERRED, assignment
+        victims = {victim for victim, _ in assignment.targets}
+        if self.mechanics.pools_victims:
+            usage = self._usage_without(self.preempted | victims)
         else:
-            usage, demand = self.usage, self._net(demand, victims)
-        if not usage.fits(queue, demand):
-            return Turn(w, Fate.OVERTAKEN, nomination)
+            usage, demand = self.usage, self._net_usage(demand, victims)
+        if not usage.fits(self.layout.queue_of[w], demand):
+            return EntryStatus.OVERTAKEN, assignment
         if self._withheld(w, usage, demand):
-            return Turn(w, Fate.WITHHELD, nomination)
+            return EntryStatus.WITHHELD, assignment
         self.preempted |= victims
-        self._count(w, demand)
-        return Turn(w, Fate.PREEMPTS if victims else Fate.GRANTED, nomination)
+        self._add_usage(w, demand)
+        return EntryStatus.PREEMPTS if victims else EntryStatus.GRANTED, assignment
 
-    def _blocked(self, w: int, nomination: Nomination) -> Turn:
-        if self.policy._mechanics.keeps_scans or not self.layout.may_resume(w):
-            return Turn(w, Fate.BLOCKED, nomination)
-        holding = self.state.holding.released(~self.layout.tree_of[w])
-        holding = Holding(holding.held, flavors=holding.flavors)
-        said = Refusal(holding, self.state.resume(w), nomination.flavors, nomination.resume)
-        last = next((scan.said for scan in self.state.scans if scan.workload == w), None)
-        if last is None or not nomination.resume:
-            return Turn(w, Fate.BLOCKED, nomination._replace(said=said))
+    def _with_message(self, w: int, assignment: Assignment) -> Assignment:
+        """Adds a blocked head's status message, where that decides how its scan goes on."""
+        if self.mechanics.keeps_scans or not self.layout.may_resume(w):
+            return assignment
+        holding = self.state.holding.released(self.layout.everyone - self.layout.tree_of[w])
+        message = StatusMessage(
+            holding=Holding(held=holding.held, flavors=holding.flavors),
+            start=self.state.next_flavors(w),
+            flavors=assignment.flavors,
+            next_flavors=assignment.next_flavors,
+        )
+        last = self.state.last_assignment(w)
+        if last is None or last.message is None or not assignment.next_flavors:
+            return assignment._replace(message=message)
 
-        def attempt_at(refusal: Refusal) -> Attempt:
-            return self.decisions.attempt(State(1 << w, holding=refusal.holding), w, self.ties)
+        def attempt_at(said: StatusMessage) -> Attempt:
+            state = State(queues=Queues(queued=only(w)), holding=said.holding)
+            return self.cluster.attempt(state, w, self.ties)
 
-        repeats = self.ties.pick(may_repeat(last, said, attempt_at))
-        return Turn(w, Fate.BLOCKED, nomination._replace(said=said, repeats=repeats))
+        repeats = self.ties.pick(may_repeat(last.message, message, attempt_at))
+        return assignment._replace(message=message, repeats=repeats)
 
-    def _count(self, w: int, demand: Demand) -> None:
+    def _add_usage(self, w: int, demand: Demand) -> None:
         self.usage = self.usage.plus(self.layout.queue_of[w], demand)
         self.counted.add(w)
 
-    def _without(self, victims: set[int]) -> Usage:
-        usage = self.usage
-        for victim in sorted(victims):
-            usage = usage.minus(self.holders[victim].queue, self.holders[victim].demand)
+    def _usage_without(self, victims: set[int]) -> Usage:
+        usage, holding = self.usage, self.state.holding
+        for v in sorted(victims):
+            usage = usage.minus(self.layout.queue_of[v], self.cluster.held_by(holding, v))
         return usage
 
-    def _net(self, demand: Demand, victims: set[int]) -> Demand:
-        freed = [dict(self.holders[victim].demand) for victim in sorted(victims)]
-        return tuple((s, max(amount - sum(f.get(s, 0) for f in freed), 0)) for s, amount in demand)
+    def _net_usage(self, demand: Demand, victims: set[int]) -> Demand:
+        """What a head needs beyond what its victims free. Kueue: `netUsage`."""
+        freed = [dict(self.cluster.held_by(self.state.holding, v)) for v in sorted(victims)]
+        return tuple(
+            (fr, max(amount - sum(each.get(fr, 0) for each in freed), 0)) for fr, amount in demand
+        )
 
-    def _nominate_again(self, w: int, first: Nomination) -> Nomination:
-        """In the same flavors, as if the victims of earlier heads had already gone."""
-        attempt = self.decisions.attempt(self.state, w, self.ties)
-        holders = {v: holder for v, holder in self.holders.items() if v not in self.preempted}
-        attempt = evolve(attempt, usage=self._without(self.preempted), holders=holders)
-        if self.commentary is not None:
-            attempt.notes = self.commentary.notes[w] = []
-        return nominate(attempt, only=first.flavors)
+    def _update_assignment(self, w: int, first: Assignment) -> Assignment:
+        """Tries the same flavors as if earlier heads' victims had gone.
 
-    def _hold_back(self, w: int, nomination: Nomination, demand: Demand) -> None:
-        """Keep later heads off the quota that a blocked head could not get back from them."""
+        Kueue: `updateAssignmentIfNeeded`.
+        """
+        attempt = self.cluster.attempt(self.state, w, self.ties)
+        holders = {v: holder for v, holder in attempt.holders.items() if v not in self.preempted}
+        attempt = evolve(attempt, usage=self._usage_without(self.preempted), holders=holders)
+        if self.notes is not None:
+            attempt.notes = self.notes.reasons[w] = []
+        return get_assignment(attempt, only=first.flavors)
+
+    def _reserve_capacity(self, w: int, assignment: Assignment, demand: Demand) -> None:
+        """Keeps later heads off the quota that a blocked head could not get back from them.
+
+        Kueue: `reserveCapacityForUnreclaimablePreempt`.
+        """
         layout, queue = self.layout, self.layout.queue_of[w]
-        favoured = "PrioritizePreemptorWorkloads" in self.snapshot.gates
+        favoured = "PrioritizePreemptorWorkloads" in self.cluster.gates
         if (
             layout.queues[queue].reclaim_within_cohort == "Any"
-            and not self.policy._mechanics.always_holds_back
-            and not (favoured and self.state.preemptors >> w & 1)
+            and not self.mechanics.always_holds_back
+            and not (favoured and w in self.state.queues.preemptors)
         ):
             return
         held: list[tuple[int, Amount]] = []
-        for slot, amount in demand:
-            limit = layout.borrowing_limit[slot][queue] if nomination.borrowing_level else 0
+        for fr, amount in demand:
+            limit = layout.borrowing_limit[fr][queue] if assignment.borrowing_level else 0
             if limit is not None:
-                room = layout.quota[slot][queue] + limit - self.usage.used[slot][queue]
+                room = layout.subtree_quota[fr][queue] + limit - self.usage.used[fr][queue]
                 amount = max(min(amount, room), 0)
-            held.append((slot, amount))
-        self._count(w, tuple(held))
+            held.append((fr, amount))
+        self._add_usage(w, tuple(held))
         self.held_back[w] = tuple(held)
-        if self.commentary is not None:
-            self.commentary.held_back[w] = tuple(held)
+        if self.notes is not None:
+            self.notes.held_back[w] = tuple(held)
 
     def _withheld(self, w: int, usage: Usage, demand: Demand) -> bool:
         """Whether the head would take quota that the policy keeps for waiting workloads."""
-        if not self.decisions.replaced("reserves_for"):
+        layout, policy = self.layout, self.cluster.policy
+        if policy._is_standard("reserves_for"):
             return False
-        layout, head = self.layout, WorkloadInfo(self.snapshot, w)
-        for other in members(self.state.pending & layout.tree_of[w] & ~(1 << w)):
-            if not self.policy.reserves_for(WorkloadInfo(self.snapshot, other), head):
+        head = WorkloadInfo(self.snapshot, w)
+        for other in (self.state.pending & layout.tree_of[w]) - only(w):
+            if not policy.reserves_for(WorkloadInfo(self.snapshot, other), head):
                 continue
             queue = layout.queue_of[other]
             if other in self.held_back:
@@ -246,11 +218,11 @@ class Cycle:
 
     def _claim(self, w: int) -> Demand:
         """A waiting workload's request, in the flavors it gets now, or else in an empty cluster."""
-        claim, tried = self.ties.pick(self.decisions.nominations(self.state, w)), set()
-        resume: Flavors = ()
-        while claim.mode == Mode.NO_FIT and resume not in tried:
-            tried.add(resume)
-            empty = State(scans=(Scan(w, resume),))
-            claim = self.ties.pick(self.decisions.judge.nominations(empty, w))
-            resume = claim.resume
+        claim, tried = self.ties.pick(self.cluster.assignments(self.state, w)), set()
+        start: Flavors = ()
+        while claim.mode == Mode.NO_FIT and start not in tried:
+            tried.add(start)
+            empty = State(last_assignments=(LastAssignment(w, start),))
+            claim = self.ties.pick(self.cluster.by_release.assignments(empty, w))
+            start = claim.next_flavors
         return () if claim.mode == Mode.NO_FIT else self.layout.demand(w, claim.flavors)

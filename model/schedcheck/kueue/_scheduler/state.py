@@ -1,68 +1,67 @@
-"""The state of a Kueue cluster, and the moves between states.
+"""The state of a Kueue cluster, and the labels of the moves between states.
 
 A state holds no clock, counter or quantity: times are ranks and usage follows from who holds
-quota. Sets of workloads are bit masks, and records are tuples, because a search keeps millions.
+quota. Records are named tuples because a search keeps millions.
 """
 
-from collections.abc import Callable, Hashable, Iterable
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Hashable
+from typing import NamedTuple
 
 from attrs import frozen
 
-from schedcheck.kueue._scheduler.layout import Flavors, members
+from schedcheck.kueue._scheduler.layout import Flavors
+from schedcheck.kueue._scheduler.timestamps import Order, unstamped
+from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet
 from schedcheck.plugin import Move
 
-Ranks = tuple[int, ...]
-"""Sets of workloads from the earliest to the latest. Those in one set share a timestamp."""
 
+class Queues(NamedTuple):
+    """What Kueue's queue manager knows of the workloads that wait."""
 
-def ranked_last(ranks: Ranks, mask: int, classes: Iterable[int]) -> Ranks:
-    """`mask` stamped with the present. Order is kept only within each of `classes`."""
-    ranks = (*unranked(ranks, mask), mask)
-    return tuple([kept for each in classes for rank in ranks if (kept := rank & each)])
-
-
-def unranked(ranks: Ranks, mask: int) -> Ranks:
-    return tuple([kept for rank in ranks if (kept := rank & ~mask)])
-
-
-def rank_of(ranks: Ranks, bit: int) -> int | None:
-    for position, rank in enumerate(ranks):
-        if rank & bit:
-            return position
-    return None
+    # In the heap of their ClusterQueue.
+    queued: WorkloadSet = NOBODY
+    inadmissible: WorkloadSet = NOBODY
+    # Each queue's latest preemptor, until it gets quota.
+    preemptors: WorkloadSet = NOBODY
+    # Not pending now, but with the scheduling hash of one that did not fit. Until the next
+    # requeue these become inadmissible as they arrive.
+    no_fit_hash: WorkloadSet = NOBODY
+    # The workloads of every cohort tree that has asked for a requeue.
+    requeue_due: WorkloadSet = NOBODY
 
 
 class Holding(NamedTuple):
-    """Who holds quota, in which phase, since when and in which flavors.
+    """What Kueue's cache knows: who holds quota, in which phase, since when and in which flavors.
 
     `flavors` leaves out those who hold the first flavor of every ask.
     """
 
-    held: int = 0
-    evicting: int = 0
-    reserved: int = 0
-    second_pass: int = 0
-    since: Ranks = ()
+    held: WorkloadSet = NOBODY
+    evicting: WorkloadSet = NOBODY
+    reserved: WorkloadSet = NOBODY
+    second_pass: WorkloadSet = NOBODY
+    reserved_at: Order = ()
     flavors: tuple[tuple[int, Flavors], ...] = ()
 
-    def released(self, mask: int) -> "Holding":
-        keep = ~mask
+    @property
+    def admitted(self) -> WorkloadSet:
+        return self.held - self.evicting - self.reserved - self.second_pass
+
+    def released(self, workloads: WorkloadSet) -> "Holding":
         return Holding(
-            self.held & keep,
-            self.evicting & keep,
-            self.reserved & keep,
-            self.second_pass & keep,
-            unranked(self.since, mask),
-            tuple(pair for pair in self.flavors if keep >> pair[0] & 1),
+            held=self.held - workloads,
+            evicting=self.evicting - workloads,
+            reserved=self.reserved - workloads,
+            second_pass=self.second_pass - workloads,
+            reserved_at=unstamped(self.reserved_at, workloads),
+            flavors=tuple((w, flavors) for w, flavors in self.flavors if w not in workloads),
         )
 
-    def evicted(self, mask: int) -> "Holding":
+    def evicted(self, workloads: WorkloadSet) -> "Holding":
         return self._replace(
-            evicting=self.evicting | mask,
-            reserved=self.reserved & ~mask,
-            second_pass=self.second_pass & ~mask,
+            evicting=self.evicting | workloads,
+            reserved=self.reserved - workloads,
+            second_pass=self.second_pass - workloads,
         )
 
     def flavors_of(self, workload: int, asks: int) -> Flavors:
@@ -72,79 +71,80 @@ class Holding(NamedTuple):
         return (0,) * asks
 
 
-class Refusal(NamedTuple):
+class StatusMessage(NamedTuple):
     """What a blocked workload's status message was made from, in place of its quantities."""
 
     holding: Holding
     start: Flavors
     flavors: Flavors
-    resume: Flavors
+    next_flavors: Flavors
 
 
-class Scan(NamedTuple):
-    """Where a pending workload's search of the flavors resumes, for each of its asks.
+class LastAssignment(NamedTuple):
+    """Where a pending workload's scan of the flavors resumes, for each of its asks.
 
-    It is lost once it is not `fresh` (from the latest cycle) and is `stale` (a workload that
-    holds quota in its queue has changed since). Before v0.19 it is lost as soon as it is stale,
-    and `said` stays: the message that the next attempt must repeat to keep its place.
+    It is lost once it is not `fresh` (from the latest cycle) and is `outdated` (a workload that
+    holds quota in its queue has changed since). Before v0.19 it is lost as soon as it is outdated,
+    and `message` stays: the next attempt must repeat that to keep its place.
     """
 
     workload: int
-    resume: Flavors
+    next_flavors: Flavors
     fresh: bool = True
-    stale: bool = False
-    said: Refusal | None = None
-
-    def gone_stale(self) -> "Scan":
-        return self._replace(resume=()) if self.said else self._replace(stale=True)
-
-
-def staled(scans: Iterable[Scan], mask: int) -> tuple[Scan, ...]:
-    """The scans that are left when those of `mask` go stale."""
-    marked = (scan.gone_stale() if mask >> scan.workload & 1 else scan for scan in scans)
-    return tuple(scan for scan in marked if scan.fresh or not scan.stale)
+    outdated: bool = False
+    message: StatusMessage | None = None
 
 
 class State(NamedTuple):
-    queued: int = 0
-    inadmissible: int = 0
-    gone: int = 0
-    # Each queue's latest preemptor, until it gets quota.
-    preemptors: int = 0
-    # Equivalent to one that was set aside: these will skip the heap until the next wake-up.
-    barred: int = 0
-    # Those in a cohort tree that has asked for a wake-up.
-    waking: int = 0
-    # Creation times. With n workloads, bit n + w is a later time by which w queues for now.
-    ages: Ranks = ()
+    queues: Queues = Queues()
     holding: Holding = Holding()
-    scans: tuple[Scan, ...] = ()
+    # See `Times`.
+    timestamps: Order = ()
+    last_assignments: tuple[LastAssignment, ...] = ()
+    # Finished or deleted for good.
+    gone: WorkloadSet = NOBODY
+    # The policy's own.
     memory: Hashable = None
 
     @property
-    def pending(self) -> int:
-        return self.queued | self.inadmissible
+    def queued(self) -> WorkloadSet:
+        return self.queues.queued
+
+    @property
+    def inadmissible(self) -> WorkloadSet:
+        return self.queues.inadmissible
+
+    @property
+    def pending(self) -> WorkloadSet:
+        queues = self.queues
+        return queues.queued | queues.inadmissible
+
+    @property
+    def live(self) -> WorkloadSet:
+        return self.pending | self.holding.held
 
     def status(self, workload: int) -> str:
         """The first word of the workload's status, or "" if it does not exist."""
-        bit, holding = 1 << workload, self.holding
-        if not holding.held & bit:
-            return "queued" if self.queued & bit else "inadmissible" * bool(self.inadmissible & bit)
-        if holding.evicting & bit:
+        holding = self.holding
+        if workload not in holding.held:
+            if workload in self.queued:
+                return "queued"
+            return "inadmissible" if workload in self.inadmissible else ""
+        if workload in holding.evicting:
             return "evicting"
-        if holding.reserved & bit:
+        if workload in holding.reserved:
             return "reserved"
-        return "second-pass" if holding.second_pass & bit else "admitted"
+        return "second-pass" if workload in holding.second_pass else "admitted"
 
-    def resume(self, workload: int) -> Flavors:
-        return next((scan.resume for scan in self.scans if scan.workload == workload), ())
+    def last_assignment(self, workload: int) -> LastAssignment | None:
+        for last in self.last_assignments:
+            if last.workload == workload:
+                return last
+        return None
 
-    def live(self) -> list[int]:
-        return list(members(self.pending | self.holding.held))
-
-
-# Skips NamedTuple's argument handling, which would take a third of the search's time.
-new_state: Callable[[tuple[Any, ...]], State] = partial(tuple.__new__, State)
+    def next_flavors(self, workload: int) -> Flavors:
+        last = self.last_assignment(workload)
+        return last.next_flavors if last else ()
 
 
 class Preemption(NamedTuple):
@@ -157,12 +157,12 @@ class Preemption(NamedTuple):
 class Step(Move):
     """`verb` is the event's first word. `granted` and `preemptions` are what a cycle did.
 
-    Of the times in `State.ages`, it clears `unstamps` and then sets `stamps` to the present.
+    Of the times in `State.timestamps`, it clears `unstamps` and then sets `stamps` to the present.
     """
 
     verb: str = "cycle"
     workload: int | None = None
-    granted: int = 0
+    granted: WorkloadSet = NOBODY
     preemptions: tuple[Preemption, ...] = ()
-    stamps: int = 0
-    unstamps: int = 0
+    stamps: WorkloadSet = NOBODY
+    unstamps: WorkloadSet = NOBODY

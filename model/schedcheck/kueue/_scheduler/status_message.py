@@ -11,7 +11,7 @@ from schedcheck.kueue._scheduler.attempt import Attempt
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.flavor_assigner import out_of_reach
 from schedcheck.kueue._scheduler.layout import Option
-from schedcheck.kueue._scheduler.state import Refusal
+from schedcheck.kueue._scheduler.state import StatusMessage
 from schedcheck.plugin import Amount
 
 Wordings = set[frozenset[int]]
@@ -21,9 +21,9 @@ _Reason = tuple[str, str, str, Amount]
 
 
 def may_repeat(
-    old: Refusal, new: Refusal, attempt_at: Callable[[Refusal], Attempt]
+    old: StatusMessage, new: StatusMessage, attempt_at: Callable[[StatusMessage], Attempt]
 ) -> tuple[bool, ...]:
-    """The possible answers to whether two refusals read the same."""
+    """The possible answers to whether two messages read the same."""
     reasons: list[_Reason] = []
 
     def number(reason: _Reason) -> int:
@@ -38,7 +38,9 @@ def may_repeat(
     return (True,) if all(len(each) == 1 for each in before + after) else (True, False)
 
 
-def _message(attempt: Attempt, said: Refusal, number: Callable[[_Reason], int]) -> list[Wordings]:
+def _message(
+    attempt: Attempt, said: StatusMessage, number: Callable[[_Reason], int]
+) -> list[Wordings]:
     layout, w = attempt.layout, attempt.workload
     asks, found = layout.asks[w], len(said.flavors)
     message: list[Wordings] = [{frozenset()} for _ in layout.workloads[w].pod_sets]
@@ -48,7 +50,7 @@ def _message(attempt: Attempt, said: Refusal, number: Callable[[_Reason], int]) 
             break
         earlier = dict(layout.demand(w, said.flavors[:a]))
         start = said.start[a] if a < len(said.start) else 0
-        stop = said.resume[a] if a < len(said.resume) else 0
+        stop = said.next_flavors[a] if a < len(said.next_flavors) else 0
         tried = {
             f: _objections(attempt, ask.options[f], earlier, number)
             for f in range(start, stop or len(ask.options))
@@ -76,15 +78,15 @@ def _objections(
     layout, usage, queue = attempt.layout, attempt.usage, attempt.queue
     short: list[int] = []
     final: list[int] = []
-    for slot, own in option.demand:
-        amount = earlier.get(slot, 0) + own
-        if usage.has_room(queue, slot, amount):
+    for fr, own in option.demand:
+        amount = earlier.get(fr, 0) + own
+        if usage.has_room(queue, fr, amount):
             continue
-        if Usage(layout).has_room(queue, slot, amount):
-            reason = "short", *layout.slots[slot], amount - usage.available(queue, slot)
+        if Usage(layout).has_room(queue, fr, amount):
+            reason = "short", *layout.flavor_resources[fr], amount - usage.available(queue, fr)
         else:
-            reason = "too large", *layout.slots[slot], amount
-        (final if out_of_reach(attempt, slot, amount) else short).append(number(reason))
+            reason = "too large", *layout.flavor_resources[fr], amount
+        (final if out_of_reach(attempt, fr, amount) else short).append(number(reason))
     if not final:
         return {frozenset(short)}, False
     # The resources are tried in any order, up to the first that rules the flavor out.

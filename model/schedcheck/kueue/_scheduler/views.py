@@ -6,9 +6,10 @@ from typing import Any
 from attrs import frozen
 
 from schedcheck.kueue._api.spec import ClusterQueue
-from schedcheck.kueue._scheduler.cache import Share
-from schedcheck.kueue._scheduler.layout import Layout, members
-from schedcheck.kueue._scheduler.state import State, rank_of
+from schedcheck.kueue._scheduler.fair_sharing import Share
+from schedcheck.kueue._scheduler.layout import Layout
+from schedcheck.kueue._scheduler.state import State
+from schedcheck.kueue._scheduler.timestamps import rank_of
 from schedcheck.plugin import Amount
 
 
@@ -19,12 +20,6 @@ class Viewpoint:
     layout: Layout
     gates: frozenset[str]
     could_proceed: Callable[[State, int], bool]
-
-
-def visible(state: State) -> State:
-    """The state without what no view shows, so that one answer serves many states."""
-    queued, aside, _, preemptors, _, _, *rest = state
-    return State._make((queued, aside, 0, preemptors, 0, 0, *rest))
 
 
 class Snapshot:
@@ -43,7 +38,7 @@ class Snapshot:
     def workloads(self) -> tuple["WorkloadInfo", ...]:
         """Those that are submitted, and neither finished nor deleted."""
         if self._workloads is None:
-            self._workloads = tuple([WorkloadInfo(self, w) for w in self._state.live()])
+            self._workloads = tuple([WorkloadInfo(self, w) for w in self._state.live])
         return self._workloads
 
     @property
@@ -67,7 +62,7 @@ class Snapshot:
     def usage(self, queue: ClusterQueue | str, resource: str = "cpu") -> Amount:
         """What the queue's workloads hold of a resource, in all flavors."""
         holders = self._viewpoint.layout.in_queue[self._number(queue)] & self._state.holding.held
-        return sum(WorkloadInfo(self, w).request(resource) for w in members(holders))
+        return sum(WorkloadInfo(self, w).request(resource) for w in holders)
 
     def nominal(self, queue: ClusterQueue | str, resource: str = "cpu") -> Amount:
         """The queue's nominal quota of a resource, in all flavors."""
@@ -114,7 +109,7 @@ class WorkloadInfo:
 
     @property
     def queue(self) -> ClusterQueue:
-        return self._layout.queues[self._layout.queue_of[self._index]]
+        return self._layout.settings(self._index)
 
     @property
     def status(self) -> str:
@@ -123,33 +118,31 @@ class WorkloadInfo:
 
     @property
     def pending(self) -> bool:
-        return bool(self._snapshot._state.pending >> self._index & 1)
+        return self._index in self._snapshot._state.pending
 
     @property
     def holds_quota(self) -> bool:
-        return bool(self._snapshot._state.holding.held >> self._index & 1)
+        return self._index in self._snapshot._state.holding.held
 
     @property
     def created(self) -> int:
         """The rank of its creation time: lower is older."""
-        return rank_of(self._snapshot._state.ages, 1 << self._index) or 0
+        return rank_of(self._snapshot._state.timestamps, self._index)
 
     @property
     def timestamp(self) -> int:
         """The rank of the time by which it queues: `created`, but later after some evictions."""
-        count = len(self._layout.workloads)
-        later = rank_of(self._snapshot._state.ages, 1 << self._index + count)
-        return self.created if later is None else later
+        return self._layout.times.queue_rank(self._snapshot._state.timestamps, self._index)
 
     @property
     def reserved_at(self) -> int:
         """The rank of the time at which it got the quota it holds: lower is earlier."""
-        return rank_of(self._snapshot._state.holding.since, 1 << self._index) or 0
+        return rank_of(self._snapshot._state.holding.reserved_at, self._index)
 
     @property
     def preemptor(self) -> bool:
         """Whether it is the latest of its queue to have preempted, and has no quota yet."""
-        return bool(self._snapshot._state.preemptors >> self._index & 1)
+        return self._index in self._snapshot._state.queues.preemptors
 
     @property
     def could_proceed(self) -> bool:
@@ -177,8 +170,8 @@ class WorkloadInfo:
     @property
     def peers(self) -> tuple["WorkloadInfo", ...]:
         """The other workloads of its ClusterQueue."""
-        others = self._layout.in_queue[self._layout.queue_of[self._index]] & ~(1 << self._index)
-        return tuple([w for w in self._snapshot.workloads if others >> w._index & 1])
+        others = self._layout.peers(self._index)
+        return tuple([w for w in self._snapshot.workloads if w._index in others])
 
     def request(self, resource: str = "cpu") -> Amount:
         """What all its pods together ask of a resource."""

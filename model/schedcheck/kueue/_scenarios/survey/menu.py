@@ -85,7 +85,9 @@ class Menu:
         # The model's own layout says which flavors each kind of pod may use.
         trials = [Workload(f"w{n}", *each) for n, each in enumerate(self._trials())]
         self._layout = KueueModel(evolve(tree, workloads=trials), policy, Reduction.NONE).layout
-        self._units = {resource: self._unit(resource) for resource in self._layout.slots_of}
+        self._units = {
+            resource: self._unit(resource) for resource in self._layout.flavor_resources_of
+        }
         self.offers: dict[str, list[Offer]] = {}
         known: dict[tuple[str, str], list[tuple[str, ...]]] = {}
         for offer in (each for w in range(len(trials)) for each in self._offers(w)):
@@ -113,24 +115,29 @@ class Menu:
         q, template = layout.queue_of[w], evolve(layout.workloads[w].pod_sets[0], requests={})
 
         def usable(option: Option) -> bool:
-            pods = [slot for slot, _ in option.demand if layout.slots[slot][1] == "pods"]
-            return option.eligible and all(idle.available(q, slot) for slot in pods)
+            pods = [fr for fr, _ in option.demand if layout.flavor_resources[fr][1] == "pods"]
+            return option.eligible and all(idle.available(q, fr) for fr in pods)
 
         asks = [
             (ask, [each.flavor for each in ask.options if usable(each)]) for ask in layout.asks[w]
         ]
         for ask, flavors in asks if all(flavors for _, flavors in asks) else ():
             for resource in ask.resources:
-                slots = [layout.slot_index[flavor, resource] for flavor in flavors]
-                if reach := max(idle.available(q, slot) for slot in slots):
-                    nominals = tuple(filter(None, (layout.quota[slot][q] for slot in slots)))
+                frs = [layout.flavor_resource_index[flavor, resource] for flavor in flavors]
+                if reach := max(idle.available(q, fr) for fr in frs):
+                    nominals = tuple(filter(None, (layout.subtree_quota[fr][q] for fr in frs)))
                     name, unit = layout.queues[q].name, self._units[resource]
                     yield Offer(name, resource, template, tuple(flavors), nominals, reach, unit)
 
     def _unit(self, resource: str) -> Amount:
         """The roundest amount that is small beside every quota."""
         layout = self._layout
-        amounts = [a for slot in layout.slots_of[resource] for a in layout.quota[slot] if a > 0]
+        amounts = [
+            a
+            for fr in layout.flavor_resources_of[resource]
+            for a in layout.subtree_quota[fr]
+            if a > 0
+        ]
         least = min(amounts, default=1)
         if resource == "cpu":
             units: list[Amount] = [1, Fraction(1, 4), Fraction(1, 10), Fraction(1, 1000)]

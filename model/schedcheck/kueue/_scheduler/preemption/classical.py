@@ -1,4 +1,4 @@
-"""Finding victims without fair sharing."""
+"""Finding victims without fair sharing. Kueue: `classicalPreemptions`."""
 
 from collections.abc import Collection
 from functools import partial
@@ -33,7 +33,7 @@ _ONCE_WITHIN = _Ground("nominal-after-preemption", RECLAMATION, 1, allows_borrow
 _OWN_QUEUE = _Ground("own-queue", IN_QUEUE, 2)
 
 
-def classical_victims(attempt: Attempt, demand: Demand, short: Collection[int]) -> Victims:
+def classical_preemptions(attempt: Attempt, demand: Demand, short: Collection[int]) -> Victims:
     usage, queue = attempt.usage, attempt.queue
     candidates = [
         (holder, _ground(attempt, holder, demand))
@@ -43,9 +43,9 @@ def classical_victims(attempt: Attempt, demand: Demand, short: Collection[int]) 
     candidates.sort(key=lambda pair: (pair[0].info.status != "evicting", pair[1].turn))
     turns = {ground.turn for _, ground in candidates}
     stays_within = attempt.info.queue.borrow_within_cohort == "Never"
-    quota = attempt.layout.quota
+    quota = attempt.layout.subtree_quota
     if turns <= {_OWN_QUEUE.turn} or (
-        stays_within and any(usage.used[slot][queue] >= quota[slot][queue] for slot in short)
+        stays_within and any(usage.used[fr][queue] >= quota[fr][queue] for fr in short)
     ):
         tries: tuple[bool, ...] = (True,)
     elif stays_within and _NOMINAL.turn not in turns:
@@ -65,27 +65,31 @@ def classical_victims(attempt: Attempt, demand: Demand, short: Collection[int]) 
             if fits(left):
                 if attempt.notes is not None:
                     attempt.notes += [Weighed(h.workload, g.rule) for h, g in taken]
-                return attempt.needed([(h, g.reason) for h, g in taken], left, fits)
+                return attempt.fill_back_workloads([(h, g.reason) for h, g in taken], left, fits)
     return []
 
 
 def _fits(queue: int, demand: Demand, borrowing: bool, usage: Usage) -> bool:
-    within = borrowing or not any(usage.exceeds(queue, slot, amount) for slot, amount in demand)
+    within = borrowing or not any(usage.exceeds(queue, fr, amount) for fr, amount in demand)
     return within and usage.fits(queue, demand)
 
 
 def _overdrawn(attempt: Attempt, usage: Usage, holder: Holder, short: Collection[int]) -> bool:
-    """Whether every node from the holder's queue up to the common cohort borrows."""
+    """Whether every node from the holder's queue up to the common cohort borrows.
+
+    Kueue: `candidateIsValid`.
+    """
     mine = attempt.layout.path[attempt.queue]
     theirs = attempt.layout.path[holder.queue]
     return all(usage.borrows(node, short) for node in theirs if node not in mine)
 
 
 def _ground(attempt: Attempt, holder: Holder, demand: Demand) -> _Ground:
+    """Kueue: `classifyPreemptionVariant`."""
     if holder.queue == attempt.queue:
         return _OWN_QUEUE
     usage, theirs = attempt.usage, attempt.layout.path[holder.queue]
-    climbs = [usage.climb(attempt.queue, slot, amount) for slot, amount in demand]
+    climbs = [usage.climb(attempt.queue, fr, amount) for fr, amount in demand]
     for node in attempt.layout.path[attempt.queue]:
         if node in theirs:
             break

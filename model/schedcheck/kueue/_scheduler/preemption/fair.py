@@ -1,4 +1,4 @@
-"""Finding victims under fair sharing, from v0.14 on."""
+"""Finding victims under fair sharing, in a tree of cohorts. Kueue: `fairPreemptions`."""
 
 from collections.abc import Collection
 
@@ -25,7 +25,7 @@ def passes(strategy: str, shares: Shares) -> bool:
     return shares.preemptor < shares.victim_before
 
 
-class Takings:
+class Targets:
     """The victims so far, and the usage without them."""
 
     def __init__(self, attempt: Attempt, demand: Demand) -> None:
@@ -39,7 +39,7 @@ class Takings:
     def shares(self, holder: Holder) -> Shares:
         attempt, usage = self.attempt, self.with_preemptor()
         share = attempt.policy._mechanics.share
-        mine, theirs = attempt.layout.rivals(attempt.queue, holder.queue)
+        mine, theirs = attempt.layout.almost_lcas(attempt.queue, holder.queue)
         after = usage.minus(holder.queue, holder.demand)
         return Shares(mine, theirs, share(usage, mine), share(usage, theirs), share(after, theirs))
 
@@ -54,8 +54,8 @@ class Takings:
         self.victims.append((holder, reason))
         return self._fits(self.usage)
 
-    def needed(self) -> Victims:
-        return self.attempt.needed(self.victims, self.usage, self._fits)
+    def filled_back(self) -> Victims:
+        return self.attempt.fill_back_workloads(self.victims, self.usage, self._fits)
 
     def _fits(self, usage: Usage) -> bool:
         return usage.fits(self.attempt.queue, self.demand)
@@ -68,57 +68,73 @@ def by_queue(holders: list[Holder]) -> dict[int, list[Holder]]:
     return queues
 
 
-def fair_victims(attempt: Attempt, demand: Demand, short: Collection[int]) -> Victims:
-    waiting = by_queue(attempt.candidates(short))
-    if not waiting:
+def fair_preemptions(attempt: Attempt, demand: Demand, short: Collection[int]) -> Victims:
+    candidates = attempt.candidates(short)
+    if not candidates:
         return []
-    takings = Takings(attempt, demand)
-    first, *second = attempt.layout.scenario.fair_sharing
-    reclaims = "FairSharingPreemptWithinNominal" in attempt.info.snapshot.gates and (
-        not takings.with_preemptor().borrows(attempt.queue, short)
-    )
-    spared = []
-    while (queue := _richest_queue(takings, waiting)) is not None:
-        line, fits = waiting[queue], False
-        if queue == attempt.queue:
-            fits = takings.take(line.pop(0), IN_QUEUE, "own-queue")
-        elif reclaims:
-            fits = takings.take(line.pop(0), RECLAMATION, "nominal")
-        else:
-            while line:
-                shares = takings.shares(holder := line.pop(0))
-                if passes(first, shares):
-                    fits = takings.take(holder, FAIR_SHARING, RULES[first], shares)
-                    break
-                takings.note(holder, None, shares)
-                spared.append(holder)
-        if fits:
-            return takings.needed()
-    if attempt.may_crash:
+    targets = Targets(attempt, demand)
+    fits, spared = _run_first_strategy(targets, candidates, short)
+    if not fits and attempt.may_crash:
         raise Unmodelled(
             f"Kueue {attempt.policy.release} crashes when ClusterQueue {attempt.info.queue.name}, "
             "which has no cohort, finds too few victims under fair sharing"
         )
-    # The second strategy looks only at each queue's best remaining candidate.
-    waiting = by_queue(spared if second else [])
-    while (queue := _richest_queue(takings, waiting)) is not None:
-        shares = takings.shares(holder := waiting.pop(queue)[0])
-        if passes(INITIAL_SHARE, shares) and takings.take(
+    if not fits and len(attempt.layout.scenario.fair_sharing) > 1:
+        fits = _run_second_strategy(targets, spared)
+    return targets.filled_back() if fits else []
+
+
+def _run_first_strategy(
+    targets: Targets, candidates: list[Holder], short: Collection[int]
+) -> tuple[bool, list[Holder]]:
+    """Whether the preemptor fits, and the candidates spared. Kueue: `runFirstFsStrategy`."""
+    attempt, waiting = targets.attempt, by_queue(candidates)
+    strategy = attempt.layout.scenario.fair_sharing[0]
+    reclaims = "FairSharingPreemptWithinNominal" in attempt.info.snapshot.gates and (
+        not targets.with_preemptor().borrows(attempt.queue, short)
+    )
+    fits, spared = False, []
+    while not fits and (queue := _next_target(targets, waiting)) is not None:
+        line = waiting[queue]
+        if queue == attempt.queue:
+            fits = targets.take(line.pop(0), IN_QUEUE, "own-queue")
+        elif reclaims:
+            fits = targets.take(line.pop(0), RECLAMATION, "nominal")
+        else:
+            while line:
+                shares = targets.shares(holder := line.pop(0))
+                if passes(strategy, shares):
+                    fits = targets.take(holder, FAIR_SHARING, RULES[strategy], shares)
+                    break
+                targets.note(holder, None, shares)
+                spared.append(holder)
+    return fits, spared
+
+
+def _run_second_strategy(targets: Targets, spared: list[Holder]) -> bool:
+    """It looks only at each queue's best remaining candidate. Kueue: `runSecondFsStrategy`."""
+    waiting = by_queue(spared)
+    while (queue := _next_target(targets, waiting)) is not None:
+        shares = targets.shares(holder := waiting.pop(queue)[0])
+        if passes(INITIAL_SHARE, shares) and targets.take(
             holder, FAIR_SHARING, RULES[INITIAL_SHARE], shares
         ):
-            return takings.needed()
-    return []
+            return True
+    return False
 
 
-def _richest_queue(takings: Takings, waiting: dict[int, list[Holder]]) -> int | None:
-    """Descend by highest share to a queue that has a candidate left and may lose one."""
-    attempt, usage = takings.attempt, takings.with_preemptor()
+def _next_target(targets: Targets, waiting: dict[int, list[Holder]]) -> int | None:
+    """Descend by highest share to a queue that has a candidate left and may lose one.
+
+    Kueue: `nextTarget`.
+    """
+    attempt, usage = targets.attempt, targets.with_preemptor()
     layout, mine = attempt.layout, attempt.layout.path[attempt.queue]
-    slots = range(len(layout.slots))
+    frs = range(len(layout.flavor_resources))
     paths = [
         layout.path[queue]
         for queue, line in waiting.items()
-        if line and all(node in mine or usage.borrows(node, slots) for node in layout.path[queue])
+        if line and all(node in mine or usage.borrows(node, frs) for node in layout.path[queue])
     ]
     depth = 1
     while len(paths) > 1:

@@ -10,21 +10,21 @@ from schedcheck.kueue._scheduler.attempt import (
     Attempt,
     Victims,
 )
-from schedcheck.kueue._scheduler.cache import rounded_share
+from schedcheck.kueue._scheduler.fair_sharing import rounded_share
 from schedcheck.kueue._scheduler.layout import Demand
 from schedcheck.kueue._scheduler.preemption.classical import below_threshold
-from schedcheck.kueue._scheduler.preemption.fair import RULES, Takings, by_queue, passes
+from schedcheck.kueue._scheduler.preemption.fair import RULES, Targets, by_queue, passes
 from schedcheck.plugin import heap_push, heap_remove
 
 
-def flat_fair_victims(
+def flat_fair_preemptions(
     attempt: Attempt, demand: Demand, short: Collection[int], *, threshold_bypass: bool
 ) -> Victims:
     """With `threshold_bypass`, `borrowWithinCohort` overrules the comparison of shares."""
-    takings = Takings(attempt, demand)
+    targets = Targets(attempt, demand)
 
     def richer(a: int, b: int) -> bool:
-        return rounded_share(takings.usage, a) > rounded_share(takings.usage, b)
+        return rounded_share(targets.usage, a) > rounded_share(targets.usage, b)
 
     def heap_of(queues: Collection[int]) -> tuple[int, ...]:
         heap: tuple[int, ...] = ()
@@ -39,28 +39,28 @@ def flat_fair_victims(
         queue, heap = heap[0], heap_remove(heap, 0, richer)
         line, fits = waiting[queue], False
         if queue == attempt.queue:
-            fits = takings.take(line.pop(0), IN_QUEUE, "own-queue")
+            fits = targets.take(line.pop(0), IN_QUEUE, "own-queue")
         while line and queue != attempt.queue:
-            shares = takings.shares(holder := line.pop(0))
+            shares = targets.shares(holder := line.pop(0))
             if passes(first, shares):
-                fits = takings.take(holder, FAIR_SHARING, RULES[first], shares)
+                fits = targets.take(holder, FAIR_SHARING, RULES[first], shares)
                 break
             if threshold_bypass and below_threshold(attempt, holder):
-                fits = takings.take(holder, WHILE_BORROWING, "threshold", shares)
+                fits = targets.take(holder, WHILE_BORROWING, "threshold", shares)
                 break
-            takings.note(holder, None, shares)
+            targets.note(holder, None, shares)
             spared.append(holder)
         if fits:
-            return takings.needed()
-        if line and (queue == attempt.queue or takings.usage.borrows(queue, short)):
+            return targets.filled_back()
+        if line and (queue == attempt.queue or targets.usage.borrows(queue, short)):
             heap = heap_push(heap, queue, richer)
     waiting = by_queue(spared if second else [])
     heap = heap_of(waiting)
     while heap:
         holder, heap = waiting[heap[0]][0], heap_remove(heap, 0, richer)
-        shares = takings.shares(holder)
-        if passes(INITIAL_SHARE, shares) and takings.take(
+        shares = targets.shares(holder)
+        if passes(INITIAL_SHARE, shares) and targets.take(
             holder, FAIR_SHARING, RULES[INITIAL_SHARE], shares
         ):
-            return takings.needed()
+            return targets.filled_back()
     return []

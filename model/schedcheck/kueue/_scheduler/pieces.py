@@ -1,4 +1,4 @@
-"""The replaceable pieces of the releases: who goes first, who may be preempted, who is woken."""
+"""The standard pieces of a policy: who goes first, who may be preempted, who is requeued."""
 
 from typing import Any
 
@@ -11,10 +11,12 @@ HOLDS_QUOTA = ("reserved", "second-pass", "admitted", "evicting")
 
 
 def priority_then_age(a: WorkloadInfo, b: WorkloadInfo) -> bool:
+    """Kueue: `queueOrderingFunc`."""
     return a.priority > b.priority or (a.timestamp < b.timestamp and a.priority == b.priority)
 
 
 def sticky_first(a: WorkloadInfo, b: WorkloadInfo) -> bool:
+    """Kueue: `queueOrderingFunc`, with a sticky workload."""
     if a.queue.queueing_strategy == "BestEffortFIFO" and a.preemptor != b.preemptor:
         return a.preemptor
     return priority_then_age(a, b)
@@ -26,6 +28,7 @@ def _last_resort(head: WorkloadInfo) -> Criteria:
 
 
 def head_criteria(entry: Entry) -> Criteria:
+    """Kueue: `makeClassicalIterator`, and `entryComparer` under fair sharing."""
     head, gates = entry.workload, entry.workload.snapshot.gates
     preemptor = "preemptor", not ("PrioritizePreemptorWorkloads" in gates and head.preemptor)
     if entry.share is None:
@@ -36,6 +39,7 @@ def head_criteria(entry: Entry) -> Criteria:
 
 
 def flat_head_criteria(entry: Entry) -> Criteria:
+    """Kueue: `entryOrdering`, before cohorts could nest."""
     borrows = "borrowing", entry.borrowing_level > 0
     return borrows, ("share", entry.share), *_last_resort(entry.workload)
 
@@ -49,6 +53,7 @@ def flat_head_order(a: Entry, b: Entry) -> bool:
 
 
 def may_preempt(preemptor: WorkloadInfo, candidate: WorkloadInfo) -> bool:
+    """Kueue: `SatisfiesPreemptionPolicy`."""
     queue = preemptor.queue
     own = candidate.queue.name == queue.name
     setting = queue.within_cluster_queue if own else queue.reclaim_within_cohort
@@ -58,6 +63,8 @@ def may_preempt(preemptor: WorkloadInfo, candidate: WorkloadInfo) -> bool:
 
 
 def victim_order(a: WorkloadInfo, b: WorkloadInfo, preemptor: WorkloadInfo) -> bool:
+    """Kueue: `CandidatesOrdering`."""
+
     def key(victim: WorkloadInfo) -> tuple[int, ...]:
         own = victim.queue.name == preemptor.queue.name
         return victim.status != "evicting", own, victim.priority, -victim.reserved_at
@@ -83,3 +90,20 @@ def for_nobody(waiting: WorkloadInfo, head: WorkloadInfo) -> bool:
 
 def remember_nothing(memory: Any, change: Any) -> Any:
     return memory
+
+
+STANDARD = {
+    "queue_order": (priority_then_age, sticky_first),
+    "offers": (everyone,),
+    "head_order": (head_order, flat_head_order),
+    "may_preempt": (may_preempt,),
+    "victim_order": (victim_order,),
+    "reserves_for": (for_nobody,),
+    "requests_wake_up": (on_released_quota, on_released_quota_or_deletion),
+    "wakes": (everyone,),
+    "remember": (remember_nothing,),
+}
+"""The functions for which the model's keys, shortcuts and reductions are known to be sound.
+
+Any other is taken to read all that it can see, whether it is in a release or in a proposal.
+"""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from attrs import evolve, fields_dict
+from attrs import evolve
 
 from schedcheck.kueue._scheduler.views import Entry
 from schedcheck.plugin import PolicyError, checked
@@ -15,16 +15,17 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def guarded(policy: "Policy", base: "Policy") -> "Policy":
-    """The policy with each replaced function checked at every call."""
-    if policy is base:
-        return policy
+def guarded(policy: "Policy") -> "Policy":
+    """The policy with each function that is not standard checked at every call."""
     _require_hashable(policy, policy.memory)
-    pieces: dict[str, Any] = {}
-    for piece in fields_dict(type(policy)).keys() - {"memory"}:
-        if callable(function := getattr(policy, piece)) and function is not getattr(base, piece):
-            label = f"policy {policy.name}: {piece}"
-            pieces[piece] = checked(function, label, truth=piece != "remember")
+    if policy._is_standard():
+        return policy
+    pieces: dict[str, Any] = {
+        piece: checked(
+            getattr(policy, piece), f"policy {policy.name}: {piece}", truth=piece != "remember"
+        )
+        for piece in policy._own
+    }
     if remember := pieces.get("remember"):
         pieces["remember"] = lambda *args: _require_hashable(policy, remember(*args))
     return evolve(policy, **pieces)

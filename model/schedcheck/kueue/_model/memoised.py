@@ -1,0 +1,155 @@
+"""The decisions, each remembered under a key that holds only what it reads.
+
+`memo` is a cache for explicit search. `prove` gives one that runs the same code on symbolic
+numbers, and records the comparisons.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from schedcheck.kueue._model.decisions import Decisions
+from schedcheck.kueue._model.keys import LEFT_OUT, AssignmentKey, CycleKey, HeadsKey, visible
+from schedcheck.kueue._scheduler.flavor_assigner import Assignment
+from schedcheck.kueue._scheduler.layout import Layout
+from schedcheck.kueue._scheduler.outcome import Outcome
+from schedcheck.kueue._scheduler.policy import Policy
+from schedcheck.kueue._scheduler.state import Holding, State
+from schedcheck.kueue._scheduler.timestamps import Order, among
+from schedcheck.kueue._scheduler.views import WorkloadInfo
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only, union
+from schedcheck.plugin import Memo
+
+Heads = tuple[WorkloadSet, ...]
+Assignments = tuple[Assignment, ...]
+Outcomes = tuple[Outcome, ...]
+
+_VICTIMS = ("may_preempt", "victim_order")
+
+
+class MemoisedDecisions(Decisions):
+    def __init__(
+        self,
+        layout: Layout,
+        policy: Policy,
+        gates: frozenset[str],
+        reservation_classes: Sequence[WorkloadSet],
+        memo: Memo,
+    ) -> None:
+        self._memo = memo
+        super().__init__(layout, policy, gates, reservation_classes)
+        self._standard_heads = policy._is_standard("queue_order", "offers")
+        self._standard_victims = policy._is_standard(*_VICTIMS)
+        self._standard_release = policy._base._is_standard(*_VICTIMS)
+        self._standard_cycle = policy._is_standard("head_order", "reserves_for", *_VICTIMS)
+        self._compares_holders = any(
+            queue.within_cluster_queue == "LowerOrNewerEqualPriority" for queue in layout.queues
+        )
+        self._times_of: Callable[[Order, WorkloadSet], Order] = lru_cache(2**15)(
+            lambda order, workloads: among(order, layout.times.of(workloads))
+        )
+        self._heads: Callable[[HeadsKey], Heads] = memo(
+            lambda key: Decisions.heads(self, key.state())
+        )
+        self._assignments: Callable[[AssignmentKey], Assignments] = memo(
+            lambda key: Decisions.assignments(self, key.state(), key.workload)
+        )
+        self._proceeds: Callable[[AssignmentKey], bool] = memo(
+            lambda key: Decisions.could_proceed(self, key.state(), key.workload)
+        )
+        self._outcomes: Callable[[CycleKey], Outcomes] = memo(
+            lambda key: Decisions.outcomes(self, key.state(), key.heads)
+        )
+        self._equivalents: Callable[[int], WorkloadSet] = memo(super().equivalents)
+        # With a user's piece, the key is all that is `visible`.
+        self._own_heads: Callable[[State], Heads] = memo(super().heads)
+        self._own_assignments: Callable[[State, int], Assignments] = memo(self._shared_or_own)
+        self._own_proceeds: Callable[[State, int], bool] = memo(super().could_proceed)
+        self._own_outcomes: Callable[[State, WorkloadSet], Outcomes] = memo(super().outcomes)
+        self._own_woken: Callable[[State, WorkloadSet], WorkloadSet] = memo(super().woken)
+
+    def under(self, policy: Policy) -> "MemoisedDecisions":
+        return MemoisedDecisions(
+            self.layout, policy, self.gates, self.reservation_classes, self._memo
+        )
+
+    def memo(self, function: Callable[..., Any]) -> Any:
+        return self._memo(function)
+
+    def heads(self, state: State) -> Heads:
+        if not self._standard_heads:
+            return self._own_heads(visible(state))
+        queued = state.queues.queued
+        timestamps = self._times_of(state.timestamps, queued)
+        return self._heads(HeadsKey(queued, state.queues.preemptors & queued, timestamps))
+
+    def assignments(self, state: State, w: int) -> Assignments:
+        if not self._standard_victims:
+            return self._own_assignments(visible(state), w)
+        return self._assignments(self._assignment_key(state, w))
+
+    def could_proceed(self, state: State, w: int) -> bool:
+        if not self._standard_release:
+            return self._own_proceeds(visible(state), w)
+        return self._proceeds(self._assignment_key(state, w))
+
+    def outcomes(self, state: State, heads: WorkloadSet) -> Outcomes:
+        if not self._standard_cycle:
+            return self._own_outcomes(visible(state), heads)
+        return self._outcomes(self._cycle_key(state, heads))
+
+    def equivalents(self, w: int) -> WorkloadSet:
+        return self._equivalents(w)
+
+    def woken(self, state: State, inadmissible: WorkloadSet) -> WorkloadSet:
+        if not self.policy._is_standard("wakes"):
+            return self._own_woken(visible(state), inadmissible)
+        return inadmissible
+
+    def timestamps_read(self, state: State) -> Hashable:
+        """All that a cycle with standard pieces learns from the state's timestamps."""
+        heads, holding = self.heads(state), state.holding
+        compared = self._compared(holding, union(heads) | holding.second_pass)
+        return heads, self._times_of(state.timestamps, compared)
+
+    def timestamps_read_key(self, state: State) -> Hashable:
+        """States that agree on this and on their timestamps agree on `timestamps_read`."""
+        queued, holding = state.queued, state.holding
+        preemptors = state.queues.preemptors & queued
+        return queued, preemptors, self._compared(holding, holding.second_pass)
+
+    def _compared(self, holding: Holding, tried: WorkloadSet) -> WorkloadSet:
+        """The workloads whose timestamps matter when these are tried."""
+        return tried | holding.held if self._compares_holders else tried
+
+    def _assignment_key(self, state: State, w: int) -> AssignmentKey:
+        timestamps = LEFT_OUT
+        if self._compares_holders:
+            timestamps = self._times_of(state.timestamps, state.holding.held | only(w))
+        next_flavors = state.next_flavors(w) if state.last_assignments else ()
+        return AssignmentKey(w, state.holding, next_flavors, timestamps)
+
+    def _cycle_key(self, state: State, heads: WorkloadSet) -> CycleKey:
+        holding, last_assignments = state.holding, state.last_assignments
+        if last_assignments:
+            last_assignments = tuple(last for last in last_assignments if last.workload in heads)
+        compared = self._compared(holding, heads | holding.second_pass)
+        timestamps = self._times_of(state.timestamps, compared)
+        preemptors = state.queues.preemptors & heads
+        return CycleKey(heads, preemptors, holding, timestamps, last_assignments)
+
+    def _shared_or_own(self, state: State, w: int) -> Assignments:
+        """Those of the release, which many states share, if the candidates are the same."""
+        snapshot, release = self.snapshot(state), self.by_release
+        info = WorkloadInfo(snapshot, w)
+        holders = (WorkloadInfo(snapshot, v) for v in state.holding.held & self.layout.tree_of[w])
+        if (
+            release is not self
+            and not self.policy._replaces("victim_order")
+            and all(
+                self.policy.may_preempt(info, each) == release.policy.may_preempt(info, each)
+                for each in holders
+            )
+        ):
+            return release.assignments(state, w)
+        return super().assignments(state, w)

@@ -1,0 +1,80 @@
+"""The workloads that wait: Kueue's queue manager, `pkg/cache/queue`."""
+
+from collections.abc import Iterable
+
+from schedcheck.kueue._scheduler.cluster import Cluster
+from schedcheck.kueue._scheduler.state import LastAssignment, Queues, State
+from schedcheck.kueue._scheduler.views import WorkloadInfo
+from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of
+
+
+def heads(cluster: Cluster, state: State) -> tuple[WorkloadSet, ...]:
+    """The heads of all active queues: one set for each way to break ties. Kueue: `Heads`."""
+    layout, policy, snapshot = cluster.layout, cluster.policy, cluster.snapshot(state)
+    # Kueue's heap leaves equals in any order. An order of the user's own leaves them to the UID.
+    by_uid = cluster.mechanics.queues_by_uid or not policy._is_standard("queue_order")
+    choices = [NOBODY]
+    for q, in_queue in enumerate(layout.in_queue):
+        if layout.active[q] and (heap := state.queued & in_queue):
+            equals = cluster.first("queue_order", [WorkloadInfo(snapshot, w) for w in heap])
+            if by_uid:
+                equals = [min(equals, key=lambda info: info.name)]
+            offered = [only(head._index) if policy.offers(head) else NOBODY for head in equals]
+            choices = [others | head for others in choices for head in offered]
+    return tuple(choices)
+
+
+def push(queues: Queues, w: int) -> Queues:
+    """A workload arrives, or returns after an eviction. Kueue: `PushOrUpdate`."""
+    if w in queues.no_fit_hash:
+        return queues._replace(
+            inadmissible=queues.inadmissible | only(w), no_fit_hash=queues.no_fit_hash - only(w)
+        )
+    return queues._replace(queued=queues.queued | only(w))
+
+
+def delete(queues: Queues, w: int) -> Queues:
+    """A workload is gone for good."""
+    return queues._replace(
+        queued=queues.queued - only(w),
+        inadmissible=queues.inadmissible - only(w),
+        preemptors=queues.preemptors - only(w),
+        no_fit_hash=queues.no_fit_hash - only(w),
+    )
+
+
+def ask_for_requeue(queues: Queues, trees: WorkloadSet) -> Queues:
+    """Where requeues are batched. Kueue: `notifyRetryInadmissible`."""
+    return queues._replace(requeue_due=queues.requeue_due | trees)
+
+
+def woken(cluster: Cluster, state: State, inadmissible: WorkloadSet) -> WorkloadSet:
+    """Those that the policy lets a requeue return to their heaps."""
+    snapshot = cluster.snapshot(state)
+    return set_of(w for w in inadmissible if cluster.policy.wakes(WorkloadInfo(snapshot, w)))
+
+
+def requeue(queues: Queues, trees: WorkloadSet, returning: WorkloadSet) -> Queues:
+    """Inadmissible workloads return to their heaps. Kueue: `queueInadmissibleWorkloads`."""
+    return queues._replace(
+        queued=queues.queued | returning,
+        inadmissible=queues.inadmissible - returning,
+        no_fit_hash=queues.no_fit_hash - trees,
+        requeue_due=queues.requeue_due - trees,
+    )
+
+
+def outdate(
+    last_assignments: Iterable[LastAssignment], workloads: WorkloadSet
+) -> tuple[LastAssignment, ...]:
+    """What is left once the holders in these workloads' queues have changed.
+
+    Kueue: `lastAssignmentOutdated`.
+    """
+    left = []
+    for last in last_assignments:
+        if last.workload in workloads:
+            last = last._replace(next_flavors=()) if last.message else last._replace(outdated=True)
+        if last.fresh or not last.outdated:
+            left.append(last)
+    return tuple(left)

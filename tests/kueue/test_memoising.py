@@ -1,0 +1,96 @@
+"""The model's keys and shortcuts, against a model that works everything out afresh."""
+
+from functools import partial
+from random import Random
+
+import pytest
+from attrs import evolve
+
+from schedcheck._search.graph import explore
+from schedcheck.kueue import RELEASES, ClusterQueue, Scenario, Workload
+from schedcheck.kueue._model.keys import HeadsKey
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._model.reductions import Reduction
+from schedcheck.kueue._scenarios.draw import draw, exercised
+from schedcheck.kueue._scheduler.pieces import STANDARD
+from schedcheck.kueue._scheduler.workload_set import NOBODY, only, set_of
+
+SEEDS = range(60)
+
+
+def drawn(seed):
+    random = Random(seed)
+    policy = RELEASES[random.choice(["v0.10.1", "v0.14.0", "v0.14.1", "v0.19.2", "v0.19.2"])]
+    scenario = draw(random, policy, random.choice(["starvation", "admission-order", "other"]))
+    gates = {gate: not on for gate, on in policy._mechanics.gates.items() if random.random() < 0.2}
+    return scenario.replace(gates=gates, workloads=scenario.workloads[-3:]), policy
+
+
+def graph(scenario, policy, *args, **kwargs):
+    explored = explore(KueueModel(scenario, policy, *args, **kwargs))
+    return explored.states, explored.moves, explored.targets
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_memoising_changes_no_state_or_move(seed):
+    scenario, policy = drawn(seed)
+    if seed % 3 == 0:
+        pieces = Random(seed).sample(list(STANDARD), 2)
+        policy = policy.derive("own", **{p: partial(getattr(policy, p)) for p in pieces})
+    plain = graph(scenario, policy, Reduction.NONE, memo=None)
+    assert graph(scenario, policy, Reduction.NONE) == plain
+
+
+def test_those_scenarios_have_flavors_limits_and_nested_cohorts():
+    seen = {each for seed in SEEDS for each in exercised(KueueModel(*drawn(seed)), ())}
+    assert seen >= {"several flavors", "borrowing limits", "lending limits", "nested cohorts"}
+
+
+def test_reading_what_a_key_leaves_out_fails():
+    state = HeadsKey(only(0), NOBODY, ()).state()
+    for read in (lambda: state.pending, lambda: state.holding.held, lambda: 0 in state.gone):
+        with pytest.raises(RuntimeError, match="leaves out"):
+            read()
+
+
+UNUSUAL = {
+    "queue_order": lambda a, b: a.name > b.name,
+    "offers": lambda head: not any(peer.holds_quota for peer in head.peers),
+    "head_order": lambda a, b: a.workload.name > b.workload.name,
+    "may_preempt": lambda preemptor, victim: len(victim.snapshot.workloads) > 3,
+    "victim_order": lambda a, b, preemptor: a.reserved_at < b.reserved_at,
+    "reserves_for": lambda waiting, head: waiting.status == "inadmissible",
+    "requests_wake_up": lambda before, after: before == "",
+    "wakes": lambda workload: workload.priority == 0,
+    "remember": lambda memory, change: change.after == "evicting",
+}
+CONTENDED = Scenario(
+    [
+        ClusterQueue("p", 0, "pool"),
+        ClusterQueue("q", 1, "pool", within_cluster_queue="LowerPriority"),
+        ClusterQueue("spare", 1, "pool"),
+    ],
+    [Workload("a", "q"), Workload("b", "q"), Workload("c", "q", priority=1), Workload("d", "p")],
+)
+
+
+@pytest.mark.parametrize("release", ["v0.14.1", "v0.19.2"])
+@pytest.mark.parametrize("piece", STANDARD)
+def test_a_piece_gives_the_same_graph_in_a_release_as_in_a_proposal(piece, release):
+    base = RELEASES[release]
+    proposal = base.derive("proposal", **{piece: UNUSUAL[piece]})
+    as_release = evolve(base, name="v9.9.9", release="v9.9.9", **{piece: UNUSUAL[piece]})
+    assert graph(CONTENDED, as_release) == graph(CONTENDED, proposal)
+    # An equivalent function turns the same reductions off, so any difference is the piece's.
+    unchanged = base.derive("unchanged", **{piece: partial(getattr(base, piece))})
+    assert graph(CONTENDED, as_release) != graph(CONTENDED, unchanged)
+
+
+def test_workload_sets_act_as_sets():
+    random = Random(0)
+    for _ in range(200):
+        a, b = ({random.randrange(90) for _ in range(random.randrange(6))} for _ in "ab")
+        mine, other = set_of(a), set_of(b)
+        assert (list(mine), len(mine), bool(mine)) == (sorted(a), len(a), bool(a))
+        assert [set(mine | other), set(mine & other), set(mine - other)] == [a | b, a & b, a - b]
+        assert all((w in mine) == (w in a) for w in a | b)
