@@ -61,7 +61,7 @@ UNUSUAL = {
     "victim_order": lambda a, b, preemptor: a.reserved_at < b.reserved_at,
     "reserves_for": lambda waiting, head: waiting.status == "inadmissible",
     "requests_wake_up": lambda before, after: before == "",
-    "wakes": lambda workload: workload.priority == 0,
+    "wakes": lambda workload: workload.name != "a",
     "remember": lambda memory, change: change.after == "evicting",
 }
 CONTENDED = Scenario(

@@ -118,14 +118,7 @@ def classes_in(hint):
         yield from classes_in(each)
 
 
-INCOMPLETE = pytest.mark.xfail(
-    strict=True, reason="Admission, Requirement, Share, Taint and Toleration are not exported"
-)
-
-
-@pytest.mark.parametrize(
-    "module", [pytest.param(m, marks=[INCOMPLETE] * (m == "schedcheck.kueue")) for m in PUBLIC]
-)
+@pytest.mark.parametrize("module", PUBLIC)
 def test_every_type_in_a_public_signature_is_exported(module):
     exported = [each for public in PUBLIC for each in exports(public).values()]
     used = [pair for name, thing in exports(module).items() for pair in signatures(name, thing)]
