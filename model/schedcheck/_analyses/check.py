@@ -11,7 +11,7 @@ from schedcheck._analyses.search import Search
 from schedcheck._analyses.survey import ViolatingRun
 from schedcheck._findings.counterexample import Counterexample, confirmed
 from schedcheck._findings.minimise import Evidence, minimise
-from schedcheck._findings.replay import record
+from schedcheck._findings.replay import Replay, record
 from schedcheck._search.budget import Budget
 from schedcheck._search.graph import Progress
 from schedcheck._search.shrink import shrink
@@ -69,6 +69,23 @@ def _shrunk(
     return minimise(evidence[0], checked, evidence[1], budget, keep_configuration=keep)
 
 
+def _qualified(
+    survey: Survey | None, found: Counterexample, budget: Budget
+) -> tuple[Counterexample, tuple[str, ...]]:
+    """A finding in a live cluster, with what it assumes of the workloads that it leaves out."""
+    if not (survey and survey.is_live):
+        return found, ()
+
+    def replays(scenario: Scenario) -> bool | None:
+        if budget.spent():
+            return None
+        model = found._scheduler.model(scenario, found.policy)
+        return Replay(model, found._steps, found.loop_start).divergence is None
+
+    scenario, assumed = survey.qualified(found.scenario, replays)
+    return evolve(found, scenario=scenario), assumed
+
+
 def check_all(
     scenario: Scenario,
     policy: Policy,
@@ -93,17 +110,19 @@ def check_all(
     pairs = list(zip(properties, summaries, strict=True))
     seen = [(checked, each) for checked, summary in pairs for each in summary.evidence.values()]
 
-    def shrunk(index: int, budget: Budget) -> tuple[Counterexample, str | None]:
+    def shrunk(index: int, budget: Budget) -> tuple[Counterexample, list[str]]:
         share = budget.portion(min(processes / min(len(seen) - index, 3), 1))
         found = _shrunk(survey, *seen[index], share, keep=keep_configuration)
+        found, assumed = _qualified(survey, found, budget)
+        notes = [f"{found.id} assumes that {each}." for each in assumed]
+        notes += [f"{found.id} was not shrunk: {budget.why_ended}."] * bool(budget.why_ended)
         # A copy has no cached model, which could not be sent back.
-        return evolve(found), budget.why_ended
+        return evolve(found), notes
 
     findings = iter(each_of(shrunk, len(seen), processes, shrinking, (policy, *properties)))
     results = []
     for checked, summary in pairs:
         own = [next(findings) for _ in summary.evidence]
-        unshrunk = [f"{found.id} was not shrunk: {why}." for found, why in own if why]
         results.append(
             Result(
                 property_name=checked.name,
@@ -114,7 +133,7 @@ def check_all(
                 counterexamples=tuple(found for found, _ in own),
                 gap=summary.gap,
                 vacuous=summary.vacuous,
-                notes=(*summary.notes, *unshrunk),
+                notes=(*summary.notes, *(note for _, notes in own for note in notes)),
                 details=summary.details,
             )
         )

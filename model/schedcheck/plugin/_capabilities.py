@@ -126,6 +126,15 @@ class Survey(Protocol):
     def thinner(self, scenario: Scenario) -> Iterator[Scenario]:
         """The scenario without some of its workloads, the boldest first."""
 
+    def qualified(
+        self, scenario: Scenario, replays: Callable[[Scenario], bool | None]
+    ) -> tuple[Scenario, tuple[str, ...]]:
+        """A finding's scenario, and what it now assumes of the live workloads that it leaves out.
+
+        `replays` says whether another scenario allows the finding's run, or None if time is up.
+        """
+        return scenario, ()
+
 
 class Auditable(ABC):
     """For inputs that have no workloads, or too many for one search."""

@@ -4,7 +4,7 @@ Amounts are exact numbers in Kubernetes' units: one CPU is 1, `250m` is 1/4 and 
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, get_args
+from typing import Any, Final, Literal, get_args
 
 from attrs import Attribute, evolve, field, frozen
 
@@ -18,9 +18,11 @@ BorrowWithinCohort = Literal["Never", "LowerPriority"]
 Fungibility = Literal["MayStopSearch", "TryNextFlavor"]
 Preference = Literal["BorrowingOverPreemption", "PreemptionOverBorrowing"]
 StopPolicy = Literal["None", "Hold", "HoldAndDrain"]
+EvictionReason = Literal["AdmissionCheck", "PodsReadyTimeout", "InCohortReclaimWhileBorrowing"]
 
 FINAL_SHARE = "LessThanOrEqualToFinalShare"
 INITIAL_SHARE = "LessThanInitialShare"
+WHILE_BORROWING: Final = "InCohortReclaimWhileBorrowing"
 HOSTNAME = "kubernetes.io/hostname"
 PROVISIONING = "kueue.x-k8s.io/provisioning-request"
 
@@ -206,7 +208,7 @@ class Admission:
     """Quota that a workload already holds when the search starts.
 
     `flavors` gives each pod set's (resource, flavor) pairs. `created` and `reserved` are ranks
-    among such workloads: lower is earlier.
+    among the workloads that exist at the start: lower is earlier.
     """
 
     flavors: tuple[tuple[tuple[str, str], ...], ...]
@@ -216,11 +218,30 @@ class Admission:
 
 
 @frozen
+class Eviction:
+    """An eviction before the start, after which a workload queues as if it were created at `time`.
+
+    A borrower's victim does so only while the gate `PrioritySortingWithinCohort` is off.
+    """
+
+    time: int
+    reason: EvictionReason = "AdmissionCheck"
+
+    @property
+    def moment(self) -> tuple[int, bool]:
+        """Kueue puts a borrower's victim just behind whatever else has that time."""
+        return self.time, self.reason == WHILE_BORROWING
+
+
+@frozen
 class Workload:
     """A workload of the ClusterQueue `queue`.
 
     `pod_sets` is a number of CPUs, quantities by resource, one `PodSet`, or several. A
     `recurring` workload may be submitted again once it has finished.
+
+    One with an `admission` holds quota at the start. One that is `created` is queued at the start,
+    and that is the rank of its creation time. Any other may be submitted at any time.
     """
 
     name: str
@@ -229,6 +250,14 @@ class Workload:
     priority: int = field(default=0, kw_only=True)
     recurring: bool = field(default=False, kw_only=True)
     admission: Admission | None = field(default=None, kw_only=True)
+    created: int | None = field(default=None, kw_only=True)
+    eviction: Eviction | None = field(default=None, kw_only=True)
+    namespace: str = field(default="default", kw_only=True)
+
+    @property
+    def exists(self) -> bool:
+        """Whether it is in the cluster at the start."""
+        return self.admission is not None or self.created is not None
 
 
 def _strategies(value: bool | Iterable[str]) -> tuple[str, ...]:

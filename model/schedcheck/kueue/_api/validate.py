@@ -237,6 +237,13 @@ def _workload(workload: Workload, queues: Mapping[str, ClusterQueue]) -> None:
         if pod_set.name in seen:
             raise fault(f"pod_sets[{index}].name", f"two pod sets are named {pod_set.name}")
         seen.add(pod_set.name)
+    if workload.created is not None:
+        _whole(workload.created, 0, "created", fault)
+        if workload.admission is not None:
+            raise fault("created", "a workload that holds quota has its age in its admission")
+    evicting = workload.admission is not None and workload.admission.status == "evicting"
+    if workload.eviction is not None and not (evicting or workload.created is not None):
+        raise fault("eviction", "needs a workload that is queued or being evicted at the start")
     if workload.admission is not None:
         _admission(workload, workload.admission, queues[workload.queue], fault)
 

@@ -42,7 +42,7 @@ def sentence(model: KueueModel, before: State, step: Step, after: State) -> str:
         text += f", which wakes {words.names(woken)}"
     elif sleepers := after.inadmissible & newly_due - only(w):
         text += f"; a wake-up for {words.names(sleepers)} is now due"
-    return f"{workload.name} {text}."
+    return f"{words.name(w)} {text}."
 
 
 class _CycleTeller(Words):

@@ -30,15 +30,25 @@ def tell(model: KueueModel, trace: Trace[State, Step], finding: Finding | None) 
         statuses = statuses | model.changes(before, step, after)
         text = sentence(model, before, step, after)
         scenes.append(Scene(step.event, text, statuses, holders(model, after)))
-    headline = _headline(model, trace, finding) if finding else ""
+    headline = _headline(model, trace, finding) + _finishing_first(model, trace) if finding else ""
     mechanism = _EXPLANATIONS.get(finding.kind, "") if finding else ""
     return Story(headline, mechanism, tables(model.scenario), tuple(scenes), trace.loop_start)
 
 
+def _finishing_first(model: KueueModel, trace: Trace[State, Step]) -> str:
+    """Names the workloads that run at the start, and finish on the way to the finding."""
+    finished = set_of(
+        s.workload for s in trace.moves if s.verb == "finish" and s.workload is not None
+    )
+    running = finished & trace.states[0].holding.held
+    return f" First {Words(model.layout).names(running)} must finish." if running else ""
+
+
 def _headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> str:
     words, kind = Words(model.layout), finding.kind
-    workloads = {each.name: each for each in model.scenario.workloads}
-    first, second = (*finding.subjects, "a workload", "another")[:2]
+    workloads = {words.name(w): each for w, each in enumerate(model.scenario.workloads)}
+    shown = {each.name: name for name, each in workloads.items()}
+    first, second = (*(shown.get(s, s) for s in finding.subjects), "a workload", "another")[:2]
     if finding.property == "preemption-loop":
         loop = trace.moves[trace.loop_start :]
         pairs = dict.fromkeys((p.by, p.victim) for step in loop for p in step.preemptions)

@@ -37,6 +37,7 @@ def tables(scenario: Scenario) -> tuple[Table, ...]:
     def workload(each: Workload) -> tuple[str, ...]:
         return (
             each.name,
+            each.namespace if each.namespace != "default" else "",
             each.queue,
             requests_text(each),
             str(each.priority),
@@ -60,7 +61,7 @@ def tables(scenario: Scenario) -> tuple[Table, ...]:
         ),
         _table(
             "Workloads",
-            ("Workload", "ClusterQueue", "Requests", "Priority", "Remarks"),
+            ("Workload", "Namespace", "ClusterQueue", "Requests", "Priority", "Remarks"),
             [workload(each) for each in scenario.workloads],
         ),
     )
@@ -102,6 +103,8 @@ def _remarks(workload: Workload) -> Iterable[str]:
     remarks = ["recurring"] * workload.recurring
     if workload.admission:
         remarks.append(f"{workload.admission.status} at the start")
+    elif workload.exists:
+        remarks.append("queued at the start")
     for pod_set in workload.pod_sets:
         remarks += [f"selects {key}={value}" for key, value in pod_set.node_selector]
         remarks += [f"tolerates {each.key or 'every taint'}" for each in pod_set.tolerations]

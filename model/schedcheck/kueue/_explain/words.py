@@ -1,6 +1,8 @@
 """Names, amounts and shares as reports spell them."""
 
+from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 
 from schedcheck.kueue._api.spec import Workload
 from schedcheck.kueue._scheduler.fair_sharing import Share
@@ -28,12 +30,28 @@ def requests_text(workload: Workload) -> str:
     )
 
 
+def _stem(workload: Workload) -> str:
+    return workload.name.removesuffix(f".{workload.namespace}")
+
+
 class Words:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
 
     def name(self, w: int) -> str:
-        return self.layout.workloads[w].name
+        """With its namespace, unless that is `default`."""
+        workload = self.layout.workloads[w]
+        return workload.name if workload.namespace == "default" else self.full_name(w)
+
+    def full_name(self, w: int) -> str:
+        """`namespace/name`, without the suffix by which the reader tells namesakes apart."""
+        workload = self.layout.workloads[w]
+        stem = _stem(workload)
+        return f"{workload.namespace}/{stem if self._stems[stem] > 1 else workload.name}"
+
+    @cached_property
+    def _stems(self) -> Counter[str]:
+        return Counter(map(_stem, self.layout.workloads))
 
     def names(self, workloads: Iterable[int]) -> str:
         return listed(map(self.name, workloads))

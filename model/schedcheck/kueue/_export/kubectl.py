@@ -43,6 +43,8 @@ def _inexpressible(scenario: Scenario) -> Iterator[str]:
             yield f"{each.name} has no pods"
         if each.admission:
             yield f"{each.name} holds quota at the start, and a new Job does not"
+        elif each.eviction:
+            yield f"{each.name} queues by the time of an earlier eviction, and a new Job does not"
 
 
 def _priority_class(priority: int) -> str:
@@ -76,7 +78,9 @@ def _job(workload: Object) -> Object:
 def _objects(scenario: Scenario, release: str) -> list[Object]:
     """Kueue's Configuration, and then the objects to apply."""
     classes = {_priority_class(each.priority): each.priority for each in scenario.workloads}
-    configuration, *objects = write(evolve(scenario, priority_classes=classes), release)
+    fresh = [evolve(each, created=None, namespace="default") for each in scenario.workloads]
+    scenario = evolve(scenario, workloads=fresh, priority_classes=classes)
+    configuration, *objects = write(scenario, release)
     names = [("Cohort", each.cohort) for each in scenario.queues if each.cohort]
     names += [("Cohort", each.parent) for each in scenario.cohorts if each.parent]
     names += [(o["kind"], o["metadata"]["name"]) for o in objects if o["kind"] != "LocalQueue"]
@@ -121,8 +125,27 @@ def _commands(verb: str, name: str, *, again: bool) -> Iterator[str]:
         yield _patch('-n default "$W" --subresource status', "json", [change])
 
 
+def _queued_at_start(scenario: Scenario) -> Iterator[str]:
+    """Commands that create the dump's pending workloads, oldest first, while the queues hold."""
+    queued = sorted(
+        (each.created, each.name) for each in scenario.workloads if each.created is not None
+    )
+    if not queued:
+        return
+    queues = " ".join(each.name for each in scenario.queues if each.stop_policy == "None")
+
+    def stop(policy: str) -> list[str]:
+        patch = _patch(f"clusterqueue {queues}", "merge", {"spec": {"stopPolicy": policy}})
+        return [patch] if queues else []
+
+    yield from stop("Hold")
+    for _, name in queued:
+        yield from _commands("submit", name, again=False)
+    yield from stop("None")
+
+
 def _instructions(run: Run) -> Iterator[Instruction]:
-    submitted = set()
+    submitted = {each.name for each in run.model.scenario.workloads if each.exists}
     for (before, step, _), scene in zip(run.trace.steps(), run.story.scenes[1:], strict=True):
         enabled = run.model.moves(before)
         rivals = {each.event for each, _ in due(enabled, before)} - {step.event}
@@ -171,6 +194,7 @@ def kubectl(runs: Sequence[Run]) -> str:
         reordered=run is not stored,
         configuration=dump_documents([configuration]).splitlines(),
         setup=[f'kubectl apply -f "$FILE" -l {PART}=setup', *map(_activation, checks)],
+        queued=list(_queued_at_start(scenario)),
         steps=steps,
     )
     return f"{comments}---\n{dump_documents(objects)}"

@@ -26,6 +26,7 @@ class Configuration:
     excluded_prefixes: tuple[str, ...]
     manages_jobs: bool
     job_namespaces: Field
+    requeues_by_creation: bool
 
 
 def _switched_on(block: Field, fields: str) -> bool:
@@ -113,4 +114,5 @@ def read_configuration(inventory: Inventory, notes: Notes) -> Configuration:
         tuple(each.text() for each in root["resources"]["excludeResourcePrefixes"]),
         not frameworks or "batch/job" in frameworks,
         root["managedJobsNamespaceSelector"],
+        root["waitForPodsReady"]["requeuingStrategy"]["timestamp"].value == "Creation",
     )

@@ -1,16 +1,26 @@
-"""What a Workload's status says that it holds."""
+"""What a Workload's status says that it holds, and how old it is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, TypeVar
 
 from attrs import evolve
 
-from schedcheck.kueue._api.spec import Admission, ClusterQueue, PodSet, Workload
+from schedcheck.kueue._api.spec import (
+    WHILE_BORROWING,
+    Admission,
+    ClusterQueue,
+    Eviction,
+    EvictionReason,
+    PodSet,
+    Workload,
+)
 from schedcheck.kueue._manifests.notes import Notes
 from schedcheck.plugin import round_up
-from schedcheck.plugin.k8s import Field, condition, shown
+from schedcheck.plugin.k8s import Field, condition, namespace_of, shown
+
+T = TypeVar("T", int, tuple[int, bool])
 
 _ASSIGNMENT = "name flavors resourceUsage count topologyAssignment delayedTopologyRequest"
 
@@ -89,20 +99,59 @@ def with_admission(workload: Workload, item: Field, queue: ClusterQueue, notes: 
     return evolve(workload, pod_sets=pod_sets, admission=admission)
 
 
-def ranked(workloads: Sequence[Workload]) -> list[Workload]:
-    """The admissions' times as ranks from zero. Equal times share a rank."""
-    held = [workload.admission for workload in workloads if workload.admission]
-
-    def ranks(times: set[int]) -> Mapping[int, int]:
-        return {time: rank for rank, time in enumerate(sorted(times))}
-
-    created = ranks({each.created for each in held})
-    reserved = ranks({each.reserved for each in held})
-
-    def rank(each: Admission) -> Admission:
-        return evolve(each, created=created[each.created], reserved=reserved[each.reserved])
-
-    return [
-        evolve(workload, admission=rank(workload.admission)) if workload.admission else workload
-        for workload in workloads
+def _eviction(item: Field, *, by_creation: bool) -> Eviction | None:
+    """The eviction by whose time it queues, if any. Kueue: `GetQueueOrderTimestamp`."""
+    causes: list[tuple[str, EvictionReason]] = [
+        ("Evicted", "AdmissionCheck"),
+        ("Preempted", WHILE_BORROWING),
     ]
+    if not by_creation:
+        causes.insert(0, ("Evicted", "PodsReadyTimeout"))
+    for name, reason in causes:
+        if (found := condition(item, name)) and found["reason"].value == reason:
+            return Eviction(_seconds(found["lastTransitionTime"]), reason)
+    return None
+
+
+def with_age(workload: Workload, item: Field, notes: Notes, *, by_creation: bool) -> Workload:
+    """A Workload with a creation time exists already. Times are in seconds until `ranked`.
+
+    With `by_creation`, one whose pods were not ready in time keeps its place in the queue.
+    """
+    created = item["metadata"]["creationTimestamp"]
+    if not workload.admission:
+        if not created.text(""):
+            return workload
+        if condition(item, "Requeued", "False"):
+            notes.assume(item, "a workload that is backing off is queued again at once")
+        workload = evolve(workload, created=_seconds(created))
+    running = workload.admission and workload.admission.status != "evicting"
+    eviction = None if running else _eviction(item, by_creation=by_creation)
+    return evolve(workload, eviction=eviction, namespace=namespace_of(item))
+
+
+def ranked(workloads: Sequence[Workload]) -> list[Workload]:
+    """The workloads with their times as ranks from zero. Equal times share a rank."""
+
+    def ranks(times: Iterable[T]) -> Mapping[T, int]:
+        return {time: rank for rank, time in enumerate(sorted(set(times)))}
+
+    held = [each.admission for each in workloads if each.admission]
+    reserved = ranks(each.reserved for each in held)
+    ages = ranks(
+        [(each.created, False) for each in held]
+        + [(each.created, False) for each in workloads if each.created is not None]
+        + [each.eviction.moment for each in workloads if each.eviction]
+    )
+
+    def rank(each: Workload) -> Workload:
+        if old := each.admission:
+            new = evolve(old, created=ages[old.created, False], reserved=reserved[old.reserved])
+            each = evolve(each, admission=new)
+        if each.created is not None:
+            each = evolve(each, created=ages[each.created, False])
+        if each.eviction:
+            each = evolve(each, eviction=evolve(each.eviction, time=ages[each.eviction.moment]))
+        return each
+
+    return [rank(each) for each in workloads]

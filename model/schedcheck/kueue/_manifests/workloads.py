@@ -12,7 +12,7 @@ from schedcheck.kueue._manifests.notes import Notes
 from schedcheck.kueue._manifests.owners import PRIORITY_LABEL, QUEUE_LABEL, Owners, check_labels
 from schedcheck.kueue._manifests.pod_sets import PodSetReader, job_topology, workload_topology
 from schedcheck.kueue._manifests.routing import LocalQueue, Routing, stated_namespace
-from schedcheck.kueue._manifests.status import ranked, reclaimed, with_admission
+from schedcheck.kueue._manifests.status import ranked, reclaimed, with_admission, with_age
 from schedcheck.plugin import k8s
 from schedcheck.plugin.k8s import (
     Field,
@@ -139,8 +139,9 @@ class WorkloadReader:
         workload = Workload(name_of(item), queue, pod_sets, priority=spec["priority"].integer(0))
         places["admission"] = item["status"]["admission"]
         if places["admission"].present:
-            return with_admission(workload, item, self._queues[queue], self._notes)
-        return workload
+            workload = with_admission(workload, item, self._queues[queue], self._notes)
+        by_creation = self._configuration.requeues_by_creation
+        return with_age(workload, item, self._notes, by_creation=by_creation)
 
     def _job_queue(self, job: Field) -> str | None:
         check_labels(job)

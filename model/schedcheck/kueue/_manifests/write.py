@@ -8,6 +8,7 @@ from attrs import asdict, evolve
 
 from schedcheck.kueue._api.spec import (
     HOSTNAME,
+    WHILE_BORROWING,
     Admission,
     ClusterQueue,
     Cohort,
@@ -187,6 +188,11 @@ def _time(rank: int, day: int) -> str:
     return f"{(_EPOCH + timedelta(days=day, seconds=rank)).isoformat()}Z"
 
 
+def _condition(name: str, reason: str, time: str) -> Object:
+    head = {"type": name, "status": "True", "reason": reason}
+    return head | {"message": "", "lastTransitionTime": time}
+
+
 def _status(workload: Workload, admission: Admission) -> Object:
     assignments = []
     for pod_set, flavors in zip(workload.pod_sets, admission.flavors, strict=True):
@@ -205,16 +211,7 @@ def _status(workload: Workload, admission: Admission) -> Object:
     time = _time(admission.reserved, day=1)
     return {
         "admission": {"clusterQueue": workload.queue, "podSetAssignments": assignments},
-        "conditions": [
-            {
-                "type": name,
-                "status": "True",
-                "reason": reason,
-                "message": "",
-                "lastTransitionTime": time,
-            }
-            for name, reason in reasons.items()
-        ],
+        "conditions": [_condition(name, reason, time) for name, reason in reasons.items()],
     }
 
 
@@ -225,9 +222,18 @@ def _workload(workload: Workload, version: str) -> Object:
         "podSets": [_pod_set(pod_set) for pod_set in workload.pod_sets],
     }
     item = _object(version, "Workload", workload.name, spec=spec)
+    item["metadata"]["namespace"] = workload.namespace
+    if workload.created is not None:
+        item["metadata"]["creationTimestamp"] = _time(workload.created, day=0)
     if workload.admission:
         item["metadata"]["creationTimestamp"] = _time(workload.admission.created, day=0)
         item["status"] = _status(workload, workload.admission)
+    if eviction := workload.eviction:
+        name = "Preempted" if eviction.reason == WHILE_BORROWING else "Evicted"
+        status = item.setdefault("status", {"conditions": []})
+        others = [each for each in status["conditions"] if each["type"] != name]
+        time = _time(eviction.time, day=0)
+        status["conditions"] = [*others, _condition(name, eviction.reason, time)]
     return item
 
 
@@ -266,4 +272,7 @@ def write(scenario: Scenario, release: str) -> list[Object]:
     for queue in scenario.queues:
         local = _object(version, "LocalQueue", f"l{queue.name}", spec={"clusterQueue": queue.name})
         objects += (_queue(queue, version), local)
+        used = {each.namespace for each in scenario.workloads if each.queue == queue.name}
+        for namespace in sorted(used - {"default"}):
+            objects.append(local | {"metadata": local["metadata"] | {"namespace": namespace}})
     return objects + [_workload(each, version) for each in _renumbered(ranked(scenario.workloads))]

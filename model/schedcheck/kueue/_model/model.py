@@ -72,7 +72,7 @@ class KueueModel:
             else Decisions(layout, policy, gates, reservations)
         )
         self._classes = timestamp_classes(layout, self.reductions, gates)
-        start = initial_state(layout, self._classes, reservations)
+        start = initial_state(layout, gates, self._classes, reservations)
         self.initial = start._replace(memory=policy.memory)
         self._twins = earlier_twins(layout, self.reductions, gates)
         self._served = union(each for q, each in enumerate(layout.in_queue) if layout.active[q])

@@ -75,9 +75,7 @@ def earlier_twins(
     # Without this gate two twins can share a timestamp, and then their UIDs tell them apart.
     if Reduction.SYMMETRY not in reductions or "PrioritySortingWithinCohort" not in gates:
         return earlier
-    fresh = [
-        (w, each) for w, each in enumerate(workloads) if not (each.recurring or each.admission)
-    ]
+    fresh = [(w, each) for w, each in enumerate(workloads) if not (each.recurring or each.exists)]
     for (v, a), (w, b) in combinations(fresh, 2):
         if (a.queue, a.priority, a.pod_sets) != (b.queue, b.priority, b.pod_sets):
             continue

@@ -1,28 +1,22 @@
-"""The state in which a search starts: empty, but for the workloads that already hold quota."""
+"""The state in which a search starts: empty, but for the workloads that exist already."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
-from schedcheck.kueue._api.spec import Admission
+from schedcheck.kueue._api.spec import WHILE_BORROWING, Admission
 from schedcheck.kueue._scheduler.layout import Flavors, Layout
-from schedcheck.kueue._scheduler.state import Holding, State
-from schedcheck.kueue._scheduler.timestamps import Order, stamped
+from schedcheck.kueue._scheduler.state import Holding, Queues, State
+from schedcheck.kueue._scheduler.timestamps import ordered
 from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of
 from schedcheck.plugin import InputError
 
 
 def initial_state(
     layout: Layout,
+    gates: frozenset[str],
     timestamp_classes: Sequence[WorkloadSet],
     reservation_classes: Sequence[WorkloadSet],
 ) -> State:
     admissions = {w: each.admission for w, each in enumerate(layout.workloads) if each.admission}
-
-    def ranks(times: dict[int, int], classes: Sequence[WorkloadSet]) -> Order:
-        ranked: Order = ()
-        for _, group in groupby(sorted(times, key=times.__getitem__), key=times.__getitem__):
-            ranked = stamped(ranked, set_of(group), classes)
-        return ranked
 
     evicting = reserved = NOBODY
     for w, admission in admissions.items():
@@ -39,13 +33,28 @@ def initial_state(
         held=set_of(admissions),
         evicting=evicting,
         reserved=reserved,
-        reserved_at=ranks(
+        reserved_at=ordered(
             {w: each.reserved for w, each in admissions.items()}, reservation_classes
         ),
         flavors=tuple((w, chosen) for w, chosen in flavors if any(chosen)),
     )
-    created = ranks({w: each.created for w, each in admissions.items()}, timestamp_classes)
-    return State(timestamps=created, holding=holding)
+    # As after a restart of Kueue, which forgets who was inadmissible.
+    queued = set_of(w for w, each in enumerate(layout.workloads) if each.created is not None)
+    timestamps = ordered(_times(layout, gates), timestamp_classes)
+    return State(Queues(queued=queued), holding, timestamps)
+
+
+def _times(layout: Layout, gates: frozenset[str]) -> dict[int, tuple[int, bool]]:
+    """The times of creation and of eviction, numbered as `Times` does."""
+    times = {}
+    for w, each in enumerate(layout.workloads):
+        if (created := each.admission.created if each.admission else each.created) is not None:
+            times[w] = created, False
+        if (eviction := each.eviction) and (
+            eviction.reason != WHILE_BORROWING or "PrioritySortingWithinCohort" not in gates
+        ):
+            times[w + layout.times.workloads] = eviction.moment
+    return times
 
 
 def _flavors(layout: Layout, w: int, admission: Admission) -> Flavors:

@@ -41,7 +41,11 @@ class KueueShape:
         if not scenario.workloads:
             raise InputError("there are no workloads, so there is no shape to prove anything of")
         self._bounds, self._held = bounds, any(each.admission for each in scenario.workloads)
-        workloads = [evolve(each, admission=None) for each in scenario.workloads]
+        self._aged = any(each.created is not None for each in scenario.workloads)
+        workloads = [
+            evolve(each, admission=None, created=None, eviction=None, namespace="default")
+            for each in scenario.workloads
+        ]
         self.scenario = evolve(scenario, workloads=workloads, priority_classes=())
         numbers = _numbers(self.scenario)
         self.pinned = _pinned(numbers, pins)
@@ -126,7 +130,8 @@ class KueueShape:
 
     @property
     def assumptions(self) -> tuple[str, ...]:
-        return ("no workload holds quota at the start",) * self._held
+        aged = ("the pending workloads may be submitted in any order",) * self._aged
+        return ("no workload holds quota at the start",) * self._held + aged
 
 
 def _numbers(scenario: Scenario) -> list[_Number]:

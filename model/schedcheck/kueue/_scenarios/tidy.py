@@ -37,7 +37,13 @@ def _renamed(scenario: Scenario) -> Scenario:
             evolve(c, name=cohorts[c.name], parent=cohorts[c.parent]) for c in scenario.cohorts
         ],
         workloads=[
-            evolve(each, name=f"w{n}", queue=queues[each.queue], pod_sets=_plain_pod_sets(each))
+            evolve(
+                each,
+                name=f"w{n}",
+                namespace="default",
+                queue=queues[each.queue],
+                pod_sets=_plain_pod_sets(each),
+            )
             for n, each in enumerate(workloads, start=1)
         ],
     )

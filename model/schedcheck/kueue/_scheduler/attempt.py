@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import define
 
+from schedcheck.kueue._api import spec
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.guards import require_strict_weak_order
 from schedcheck.kueue._scheduler.layout import Demand, Layout
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 IN_QUEUE = "InClusterQueue"
 RECLAMATION = "InCohortReclamation"
 FAIR_SHARING = "InCohortFairSharing"
-WHILE_BORROWING = "InCohortReclaimWhileBorrowing"
+WHILE_BORROWING = spec.WHILE_BORROWING
 
 
 class Holder(NamedTuple):

@@ -1,13 +1,25 @@
 """Times without a clock: a state keeps only which came before which."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import Any
 
 from attrs import frozen
 
-from schedcheck.kueue._scheduler.workload_set import WorkloadSet
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet, set_of
 
 Order = tuple[WorkloadSet, ...]
 """Sets from the earliest to the latest. The members of one set share a timestamp."""
+
+
+def ordered(times: Mapping[int, Any], classes: Iterable[WorkloadSet]) -> Order:
+    """The order of these members' times, kept only within each of `classes`."""
+    return tuple(set_of(rank) for each in classes for rank in _ranks(times, each))
+
+
+def _ranks(times: Mapping[int, Any], members: WorkloadSet) -> list[frozenset[int]]:
+    earliest_first = sorted((each for each in members if each in times), key=times.__getitem__)
+    return [frozenset(rank) for _, rank in groupby(earliest_first, key=times.__getitem__)]
 
 
 def stamped(order: Order, now: WorkloadSet, classes: Iterable[WorkloadSet]) -> Order:

@@ -1,6 +1,6 @@
 """A Kueue configuration or dump as many small scenarios."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import count
 from random import Random
@@ -9,6 +9,7 @@ from attrs import evolve
 
 from schedcheck.kueue._api.spec import Scenario, Workload
 from schedcheck.kueue._scenarios.survey import sample, tiers
+from schedcheck.kueue._scenarios.survey.left_out import left_out
 from schedcheck.kueue._scenarios.survey.menu import Menu, is_open
 from schedcheck.kueue._scenarios.survey.tiers import Family, Request
 from schedcheck.kueue._scenarios.survey.trees import distinct, folded, trees
@@ -25,7 +26,7 @@ class KueueSurvey:
     def __init__(self, scenario: Scenario, policy: Policy) -> None:
         self._scenario, self._policy = scenario, policy
         self.generates = all(each.admission for each in scenario.workloads)
-        self.is_live = any(each.admission for each in scenario.workloads)
+        self.is_live = any(each.exists for each in scenario.workloads)
         self.sampling = "selections of the workloads given"
         if self.generates:
             self.sampling = f"random sets of up to {sample.MOST_DRAWN} workloads"
@@ -88,7 +89,7 @@ class KueueSurvey:
             yield Tier(scope, fresh(family), tiers.details(self._menus, families[:done]))
 
     def sample(self, random: Random) -> Probe | None:
-        """A workload that is left out was never submitted, or had finished before the rest ran."""
+        """A workload that is left out was never submitted, or ended before the rest ran."""
         if self.generates:
             if not (menus := [menu for menu in self._menus if menu.offers]):
                 return None
@@ -117,6 +118,14 @@ class KueueSurvey:
     def restored(self, scenario: Scenario) -> Scenario:
         tree = self._trees[self._tree_of[scenario.workloads[0].queue]]
         return evolve(tree, workloads=scenario.workloads)
+
+    def qualified(
+        self, scenario: Scenario, replays: Callable[[Scenario], bool | None]
+    ) -> tuple[Scenario, tuple[str, ...]]:
+        trees = {self._tree_of[each.queue] for each in scenario.workloads}
+        neighbours = [each for n in sorted(trees) for each in self._trees[n].workloads]
+        assumed = tuple(left_out(neighbours, scenario, replays, MOST_CROWDED))
+        return evolve(scenario, assumptions=(*scenario.assumptions, *assumed)), assumed
 
     def thinner(self, scenario: Scenario) -> Iterator[Scenario]:
         workloads = scenario.workloads
