@@ -5,6 +5,7 @@ from typing import Generic
 
 from attrs import evolve, frozen
 
+from schedcheck._base.errors import Unmodelled
 from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck._search.cycles import Cycle, escapable, fair_components, shortest_lasso
 from schedcheck._search.graph import Graph
@@ -94,10 +95,18 @@ def _out_of_time(graph: Graph[S, M], budget: Budget) -> bool:
     return reason is not None
 
 
+def _asked(graph: Graph[S, M], faults: Callable[..., Iterable[Fault]], *of: object) -> list[Fault]:
+    try:
+        return list(faults(*of))
+    except Unmodelled as unmodelled:
+        graph.gap = graph.gap or str(unmodelled)
+        return []
+
+
 def _states(graph: Graph[S, M], goal: BadState[S]) -> Iterator[_Place]:
     for node, state in enumerate(graph.states):
         if not goal.at_rest or graph.at_rest(node):
-            yield goal.faults(state), graph.path_to, node
+            yield _asked(graph, goal.faults, state), graph.path_to, node
 
 
 def _steps(graph: Graph[S, M], goal: BadStep[S, M]) -> Iterator[_Place]:
@@ -105,7 +114,7 @@ def _steps(graph: Graph[S, M], goal: BadStep[S, M]) -> Iterator[_Place]:
         return [*graph.path_to(graph.source(edge)), edge]
 
     for edge, before, move, after in graph.steps():
-        yield goal.faults(before, move, after), path, edge
+        yield _asked(graph, goal.faults, before, move, after), path, edge
 
 
 def _cycles(graph: Graph[S, M], goal: BadCycle[S, M], budget: Budget) -> list[Witness[S, M]]:

@@ -33,7 +33,7 @@ from schedcheck.plugin._capabilities import (
 from schedcheck.plugin._property import Cause, Finding, Property, Severity
 from schedcheck.plugin._registry import scheduler_named, systems
 from schedcheck.plugin._scheduler import Model, Policy, Reading, Scenario, Scheduler
-from schedcheck.plugin._story import Gauge, Holder, Scene, Story, Table
+from schedcheck.plugin._story import Gauge, Guarantee, Holder, Scene, Story, Table
 
 __all__ = [
     "Adjustment",
@@ -49,6 +49,7 @@ __all__ = [
     "Finding",
     "Gauge",
     "Goal",
+    "Guarantee",
     "Holder",
     "InputError",
     "Memo",

@@ -51,7 +51,8 @@ class Property:
     `plan(model)` says how to look for violations. `cause(model, witness)` gives the code of one
     of `causes`; by default it is the code that the fault carries. Findings are grouped by kind and
     cause, and shrinking keeps both. A property that is not `reducible` may read anything, so it
-    is checked on a model without reductions.
+    is checked on a model without reductions. A finding with the same code as one of a property
+    that this `overlaps` is the same harm, and is told once.
     """
 
     name: str
@@ -61,6 +62,7 @@ class Property:
     by_default: bool = True
     reducible: bool = True
     causes: tuple[Cause, ...] = field(default=(), converter=_causes, kw_only=True)
+    overlaps: tuple[str, ...] = field(default=(), kw_only=True)
     _made_in: str = field(init=False, factory=running_module, eq=False, repr=False)
 
 

@@ -52,6 +52,14 @@ class Scene:
 
 
 @frozen
+class Guarantee:
+    """What a scheduler's documentation promises, in our own words, and where."""
+
+    text: str
+    link: str
+
+
+@frozen
 class Story:
     """`scenes[0]` is the start, with no event; `scenes[i]` follows step `i`.
 
@@ -67,6 +75,7 @@ class Story:
     loop_start: int | None = None
     notes: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
+    guarantee: Guarantee | None = None
 
     def steps(self) -> str:
         """One numbered line a step, as plain text."""

@@ -3,3 +3,5 @@
 AT_REST, PASSED_OVER, STREAM = "at rest", "passed over", "behind a stream"
 QUEUED, WAKING, ASLEEP = "queued", "wake-up pending", "no wake-up due"
 WHILE_EVICTING, LASTING = "only while victims leave", "even without evicting workloads"
+NOT_BORROWING = "victim within quota"
+SPARE_VICTIM, ALREADY_LEAVING = "spare victim", "already leaving"

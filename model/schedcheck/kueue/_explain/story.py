@@ -1,6 +1,6 @@
 """A run of Kueue in words: what goes wrong, each step, and why."""
 
-from schedcheck.kueue._explain import kinds
+from schedcheck.kueue._explain import broken_promises, kinds
 from schedcheck.kueue._explain.narration import sentence
 from schedcheck.kueue._explain.tables import holders, tables
 from schedcheck.kueue._explain.terms import Terms
@@ -32,7 +32,9 @@ def tell(model: KueueModel, trace: Trace[State, Step], finding: Finding | None) 
         scenes.append(Scene(step.event, text, statuses, holders(model, after)))
     headline = _headline(model, trace, finding) + _finishing_first(model, trace) if finding else ""
     mechanism = _EXPLANATIONS.get(finding.kind, "") if finding else ""
-    return Story(headline, mechanism, tables(model.scenario), tuple(scenes), trace.loop_start)
+    guarantee = broken_promises.GUARANTEES.get(finding.property) if finding else None
+    setup = tables(model.scenario)
+    return Story(headline, mechanism, setup, tuple(scenes), trace.loop_start, guarantee=guarantee)
 
 
 def _finishing_first(model: KueueModel, trace: Trace[State, Step]) -> str:
@@ -49,6 +51,8 @@ def _headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) ->
     workloads = {words.name(w): each for w, each in enumerate(model.scenario.workloads)}
     shown = {each.name: name for name, each in workloads.items()}
     first, second = (*(shown.get(s, s) for s in finding.subjects), "a workload", "another")[:2]
+    if finding.property in broken_promises.GUARANTEES:
+        return broken_promises.headline(model, trace, finding) or f"{finding.property} is broken."
     if finding.property == "preemption-loop":
         loop = trace.moves[trace.loop_start :]
         pairs = dict.fromkeys((p.by, p.victim) for step in loop for p in step.preemptions)

@@ -5,9 +5,10 @@ from itertools import product
 from typing import NamedTuple
 
 from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._promises.pending import WayOut, way_out
 from schedcheck.kueue._scheduler.state import Holding, State
 from schedcheck.kueue._scheduler.timestamps import rank_of
-from schedcheck.kueue._scheduler.workload_set import union
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet, set_of, union
 
 
 class Excess(NamedTuple):
@@ -26,6 +27,9 @@ class Terms:
         self.could_proceed = model.decisions.could_proceed
         self.outranks: Callable[[int, int], bool] = model.decisions.memo(self._outranks)
         self.excess: Callable[[Holding], Excess | None] = model.decisions.memo(self._excess)
+        self._way_out: Callable[[Holding, int], WayOut | None] = model.decisions.memo(
+            lambda holding, w: way_out(self.layout, holding, w)
+        )
         self.strict = union(
             workloads
             for queue, workloads in zip(self.layout.queues, self.layout.in_queue, strict=True)
@@ -34,6 +38,14 @@ class Terms:
 
     def names(self, *workloads: int) -> tuple[str, ...]:
         return tuple(self.layout.workloads[w].name for w in workloads)
+
+    def those(self, test: Callable[[int], bool]) -> WorkloadSet:
+        return set_of(filter(test, self.layout.everyone))
+
+    def way_out(self, state: State, w: int) -> WayOut | None:
+        """How Kueue's documentation says that a pending workload gets quota, if it does."""
+        holding = state.holding
+        return self._way_out(Holding(held=holding.held, flavors=holding.flavors), w)
 
     def _outranks(self, a: int, b: int) -> bool:
         return bool(self.layout.workloads[a].priority > self.layout.workloads[b].priority)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from schedcheck.kueue._explain import causes
 from schedcheck.kueue._explain.cycles import explain_cycle
 from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._model.rest import idle_cycles
 from schedcheck.kueue._scheduler.scheduler import EntryStatus
 from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.plugin import Cause, Witness
@@ -27,6 +28,17 @@ def starvation_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
         inadmissible = w in trace.states[-1].inadmissible
         wait = _why_inadmissible(model, w, trace.steps()) if inadmissible else causes.NEVER_HEAD
     return wait.code
+
+
+def rest_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
+    """Why a workload that the release would let proceed is not tried in a state at rest."""
+    if witness.fault.cause:
+        return witness.fault.cause
+    trace, w = witness.trace, _subjects(model, witness)[0]
+    if w in trace.states[-1].inadmissible:
+        return _why_inadmissible(model, w, trace.steps()).code
+    wait = _why_passed_over(model, w, idle_cycles(model, trace.states[-1]) or ())
+    return (wait or causes.NEVER_HEAD).code
 
 
 def _why_passed_over(model: KueueModel, w: int, loop: Steps) -> Cause | None:

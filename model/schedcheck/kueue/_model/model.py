@@ -75,7 +75,6 @@ class KueueModel:
         start = initial_state(layout, gates, self._classes, reservations)
         self.initial = start._replace(memory=policy.memory)
         self._twins = earlier_twins(layout, self.reductions, gates)
-        self._served = union(each for q, each in enumerate(layout.in_queue) if layout.active[q])
         # Standard pieces ask for a requeue only in a workload's own event, and remember nothing.
         self._reports_changes = not (
             memo and policy._is_standard("requests_wake_up", "wakes", "remember")
@@ -96,7 +95,8 @@ class KueueModel:
 
     def moves(self, state: State) -> list[tuple[Step, State]]:
         queues, holding = state.queues, state.holding
-        moves = self._cycles(state) if queues.queued & self._served or holding.second_pass else []
+        has_work = queues.queued & self.layout.served or holding.second_pass
+        moves = self._cycles(state) if has_work else []
         for event, after in self._holder_events(holding):
             moves.append((event.step, self._after_event(state, event, after)))
         if queues.requeue_due:

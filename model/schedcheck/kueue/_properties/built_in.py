@@ -26,6 +26,7 @@ from schedcheck.kueue._explain.waits import (
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._properties.histories import needless_preemption, wasted_preemption
 from schedcheck.kueue._properties.mutual import mutual_preemption
+from schedcheck.kueue._properties.promises import PROMISES
 from schedcheck.kueue._scheduler.state import Holding, State, Step
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only, set_of
 from schedcheck.plugin import BadCycle, BadState, BadStep, Cycle, Fault, Goal, Plan, Property
@@ -243,5 +244,6 @@ PROPERTIES = {
             _quota_limits,
             causes=(causes.OVERSHOOT, causes.OVER_LIMIT),
         ),
+        *PROMISES,
     )
 }

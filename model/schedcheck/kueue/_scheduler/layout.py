@@ -18,7 +18,7 @@ from schedcheck.kueue._api.spec import (
 )
 from schedcheck.kueue._scheduler.eligibility import may_use
 from schedcheck.kueue._scheduler.timestamps import Times
-from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of
+from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of, union
 from schedcheck.plugin import Amount
 
 Demand = tuple[tuple[int, Amount], ...]
@@ -29,11 +29,15 @@ Flavors = tuple[int, ...]
 
 
 class Option(NamedTuple):
-    """A flavor for an ask, and what taking it entails."""
+    """A flavor for an ask, and what taking it entails.
+
+    It is `eligible` by the release's rules, and `matches` if judged on its own labels alone.
+    """
 
     flavor: str
     demand: Demand
     eligible: bool
+    matches: bool
     checked: bool
     topology: bool
     second_pass: bool
@@ -63,6 +67,7 @@ class Layout:
         for w, q in enumerate(self.queue_of):
             self.in_queue[q] |= only(w)
             self.in_tree[self.root[q]] |= only(w)
+        self.served = union(each for q, each in enumerate(self.in_queue) if self.active[q])
         self.tree_of = [self.in_tree[self.root[q]] for q in self.queue_of]
         self._flavors = {flavor.name: flavor for flavor in scenario.flavors}
         self.asks = [
@@ -183,6 +188,9 @@ class Layout:
                                 for r in resources
                             ),
                             eligible=may_use(pod_set, flavor, keys, topology_only=lax),
+                            matches=may_use(
+                                pod_set, flavor, dict(flavor.node_labels), topology_only=lax
+                            ),
                             checked=bool(checks),
                             topology=places,
                             second_pass=places and PROVISIONING in checks,

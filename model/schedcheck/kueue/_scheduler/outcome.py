@@ -10,7 +10,14 @@ from schedcheck.kueue._scheduler import pieces, queue
 from schedcheck.kueue._scheduler.attempt import WHILE_BORROWING
 from schedcheck.kueue._scheduler.cluster import Cluster
 from schedcheck.kueue._scheduler.scheduler import EntryResult, EntryStatus
-from schedcheck.kueue._scheduler.state import Holding, LastAssignment, Preemption, Queues, Step
+from schedcheck.kueue._scheduler.state import (
+    Holding,
+    LastAssignment,
+    Preemption,
+    Preemptor,
+    Queues,
+    Step,
+)
 from schedcheck.kueue._scheduler.timestamps import stamped
 from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, set_of, union
 
@@ -49,7 +56,7 @@ def outcome_of(
         for victim, reason in each.assignment.targets
         if victim not in holding.evicting
     )
-    step = _step(cluster, set_of(each.workload for each in granted), preemptions)
+    step = _step(cluster, set_of(each.workload for each in granted), preempting, preemptions)
     victims = set_of(each.victim for each in preemptions)
     flavors = [(e.workload, e.assignment.flavors) for e in granted if any(e.assignment.flavors)]
     after = Holding(
@@ -75,7 +82,17 @@ def outcome_of(
     )
 
 
-def _step(cluster: Cluster, granted: WorkloadSet, preemptions: Sequence[Preemption]) -> Step:
+def _step(
+    cluster: Cluster,
+    granted: WorkloadSet,
+    preempting: Sequence[EntryResult],
+    preemptions: Sequence[Preemption],
+) -> Step:
+    preemptors = [
+        Preemptor(w, assignment.flavors, set_of(victim for victim, _ in assignment.targets))
+        for w, _, assignment in preempting
+        if any(each.by == w for each in preemptions)
+    ]
     # Without this gate, the victim of a borrower queues by the time of its eviction.
     demoted = NOBODY
     if "PrioritySortingWithinCohort" not in cluster.gates:
@@ -85,6 +102,7 @@ def _step(cluster: Cluster, granted: WorkloadSet, preemptions: Sequence[Preempti
         fair=True,
         granted=granted,
         preemptions=tuple(preemptions),
+        preemptors=tuple(preemptors),
         stamps=cluster.layout.times.of_eviction(demoted),
         unstamps=cluster.layout.times.of_eviction(granted),
     )

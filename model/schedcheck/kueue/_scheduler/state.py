@@ -153,9 +153,17 @@ class Preemption(NamedTuple):
     by: int
 
 
+class Preemptor(NamedTuple):
+    """A head that starts a preemption. Its `targets` include those that are already evicting."""
+
+    workload: int
+    flavors: Flavors
+    targets: WorkloadSet
+
+
 @frozen(cache_hash=True)
 class Step(Move):
-    """`verb` is the event's first word. `granted` and `preemptions` are what a cycle did.
+    """`verb` is the event's first word. `granted` to `preemptors` are what a cycle did.
 
     Of the times in `State.timestamps`, it clears `unstamps` and then sets `stamps` to the present.
     """
@@ -164,5 +172,6 @@ class Step(Move):
     workload: int | None = None
     granted: WorkloadSet = NOBODY
     preemptions: tuple[Preemption, ...] = ()
+    preemptors: tuple[Preemptor, ...] = ()
     stamps: WorkloadSet = NOBODY
     unstamps: WorkloadSet = NOBODY
