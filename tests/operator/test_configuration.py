@@ -17,7 +17,7 @@ from schedcheck.kueue._plugin import SCHEDULER
 from schedcheck.kueue._properties.built_in import PROPERTIES
 from schedcheck.kueue._scenarios.survey.menu import Menu
 from schedcheck.kueue._scenarios.survey.tiers import Family, members
-from schedcheck.kueue._scenarios.survey.trees import distinct, folded, trees
+from schedcheck.kueue._scenarios.survey.trees import alike, folded, trees
 from tests.operator.configs import NEWEST, manifests, sharing, team
 
 LOOP = "preemption-loop"
@@ -135,7 +135,11 @@ def test_trees_are_split_and_those_equal_but_for_names_are_searched_once():
     queues = [team("a", 1, "x"), team("b", 1, "y"), team("c", 2, "leaf"), team("d", 2, "top")]
     parts = trees(Scenario([*queues, team("x", 1, None)], cohorts=[Cohort("leaf", parent="top")]))
     assert [[q.name for q in part.queues] for part in parts] == [["a"], ["b"], ["c", "d"], ["x"]]
-    assert [part.queues[0].name for part in distinct(parts)] == ["a", "c", "x"]
+    assert [[p.queues[0].name for p in group] for group in alike(parts)] == [
+        ["a", "b"],
+        ["c"],
+        ["x"],
+    ]
 
 
 @pytest.mark.parametrize("seed", range(25))

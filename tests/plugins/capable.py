@@ -58,7 +58,7 @@ class Capable(Easy, plugin.Provable, plugin.Auditable, plugin.Remediable, plugin
     def describe_shapes(self, scenarios):
         return "some jobs"
 
-    def survey(self, scenario, policy):
+    def survey(self, scenario, policy, *, reduced=True):
         return Survey(scenario)
 
     def adjustments(self, scenario, policy):

@@ -8,7 +8,7 @@ from schedcheck._analyses.driver import each_of
 from schedcheck._analyses.recheck import advised
 from schedcheck._analyses.result import Result
 from schedcheck._analyses.search import Search
-from schedcheck._analyses.survey import ViolatingRun
+from schedcheck._analyses.survey import Summary, ViolatingRun
 from schedcheck._findings.counterexample import Counterexample, confirmed
 from schedcheck._findings.minimise import Evidence, minimise
 from schedcheck._findings.replay import Replay, record
@@ -98,15 +98,38 @@ def check_all(
     with_remedies: bool = False,
 ) -> list[Result]:
     """`check` for several properties, which share the budget and, where they can, the search."""
-    scheduler, search = scheduler_of(scenario), Search(policy, processes, progress)
+    search = Search(policy, processes, progress)
+    summaries = summaries_of(scenario, search, properties, budget)
+    shrinking = budget.portion(SHRINKING) if with_remedies else budget
+    results = results_of(
+        scenario, search, properties, summaries, shrinking, keep_configuration=keep_configuration
+    )
+    if not with_remedies:
+        return results
+    return advised(scenario, search, properties, summaries, results, budget)
+
+
+def summaries_of(
+    scenario: Scenario, search: Search, properties: Sequence[Property], budget: Budget
+) -> list[Summary]:
+    """The first half of a check: the search, which leaves some of the time for shrinking."""
     survey = search.survey(scenario)
     searching = budget.portion(SURVEYING if survey and survey.generates else SEARCHING)
-    summaries = search.run(scenario, properties, searching)
-    assumptions = (
-        *scheduler.assumptions(scenario, policy),
-        *(survey.assumptions() if survey else ()),
-    )
-    shrinking = budget.portion(SHRINKING) if with_remedies else budget
+    return search.run(scenario, properties, searching)
+
+
+def results_of(
+    scenario: Scenario,
+    search: Search,
+    properties: Sequence[Property],
+    summaries: Sequence[Summary],
+    budget: Budget,
+    *,
+    keep_configuration: bool,
+) -> list[Result]:
+    """The second half of a check: shrinking what the search has found."""
+    policy, processes, survey = search.policy, search.processes, search.survey(scenario)
+    assumptions = scheduler_of(scenario).assumptions(scenario, policy)
     pairs = list(zip(properties, summaries, strict=True))
     seen = [(checked, each) for checked, summary in pairs for each in summary.evidence.values()]
 
@@ -119,7 +142,7 @@ def check_all(
         # A copy has no cached model, which could not be sent back.
         return evolve(found), notes
 
-    findings = iter(each_of(shrunk, len(seen), processes, shrinking, (policy, *properties)))
+    findings = iter(each_of(shrunk, len(seen), processes, budget, (policy, *properties)))
     results = []
     for checked, summary in pairs:
         own = [next(findings) for _ in summary.evidence]
@@ -128,7 +151,7 @@ def check_all(
                 property_name=checked.name,
                 policy=policy,
                 scope=summary.scope,
-                assumptions=assumptions,
+                assumptions=(*assumptions, *summary.assumptions),
                 states=summary.states,
                 counterexamples=tuple(found for found, _ in own),
                 gap=summary.gap,
@@ -137,6 +160,4 @@ def check_all(
                 details=summary.details,
             )
         )
-    if not with_remedies:
-        return results
-    return advised(scenario, search, properties, summaries, results, budget)
+    return results

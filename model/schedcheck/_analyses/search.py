@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from schedcheck._analyses.survey import Summary, Surveyor
+from schedcheck._base.text import part_of
 from schedcheck._findings.examine import Examiner
 from schedcheck._search.budget import Budget
 from schedcheck._search.graph import Progress
@@ -20,11 +21,12 @@ class Search:
     processes: int = 1
     progress: Progress | None = None
 
-    def survey(self, scenario: Scenario) -> Survey | None:
+    def survey(self, scenario: Scenario, *, reduced: bool = True) -> Survey | None:
+        """`reduced` is for reducible properties only."""
         scheduler = scheduler_of(scenario)
         if not isinstance(scheduler, Auditable):
             return None
-        return scheduler.survey(scenario, self.policy)
+        return scheduler.survey(scenario, self.policy, reduced=reduced)
 
     def is_whole(self, scenario: Scenario) -> bool:
         """Whether it is searched as one graph, in this process."""
@@ -40,11 +42,39 @@ class Search:
         tiers: bool = True,
     ) -> list[Summary]:
         """A summary for each property. Without `tiers`, generated workloads are only sampled."""
-        survey, scope = self.survey(scenario), scheduler_of(scenario).scope(scenario)
+        scope = scheduler_of(scenario).scope(scenario)
         summaries = [Summary(scope) for _ in properties]
-        if survey is None or self.is_whole(scenario):
+        if self.is_whole(scenario):
             self._search_whole(scenario, properties, summaries, budget)
-            return summaries
+        else:
+            groups: dict[bool, list[int]] = {}
+            for index, checked in enumerate(properties):
+                groups.setdefault(checked.reducible, []).append(index)
+            for done, (reduced, group) in enumerate(groups.items()):
+                survey = self.survey(scenario, reduced=reduced)
+                assert survey is not None
+                self._search_apart(
+                    survey,
+                    [properties[index] for index in group],
+                    [summaries[index] for index in group],
+                    budget.portion(1 / (len(groups) - done)),
+                    tiers,
+                )
+        for each in summaries:
+            if each.gap and each.scope == scope:
+                each.scope = part_of(scope)
+        return summaries
+
+    def _search_apart(
+        self,
+        survey: Survey,
+        properties: Sequence[Property],
+        summaries: Sequence[Summary],
+        budget: Budget,
+        tiers: bool,
+    ) -> None:
+        for each in summaries:
+            each.assumptions = survey.assumptions()
         parts = () if survey.generates else survey.parts()
         for index, part in enumerate(parts):
             if worth := survey.worth(part):
@@ -54,10 +84,9 @@ class Search:
             for each in () if worth else summaries:
                 each.gap = "there are too many workloads for every order of events to be searched"
         if parts and not any(each.gap for each in summaries):
-            return summaries
+            return
         surveyor = Surveyor(survey, self.policy, properties, summaries, budget, tiers=tiers)
         surveyor.run(self.processes, self.progress)
-        return summaries
 
     def _search_whole(
         self,

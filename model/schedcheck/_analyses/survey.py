@@ -66,7 +66,8 @@ class Summary:
     """What the search has shown of one property so far, from which its `Result` is made.
 
     `vacuous` stays set only while nothing relevant happens. `evidence` has one violation of each
-    kind and cause, and `runs` the smallest ones that a survey saw.
+    kind and cause, and `runs` the smallest ones that a survey saw. `violating` has every member of
+    a tier that is violated. `assumptions` are those of taking the scenario apart.
     """
 
     scope: str = ""
@@ -75,6 +76,8 @@ class Summary:
     vacuous: str | None = None
     evidence: dict[Signature, Evidence] = Factory(dict)
     runs: dict[Signature, list[ViolatingRun]] = Factory(dict)
+    violating: list[Scenario] = Factory(list)
+    assumptions: tuple[str, ...] = ()
     notes: list[str] = Factory(list)
     details: dict[str, Any] = Factory(dict)
 
@@ -270,6 +273,8 @@ class Surveyor:
             self._why_vacuous[index] = outcome.vacuous
         else:
             self._tested.add((index, tier))
+        if outcome.runs and tier is not None:
+            summary.violating.append(next(iter(outcome.runs.values())).scenario)
         for signature, run in outcome.runs.items():
             kept = summary.runs.setdefault(signature, [])
             kept.append(run)
@@ -278,6 +283,7 @@ class Surveyor:
 
     def _replay_runs(self, checked: Property, summary: Summary) -> None:
         """Puts the runs back into the user's whole configuration, and makes evidence of one."""
+        summary.violating[:] = map(self._survey.restored, summary.violating)
         for signature, runs in sorted(summary.runs.items()):
             runs[:] = [evolve(s, scenario=self._survey.restored(s.scenario)) for s in runs]
             if signature not in summary.evidence:

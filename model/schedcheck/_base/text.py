@@ -8,6 +8,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def part_of(scope: str) -> str:
+    """What an unfinished search covered: `every run of ...` becomes `some runs of ...`."""
+    some, found = re.subn(r"^every (\w+)", r"some \1s", scope)
+    return some if found else f"part of {scope}"
+
+
 def one_line(text: object) -> str:
     """Line breaks, control characters and marks that reverse text, as visible escapes."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))

@@ -130,12 +130,12 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Exportable):
 
         return adjustments(scenario, policy)
 
-    def survey(self, scenario: Scenario, policy: Policy) -> Survey:
+    def survey(self, scenario: Scenario, policy: Policy, *, reduced: bool = True) -> Survey:
         from schedcheck.kueue._scenarios.survey.survey import KueueSurvey
 
         self.model(evolve(scenario, workloads=()), policy)
         validate(scenario)
-        return KueueSurvey(scenario, policy)
+        return KueueSurvey(scenario, policy, reduced=reduced)
 
     def exercised(
         self, model: KueueModel, steps: Iterable[tuple[State, Step, State]]

@@ -140,8 +140,12 @@ class Auditable(ABC):
     """For inputs that have no workloads, or too many for one search."""
 
     @abstractmethod
-    def survey(self, scenario: Scenario, policy: Any) -> Survey:
-        """Raises `InputError` for a scenario that is invalid or not modelled for the release."""
+    def survey(self, scenario: Scenario, policy: Any, *, reduced: bool = True) -> Survey:
+        """Raises `InputError` for a scenario that is invalid or not modelled for the release.
+
+        Only a `reduced` survey may split the scenario, or let one probe stand for others, and only
+        if that changes no verdict of a reducible property under this policy.
+        """
 
 
 @frozen

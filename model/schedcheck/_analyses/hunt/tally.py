@@ -8,7 +8,7 @@ from schedcheck._base.text import counted
 from schedcheck._findings.counterexample import Counterexample
 
 _SCOPES = {
-    "search": "every order of events in each of {drawn}, up to {states:,} states each",
+    "search": "up to {states:,} states in each of {drawn}",
     "walk": "a random run in each of {drawn}, and up to {states:,} states around it",
 }
 
@@ -85,6 +85,7 @@ class Tally:
                 sorted(self.held.values(), key=lambda found: (self.rank(found), found.id))
             ),
             gap=gap,
+            vacuous=None if total.relevant or self.held else "nothing relevant happened in them",
             sampled=True,
             notes=tuple(notes),
             details={

@@ -10,7 +10,7 @@ from schedcheck._analyses.prove.proof import Report, search
 from schedcheck._analyses.result import Result
 from schedcheck._base.interrupt import INTERRUPTED
 from schedcheck._base.pool import Lost, cores
-from schedcheck._base.text import counted
+from schedcheck._base.text import counted, part_of
 from schedcheck._findings.examine import Signature
 from schedcheck._search.budget import Budget
 from schedcheck._search.graph import Progress
@@ -120,6 +120,7 @@ def _result(
         gap = gap and f"{len(gaps):,} of {len(scenarios):,} shapes were not covered: {gap}"
         tally = (f"{word} {verdicts.count(word):,}" for word in sorted(set(verdicts)))
         notes.insert(0, f"Shapes: {', '.join(tally)}.")
+    scope = f"{part_of(scope)}; for some numbers out of " if gap else f"{scope}; for "
     if not (gap or examples):
         notes.append(f"The numbers fall into {counted(regions, 'region')}, and each was searched.")
     idle = not (gap or examples or any(each.exercised for each in reports.values()))
@@ -128,7 +129,7 @@ def _result(
     return Result(
         property_name=checked.name,
         policy=policy,
-        scope=f"{scope}; for {shape.values}",
+        scope=scope + shape.values,
         assumptions=tuple(dict.fromkeys(assumed)),
         states=sum(each.states for each in reports.values()),
         counterexamples=tuple(each.counterexample for each in examples),

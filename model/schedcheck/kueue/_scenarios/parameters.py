@@ -11,7 +11,6 @@ from schedcheck.kueue._api.spec import ClusterQueue, Cohort, PodSet, Scenario, W
 from schedcheck.kueue._api.validate import validate
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
-from schedcheck.kueue._releases.releases import RELEASES
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.plugin import Amount, InputError, Parameter, Pins, format_quantity, parse_quantity
 
@@ -101,7 +100,7 @@ class KueueShape:
         Two workloads that differ only in free numbers can swap them. A release then acts alike,
         unless it breaks a tie by UID: between the two, or with one whose name lies between theirs.
         """
-        if policy is not RELEASES[policy.release] or (SORTING, False) in self.scenario.gates:
+        if not policy._is_standard() or (SORTING, False) in self.scenario.gates:
             return []
         blank = _replaced(self.scenario, lambda number: 0)
         pinned = {

@@ -1,6 +1,6 @@
 """The workloads that one cohort tree can admit, in its own resources, flavors and priorities."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -80,8 +80,25 @@ def _templates(flavors: list[ResourceFlavor]) -> Iterator[PodSet]:
 
 
 class Menu:
-    def __init__(self, tree: Scenario, policy: Policy) -> None:
-        self.tree = tree
+    """If it is `reduced`, one choice stands for those that standard pieces cannot tell from it.
+
+    `copies` are the trees that differ from `tree` only in their names.
+    """
+
+    def __init__(
+        self,
+        tree: Scenario,
+        policy: Policy,
+        *,
+        reduced: bool = True,
+        copies: Sequence[Scenario] = (),
+    ) -> None:
+        self.tree, self.reduced = tree, reduced
+        # For each queue: its own name, and those of its counterparts in the copies.
+        self.stands_for = {
+            same[0].name: [queue.name for queue in same]
+            for same in zip(*(each.queues for each in (tree, *copies)), strict=True)
+        }
         # The model's own layout says which flavors each kind of pod may use.
         trials = [Workload(f"w{n}", *each) for n, each in enumerate(self._trials())]
         self._layout = KueueModel(evolve(tree, workloads=trials), policy, Reduction.NONE).layout
@@ -98,7 +115,7 @@ class Menu:
                     evolve(offer, pinned=bool(earlier))
                 )
                 earlier.append(offer.flavors)
-        self.resources = self._contended()
+        self.resources = self._contended() if reduced else list(self.offers)
         self.priorities = cache(self._priorities)
 
     def _trials(self) -> Iterator[tuple[str, PodSet]]:
@@ -174,11 +191,21 @@ class Menu:
             found |= set(range(count))
         return sorted(level for level in found if -_INT32 <= level < _INT32)
 
+    def named_levels(self, count: int) -> list[int] | None:
+        """The only priorities that sets of `count` cover, or None if they stand for all."""
+        return self.levels(count) if self.tree.priority_classes or not self.reduced else None
+
     def _thresholds(self) -> set[int]:
         return {t for q in self.tree.queues if (t := q.max_priority_threshold) is not None}
 
     def _priorities(self, count: int, most_levels: int) -> list[tuple[int, ...]]:
-        """One assignment for each way to order `count` workloads, thresholds and holders."""
+        """One assignment for each way to order `count` workloads, thresholds and holders.
+
+        A user's function may read the values, so without reductions it is every assignment.
+        """
+        if not self.reduced:
+            every = product(self.levels(count), repeat=count)
+            return [each for each in every if len(set(each)) <= most_levels]
         marks = self._thresholds() | {each.priority for each in self.tree.workloads}
         bands: dict[Hashable, list[int]] = {}
         for level in sorted(self.levels(count), key=lambda level: (level < 0, abs(level))):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import count
+from itertools import count, islice
 from random import Random
 
 from attrs import evolve
@@ -10,9 +10,9 @@ from attrs import evolve
 from schedcheck.kueue._api.spec import Scenario, Workload
 from schedcheck.kueue._scenarios.survey import sample, tiers
 from schedcheck.kueue._scenarios.survey.left_out import left_out
-from schedcheck.kueue._scenarios.survey.menu import Menu, is_open
+from schedcheck.kueue._scenarios.survey.menu import Menu
 from schedcheck.kueue._scenarios.survey.tiers import Family, Request
-from schedcheck.kueue._scenarios.survey.trees import distinct, folded, trees
+from schedcheck.kueue._scenarios.survey.trees import alike, folded, trees
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.plugin import Probe, Tier
 
@@ -23,21 +23,27 @@ MOST_FINISHING, MOST_CROWDED, STATES_WHEN_CROWDED = 2, 400, 500
 
 
 class KueueSurvey:
-    def __init__(self, scenario: Scenario, policy: Policy) -> None:
+    """A user's function may read names and across trees, so for one the scenario stays whole."""
+
+    def __init__(self, scenario: Scenario, policy: Policy, *, reduced: bool = True) -> None:
         self._scenario, self._policy = scenario, policy
+        self._reduced = reduced and policy._is_standard()
         self.generates = all(each.admission for each in scenario.workloads)
         self.is_live = any(each.exists for each in scenario.workloads)
         self.sampling = "selections of the workloads given"
         if self.generates:
             self.sampling = f"random sets of up to {sample.MOST_DRAWN} workloads"
             self.sampling += ", beside some or all of those that hold quota" * self.is_live
-        self._trees = trees(scenario)
+        self._trees = trees(scenario) if self._reduced else [scenario]
         self._tree_of = {queue.name: n for n, t in enumerate(self._trees) for queue in t.queues}
         self._folded = cache(lambda n, queues: folded(self._trees[n], queues))
 
     @cached_property
     def _menus(self) -> list[Menu]:
-        menus = (Menu(tree, self._policy) for tree in distinct(self._trees))
+        menus = (
+            Menu(tree, self._policy, reduced=self._reduced, copies=copies)
+            for tree, *copies in alike(self._trees)
+        )
         return [menu for menu in menus if menu.offers or menu.tree.workloads]
 
     def is_small(self, scenario: Scenario) -> bool:
@@ -58,14 +64,17 @@ class KueueSurvey:
         split = len(self._trees if self.generates else self.parts()) > 1
         return ("cohort trees, which share no quota, do not affect each other",) * split
 
+    def _names(self) -> Iterator[str]:
+        taken = {each.name for each in self._scenario.workloads}
+        return (name for n in count(1) if (name := f"job-{n}") not in taken)
+
     def _probe(self, given: Iterable[Workload], drawn: Iterable[Request] = ()) -> Probe:
         workloads = list(given)
-        taken = {each.name for each in self._scenario.workloads}
-        names = (name for n in count(1) if (name := f"job-{n}") not in taken)
-        for (queue, priority, pod_sets), name in zip(drawn, names, strict=False):
+        for (queue, priority, pod_sets), name in zip(drawn, self._names(), strict=False):
             workloads.append(Workload(name, queue, pod_sets, priority=priority))
         queues = frozenset(each.queue for each in workloads)
-        configuration = self._folded(self._tree_of[workloads[0].queue], queues)
+        tree = self._tree_of[workloads[0].queue]
+        configuration = self._folded(tree, queues) if self._reduced else self._scenario
         return Probe(evolve(configuration, workloads=workloads))
 
     def tiers(self) -> Iterator[Tier]:
@@ -83,9 +92,10 @@ class KueueSurvey:
                         seen.add(drawn)
                         yield self._probe(menu.tree.workloads, drawn)
 
-        queues = sum(map(is_open, self._scenario.queues))
+        holders = len(self._scenario.workloads)
+        names = list(islice(self._names(), max(each.count for each in families)))
         for done, family in enumerate(families, start=1):
-            scope = tiers.scope(self._menus, families[:done], queues, len(self._scenario.workloads))
+            scope = tiers.scope(self._menus, families[:done], holders, names)
             yield Tier(scope, fresh(family), tiers.details(self._menus, families[:done]))
 
     def sample(self, random: Random) -> Probe | None:

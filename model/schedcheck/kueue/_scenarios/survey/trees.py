@@ -1,6 +1,10 @@
-"""Taking a configuration apart without changing the quota that any workload can reach."""
+"""Taking a configuration apart without changing the quota that any workload can reach.
 
-from collections.abc import Collection, Hashable, Iterator
+That keeps the verdicts of standard pieces and built-in properties only. A user's function may read
+any queue's name, and across trees.
+"""
+
+from collections.abc import Collection, Hashable
 
 from attrs import evolve
 
@@ -39,15 +43,13 @@ def _only(scenario: Scenario, queues: list[ClusterQueue], cohorts: list[Cohort])
     )
 
 
-def distinct(parts: list[Scenario]) -> Iterator[Scenario]:
-    """Leaves out each flat, empty tree that differs from an earlier one only in its names."""
-    seen: set[Hashable] = set()
+def alike(parts: list[Scenario]) -> list[list[Scenario]]:
+    """The trees in groups. Flat, empty ones that differ only in their names share a group."""
+    groups: dict[Hashable, list[Scenario]] = {}
     for tree in parts:
         queues = tuple(evolve(q, name="", cohort=q.cohort and "cohort") for q in tree.queues)
-        key = tree if tree.cohorts or tree.workloads else queues
-        if key not in seen:
-            seen.add(key)
-            yield tree
+        groups.setdefault(tree if tree.cohorts or tree.workloads else queues, []).append(tree)
+    return list(groups.values())
 
 
 def twins(tree: Scenario) -> dict[str, tuple[str, ...]]:
