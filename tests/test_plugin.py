@@ -74,9 +74,53 @@ def test_escapable(claim):
 
 
 def test_a_sampled_claim_passes_as_none_found(outcome):
-    result = outcome("claim.holds(hunt('v0.14.0', 'reservation-order', examples=3))")
+    result = outcome("claim.holds(hunt('v0.14.0', 'reservation-order', examples=10))")
     result.assert_outcomes(passed=1)
-    result.stdout.fnmatch_lines(["*none found in 3*"])
+    result.stdout.fnmatch_lines(["*none found in 10*"])
+
+
+def test_a_sample_in_which_nothing_relevant_happened_fails(outcome):
+    body = """claim.holds(hunt(MEEK, 'preemption-loop', examples=3))
+
+from schedcheck.kueue import RELEASES
+MEEK = RELEASES['v0.19.2'].derive('meek', may_preempt=lambda a, b: False)
+"""
+    result = outcome(body)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*this sample tests nothing*"])
+
+
+@pytest.mark.parametrize("folder", [".", "lower/still"])
+def test_a_projects_own_options_are_its_own(pytester, folder):
+    (home := pytester.path / folder).mkdir(parents=True, exist_ok=True)
+    (home / "conftest.py").write_text(
+        "def pytest_addoption(parser):\n"
+        "    parser.addoption('--deep', default='no')\n"
+        "    parser.addoption('--hunt-seed', default='none')\n"
+    )
+    (home / "test_own.py").write_text(
+        "def test_own(request, claim):\n"
+        "    print('deep is', request.config.getoption('deep'), claim.deep, claim.seed)\n"
+    )
+    runs = {
+        (): "deep is no False 0",
+        ("--deep=very", "--hunt-seed=x", folder): "deep is very False 0",
+        ("--schedcheck-deep", "--schedcheck-seed=4"): "deep is no True 4",
+    }
+    for args, line in runs.items():
+        result = pytester.runpytest_subprocess("-s", *args)
+        result.assert_outcomes(passed=1)
+        result.stdout.fnmatch_lines([f"*{line}"])
+
+
+def test_only_our_own_claims_are_deselected(pytester):
+    deep = "import pytest\n{}\n@pytest.mark.deep\ndef test_deep(claim):\n    assert False\n"
+    pytester.makepyfile(
+        test_own=deep.format("@pytest.fixture\ndef claim():\n    return 1"),
+        test_parameter=deep.format("@pytest.mark.parametrize('claim', [1])"),
+        test_wrapped=deep.format("@pytest.fixture\ndef claim(claim):\n    return claim"),
+    )
+    pytester.runpytest_subprocess().assert_outcomes(failed=2, deselected=1)
 
 
 def test_deep_raises_the_budget_and_adds_the_deep_claims(outcome):

@@ -1,6 +1,6 @@
 """The pytest plugin: the `claim` fixture, and the summary of known violations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,22 +14,40 @@ DEEP_FACTOR = 20
 KNOWN, NOTE = "schedcheck known", "schedcheck note"
 
 
+# Every project that has schedcheck installed loads this plugin, and may have its own `--deep`. So
+# each option has a name that nobody else uses, and a short one for where that is free.
+_OPTIONS: dict[tuple[str, str], dict[str, Any]] = {
+    ("--schedcheck-deep", "--deep"): {
+        "action": "store_true",
+        "dest": "schedcheck_deep",
+        "help": f"multiply the claims' budgets by {DEEP_FACTOR}, and run those marked deep",
+    },
+    ("--schedcheck-seed", "--hunt-seed"): {
+        "type": int,
+        "default": 0,
+        "dest": "schedcheck_seed",
+        "help": "the seed of sampled claims",
+    },
+}
+
+
 def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("schedcheck")
-    group.addoption(
-        "--deep",
-        action="store_true",
-        dest="schedcheck_deep",
-        help=f"multiply the claims' budgets by {DEEP_FACTOR}, and run those marked deep",
-    )
-    group.addoption(
-        "--hunt-seed",
-        type=int,
-        default=0,
-        dest="schedcheck_seed",
-        help="the seed of sampled claims",
-    )
+    for (name, short), settings in _OPTIONS.items():
+        described = f"{settings['help']}; also {short}, unless the project has its own"
+        parser.getgroup("schedcheck").addoption(name, **settings | {"help": described})
     parser.addini("schedcheck_out", "the folder for counterexamples", default="counterexamples")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(
+    parser: pytest.Parser, args: list[str]
+) -> Generator[None, None, None]:
+    """Adds a short option only if it is given, and is unknown to every plugin and conftest."""
+    yield
+    for (_, short), settings in _OPTIONS.items():
+        given = [each for each in args if each.partition("=")[0] == short]
+        if given and given[0] in parser.parse_known_and_unknown_args(args)[1]:
+            parser.getgroup("schedcheck").addoption(short, **settings)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -37,14 +55,22 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if not config.getoption("schedcheck_deep"):
-        deep = [
-            item
-            for item in items
-            if item.get_closest_marker("deep") and "claim" in getattr(item, "fixturenames", ())
-        ]
+    if not config.getoption("schedcheck_deep") and (
+        deep := [item for item in items if item.get_closest_marker("deep") and _is_claim(item)]
+    ):
         config.hook.pytest_deselected(items=deep)
         items[:] = [item for item in items if item not in deep]
+
+
+def _is_claim(item: pytest.Item) -> bool:
+    """Whether its `claim` is our fixture, or one of the project's that builds on ours."""
+    known = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
+    for definition in reversed(known.get("claim", ())):
+        if definition.func.__module__ == __name__:
+            return True
+        if "claim" not in definition.argnames:
+            break
+    return False
 
 
 def _out(config: pytest.Config) -> Path:
@@ -64,11 +90,14 @@ class Claim:
         return count * DEEP_FACTOR if self.deep else count
 
     def holds(self, result: "Result") -> None:
-        """Fails on a violation, and if an exhaustive search left it undecided."""
+        """Fails on a violation, on an unfinished search, and on a sample that tested nothing."""
         __tracebackhide__ = True
         self._expect(result)
         if result.verdict == "undecided" and not result.sampled:
             pytest.fail(str(result), pytrace=False)
+        if result.sampled and result.vacuous:
+            advice = "so this sample tests nothing; try more examples"
+            pytest.fail(f"{result}: {result.vacuous}, {advice}", pytrace=False)
         if result.sampled or result.vacuous:
             self._report(NOTE, str(result))
 
