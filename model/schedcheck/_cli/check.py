@@ -1,12 +1,12 @@
 """`schedcheck check`."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 import click
 
 from schedcheck._analyses.check import check_all
+from schedcheck._base.pool import cores
 from schedcheck._cli import options
 from schedcheck._cli.interrupts import report_on_ctrl_c
 from schedcheck._cli.output import counting, finish
@@ -29,7 +29,7 @@ MOST_PROCESSES = 8
     "--workers",
     "processes",
     type=click.IntRange(1),
-    default=lambda: min(os.cpu_count() or 1, MOST_PROCESSES),
+    default=lambda: min(cores(), MOST_PROCESSES),
     help=f"Processes that try sets of workloads. Default: one a core, up to {MOST_PROCESSES}.",
 )
 @options.budget

@@ -13,6 +13,7 @@ from schedcheck._base.errors import InputError
 from schedcheck._base.pool import cores
 from schedcheck._base.user_code import load
 from schedcheck._cli import options
+from schedcheck._cli.files import note_inputs
 from schedcheck._cli.interrupts import report_on_ctrl_c
 from schedcheck._cli.output import counting, print_json, say
 from schedcheck._cli.saving import save_with_remedies
@@ -167,6 +168,7 @@ def _require_distinct(what: str, named: Sequence[Policy | Property]) -> None:
 
 def _stored(scheduler: Scheduler, folder: Path | None) -> list[Scenario]:
     def scenarios(paths: Sequence[Path]) -> list[Scenario]:
+        note_inputs(paths)
         recordings = (each for path in paths if path.is_file() for each in load_recordings(path))
         return [each.scenario() for each in recordings if each.scheduler is scheduler]
 

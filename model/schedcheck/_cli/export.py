@@ -1,6 +1,6 @@
 """`schedcheck export`."""
 
-from typing import IO
+from pathlib import Path
 
 import click
 from attrs import evolve
@@ -11,6 +11,7 @@ from schedcheck._analyses.remedies import advise
 from schedcheck._base.errors import InputError
 from schedcheck._base.references import reference_to
 from schedcheck._cli import options
+from schedcheck._cli.files import is_input, note_inputs, require_writable
 from schedcheck._findings.counterexample import Counterexample, from_recording
 from schedcheck._findings.facts import UNKNOWN_REFERENCE
 from schedcheck._findings.recording import load_recording
@@ -88,7 +89,7 @@ def _regression_test(found: Counterexample, policy: str | None, own: str | None)
 )
 @click.option(
     "--out",
-    type=click.File("w", encoding="utf-8", lazy=True),
+    type=click.Path(dir_okay=False, allow_dash=True),
     default="-",
     metavar="FILE",
     help="Where to write. Default: standard output.",
@@ -104,7 +105,7 @@ def _regression_test(found: Counterexample, policy: str | None, own: str | None)
 def command(
     file: str,
     form: str,
-    out: IO[str],
+    out: str,
     against: str | None,
     policy: str | None,
     own: str | None,
@@ -113,6 +114,11 @@ def command(
     """Write a counterexample in another form."""
     if against and form != "html":
         raise click.UsageError("--against needs --format html")
+    note_inputs([file])
+    if out != "-" and is_input(Path(out)):
+        raise InputError(f"--out {out} is the input; name another file")
+    if out != "-" and not Path(out).exists():
+        require_writable(Path(out))
     found = _opened(file, name, policy, own)
     checked = property_named(found._scheduler, own) if own else found._property
     other = run_under(found, policy_named(found._scheduler, against)) if against else None
@@ -127,7 +133,10 @@ def command(
     else:
         text = exported(found, checked, form)
     try:
-        out.write(text)
-        out.flush()
-    except click.FileError as error:
-        raise InputError(f"cannot write {error.ui_filename}: {error.message}") from None
+        with click.open_file(out, "w", encoding="utf-8") as written:
+            written.write(text)
+            written.flush()
+    except OSError as error:
+        if out == "-":
+            raise
+        raise InputError(f"cannot write {out}: {error.strerror}") from None

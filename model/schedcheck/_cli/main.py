@@ -1,17 +1,58 @@
 """The `schedcheck` command. Each subcommand is a module, imported only when it is used."""
 
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from schedcheck._base.errors import InputError
+from schedcheck._cli.output import printable
 
 COMMANDS = ("check", "hunt", "compare", "prove", "replay", "export", "minimize", "conform")
 
+# Python and Click end most failures with 1, which here means that something is violated.
+BAD_INPUT, INTERNAL_ERROR, INTERRUPTED, CLOSED_PIPE = 2, 70, 130, 141
 
-class _BadInput(click.ClickException):
-    exit_code = 2
+
+@contextmanager
+def _exit_statuses() -> Iterator[None]:
+    try:
+        yield
+    except click.exceptions.Exit:
+        raise
+    except click.ClickException as error:
+        with suppress(OSError):
+            error.show()
+        _leave(BAD_INPUT)
+    except InputError as error:
+        _leave(BAD_INPUT, f"Error: {printable(str(error))}")
+    except (KeyboardInterrupt, click.Abort):
+        _leave(INTERRUPTED, "Interrupted.")
+    except BrokenPipeError:
+        _leave(CLOSED_PIPE)
+    except OSError as error:
+        place = error.filename or "input or output failed"
+        _leave(BAD_INPUT, printable(f"Error: {place}: {error.strerror or error}"))
+    except (Exception, SystemExit):
+        _leave(INTERNAL_ERROR, f"{traceback.format_exc()}This failure is not a verdict.")
+
+
+def _leave(status: int, message: str = "") -> NoReturn:
+    with suppress(OSError):
+        if message:
+            click.echo(message, err=True)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would try again on its way out, and change the status.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    raise click.exceptions.Exit(status)
 
 
 class _Commands(click.Group):
@@ -21,17 +62,13 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__package__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
-    def invoke(self, ctx: click.Context) -> Any:
-        from schedcheck._cli.output import printable
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _exit_statuses():
+            return super().parse_args(ctx, args)
 
-        try:
+    def invoke(self, ctx: click.Context) -> Any:
+        with _exit_statuses():
             return super().invoke(ctx)
-        except InputError as error:
-            raise _BadInput(printable(str(error))) from None
-        except KeyboardInterrupt:
-            # Click would exit with 1, which here means that something is violated.
-            click.echo("Interrupted.", err=True)
-            ctx.exit(130)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -39,6 +76,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Find preemption loops, starvation and priority inversions in cluster scheduling policies.
 
-    Exit status: 0 all hold or match, 1 something is violated or differs, 2 bad input,
-    3 nothing is violated but something is undecided.
+    Exit status: 0 all hold or match, 1 something is violated or differs, 2 bad input or output
+    that cannot be written, 3 nothing is violated but something is undecided, 70 an internal
+    error, 130 interrupted, 141 the reader of the output has gone.
     """

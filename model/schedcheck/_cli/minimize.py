@@ -7,6 +7,7 @@ import click
 from schedcheck._base.errors import InputError
 from schedcheck._base.text import counted
 from schedcheck._cli import options
+from schedcheck._cli.files import note_inputs
 from schedcheck._cli.interrupts import report_on_ctrl_c
 from schedcheck._cli.output import counting, print_json, say
 from schedcheck._cli.saving import save_with_remedies
@@ -52,6 +53,7 @@ def command(
     breaks a property, and with 0 if it does not.
     """
     limits = Budget.of(seconds=budget)
+    note_inputs([file])
     recording = load_recording(file, name)
     chosen = stored_policy(recording, policy or release)
     if not properties and "property" in recording.data:

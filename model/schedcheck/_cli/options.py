@@ -9,6 +9,7 @@ import yaml
 
 from schedcheck._base.errors import InputError
 from schedcheck._base.user_code import load
+from schedcheck._cli.files import note_inputs, require_writable
 from schedcheck._cli.output import warn
 from schedcheck._k8s.documents import load_documents
 from schedcheck.plugin import Policy, Property, Scenario, Scheduler, scheduler_named
@@ -70,10 +71,24 @@ memory = click.option(
     metavar="MIB",
     help="The memory, for each process, at which what is left is undecided.",
 )
+
+
+def _writable(context: click.Context, option: object, folder: Path) -> Path:
+    """A run that names no folder and finds nothing needs none, so it only gets a warning."""
+    try:
+        require_writable(folder)
+    except InputError as error:
+        if context.get_parameter_source("out") is not click.core.ParameterSource.DEFAULT:
+            raise
+        warn(f"{error}; a finding cannot be saved unless --out names another folder")
+    return folder
+
+
 out = click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     default="counterexamples",
+    callback=_writable,
     show_default=True,
     help="The folder for counterexamples.",
 )
@@ -110,7 +125,9 @@ def read_scenario(
             options[key] = None
         if options[key] is None:
             raise InputError(f"--set {setting}: expected KEY=VALUE")
-    read = scheduler.read(load_documents(paths), options)
+    documents = load_documents(paths)
+    note_inputs({*paths, *(each.source.rpartition(":")[0] for each in documents)})
+    read = scheduler.read(documents, options)
     for warning in read.warnings:
         warn(warning)
     return read.scenario

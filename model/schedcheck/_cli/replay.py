@@ -7,9 +7,9 @@ from tabulate import tabulate
 from schedcheck._cli import options
 from schedcheck._cli.output import print_json, say
 from schedcheck._findings.counterexample import stored_finding, stored_policy, story_of, summary
-from schedcheck._findings.recording import load_recording
-from schedcheck._findings.replay import Replay
-from schedcheck.plugin import Story
+from schedcheck._findings.recording import Recording, load_recording
+from schedcheck._findings.replay import Replay, witnesses_along
+from schedcheck.plugin import Finding, InputError, Model, Property, Story
 
 
 @click.command("replay")
@@ -36,6 +36,8 @@ def command(
         own = chosen.name == (recording.data.get("policy") or recording.release)
         trace = evolve(Replay(model, recording.steps).trace, loop_start=recording.loop_start)
         finding = stored_finding(recording) if own and "property" in recording.data else None
+    if finding and (checked := scheduler.properties.get(finding.property)):
+        finding = _as_shown(finding, checked, model, recording)
     story = story_of(model, trace, finding)
     if as_json:
         print_json(
@@ -58,6 +60,16 @@ def command(
             say(f"Finding: {summary(finding)}")
         say(f"Diverges at {divergence}" if divergence else "Every step is taken as recorded.")
     raise click.exceptions.Exit(1 if divergence else 0)
+
+
+def _as_shown(finding: Finding, checked: Property, model: Model, recording: Recording) -> Finding:
+    """An edited file may claim what its steps do not show, or of the wrong workloads."""
+    run = witnesses_along(model, checked.plan(model), recording.steps, recording.loop_start)
+    faults = [each.fault for each in run]
+    if not faults:
+        raise InputError(f"{recording.source}: its steps do not break {finding.property}")
+    fault = min(faults, key=lambda f: (f.kind != finding.kind, f.subjects != finding.subjects))
+    return evolve(finding, kind=fault.kind, subjects=fault.subjects)
 
 
 def _tell(story: Story) -> None:

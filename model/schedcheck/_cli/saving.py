@@ -4,9 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from schedcheck._analyses.remedies import with_remedies
+from schedcheck._cli.files import is_input
+from schedcheck._cli.output import warn
 from schedcheck._findings.counterexample import Counterexample
 from schedcheck._reports.store import save
 from schedcheck._search.budget import Budget
+
+
+def _spared(path: Path) -> bool:
+    if spared := is_input(path):
+        warn(f"{path} is an input, so it was left as it is; name another folder with --out")
+    return spared
 
 
 def save_with_remedies(findings: Sequence[Counterexample], out: Path, budget: Budget) -> list[Path]:
@@ -16,5 +24,5 @@ def save_with_remedies(findings: Sequence[Counterexample], out: Path, budget: Bu
         for index, found in enumerate(findings):
             ready[index] = with_remedies(found, budget)
     finally:
-        paths = [save(found, out) for found in ready]
+        paths = [save(found, out, spared=_spared) for found in ready]
     return paths

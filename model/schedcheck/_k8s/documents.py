@@ -1,6 +1,7 @@
 """Kubernetes objects from files, folders and standard input."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -74,6 +75,16 @@ def parse_documents(text: str, source: str) -> list[Document]:
     ]
 
 
+def _is_finding(path: Path) -> bool:
+    """Whether schedcheck saved it, as a counterexample or as the manifests beside one."""
+    stored = path.with_suffix(".json")
+    if not (re.fullmatch(r"(.*-)?[0-9a-f]{6}", path.stem) and stored.is_file()):
+        return False
+    with stored.open("rb") as file:
+        start = b"".join(file.read(256).split())
+    return start.startswith(b'{"formatVersion":') and f'"name":"{path.stem}"'.encode() in start
+
+
 def _files(folder: Path, seen: set[Path]) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if path.name.startswith("."):
@@ -82,7 +93,7 @@ def _files(folder: Path, seen: set[Path]) -> Iterator[Path]:
             if path.resolve() not in seen:
                 seen.add(path.resolve())
                 yield from _files(path, seen)
-        elif path.suffix.lower() in SUFFIXES:
+        elif path.suffix.lower() in SUFFIXES and not _is_finding(path):
             yield path
 
 
@@ -116,7 +127,7 @@ def load_documents(paths: Iterable[str | Path]) -> list[Document]:
         try:
             files = list(_files(path, {path.resolve()})) if path.is_dir() else [path]
             if not files:
-                raise InputError(f"{path}: the folder holds no {', '.join(SUFFIXES)} file")
+                raise InputError(f"{path}: the folder holds no {', '.join(SUFFIXES)} file to read")
             for file in files:
                 found = _load(file)
                 if file.resolve() not in loaded:

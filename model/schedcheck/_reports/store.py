@@ -3,7 +3,7 @@
 import fcntl
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,8 +39,12 @@ def _turn(folder: Path) -> Iterator[None]:
         raise InputError(f"cannot write {error.filename2 or folder}: {error.strerror}") from None
 
 
-def _replace(path: Path, text: str) -> None:
-    if not (path.is_file() and path.read_bytes() == text.encode()):
+def _never(path: Path) -> bool:
+    return False
+
+
+def _replace(path: Path, text: str, spared: Callable[[Path], bool] = _never) -> None:
+    if not (path.is_file() and (path.read_bytes() == text.encode() or spared(path))):
         with atomic_save(str(path), part_file=_PART) as file:
             file.write(text.encode())
 
@@ -63,11 +67,11 @@ def is_complete(found_id: str, folder: Path) -> bool:
     )
 
 
-def save(found: Counterexample, folder: Path) -> Path:
+def save(found: Counterexample, folder: Path, *, spared: Callable[[Path], bool] = _never) -> Path:
     """Writes the counterexample's files and the folder's index, and returns the JSON's path.
 
     This searches for nothing. A finding that has not been through `with_remedies` gets a page
-    that says so, and never replaces one that is complete.
+    that says so, and never replaces one that is complete. Nor is a `spared` file replaced.
     """
     facts = describe(found)
     data, path = facts.stored, folder / f"{found.id}.json"
@@ -80,7 +84,7 @@ def save(found: Counterexample, folder: Path) -> Path:
     with _turn(folder):
         if facts.remedies is not None or not is_complete(found.id, folder):
             for suffix, text in texts.items():
-                _replace(path.with_suffix(suffix), text)
+                _replace(path.with_suffix(suffix), text, spared)
         _reindex(folder)
     return path
 

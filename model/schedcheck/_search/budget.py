@@ -1,6 +1,7 @@
 """Limits on a search."""
 
 import time
+from math import inf
 
 from attrs import evolve, field, frozen
 
@@ -36,7 +37,7 @@ class Budget:
         for name, limit in (("states", states), ("seconds", seconds), ("memory", memory)):
             if limit is not None and not limit > 0:
                 raise InputError(f"the limit on {name} must be positive, not {limit}")
-        deadline = None if seconds is None else time.time() + seconds
+        deadline = None if seconds is None or seconds == inf else time.time() + seconds
         return cls(states, deadline, memory, after_ctrl_c=0)
 
     def portion(self, fraction: float) -> "Budget":
