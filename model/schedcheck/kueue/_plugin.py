@@ -8,7 +8,7 @@ from typing import Any
 from attrs import evolve
 
 from schedcheck.kueue._api.spec import Scenario
-from schedcheck.kueue._api.validate import validate
+from schedcheck.kueue._api.validate import validate, validate_amounts
 from schedcheck.kueue._export.pacing import due
 from schedcheck.kueue._manifests.read import read
 from schedcheck.kueue._manifests.write import write
@@ -86,6 +86,8 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Exportable):
 
     def model(self, scenario: Scenario, policy: Policy, *, reduced: bool = True) -> KueueModel:
         validate(scenario)
+        if policy._has_whole_shares(scenario):
+            validate_amounts(scenario, whole_shares=True)
         return KueueModel(scenario, policy, Reduction.ALL if reduced else Reduction.NONE)
 
     def replaying(self, scenario: Scenario, policy: Policy) -> KueueModel:

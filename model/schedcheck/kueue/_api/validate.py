@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
+from schedcheck.kueue._api.overflow import overflows
 from schedcheck.kueue._api.spec import (
     FINAL_SHARE,
     INITIAL_SHARE,
@@ -249,7 +250,17 @@ def _workload(workload: Workload, queues: Mapping[str, ClusterQueue]) -> None:
 
 
 def validate(scenario: Scenario) -> None:
-    """Raises `InputError` for a scenario that no cluster could be in."""
+    """Raises `InputError` for a scenario that no cluster could be in, or whose amounts overflow."""
+    validate_rules(scenario)
+    validate_amounts(scenario)
+
+
+def validate_amounts(scenario: Scenario, *, whole_shares: bool = False) -> None:
+    if overflow := next(overflows(scenario, whole_shares=whole_shares), None):
+        raise Invalid(*overflow)
+
+
+def validate_rules(scenario: Scenario) -> None:
     fault = partial(Invalid, "Scenario", "")
     if not scenario.queues:
         raise fault("queues", "needs at least one ClusterQueue")

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
+from schedcheck.kueue._api.overflow import overflows
 from schedcheck.kueue._api.spec import ClusterQueue, Cohort, PodSet, Scenario, Workload
-from schedcheck.kueue._api.validate import validate
+from schedcheck.kueue._api.validate import validate, validate_amounts, validate_rules
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._scheduler.policy import Policy
@@ -57,14 +58,17 @@ class KueueShape:
             if each.name not in self.pinned
         ]
         # If even the most lenient values are invalid, there is nothing to prove anything of.
-        most = 2**62 if highest is None else highest
+        most = 2**63 if highest is None else highest
         lenient = self.filled(
             [
                 0 if each.ordinal else lowest if each.name.startswith("lendingLimit") else most
                 for each in self.parameters
             ]
         )
-        validate(lenient)
+        validate_rules(lenient)
+        validate_amounts(self.filled([0 if each.ordinal else lowest for each in self.parameters]))
+        largest = self.filled([0 if each.ordinal else most for each in self.parameters])
+        self._may_overflow = any(overflows(largest, whole_shares=bool(scenario.fair_sharing)))
         # Kueue rounds a request up, so a pinned one may have changed.
         self.pinned = {n.name: n.value for n in _numbers(lenient) if n.name in self.pinned}
 
@@ -130,7 +134,11 @@ class KueueShape:
     @property
     def assumptions(self) -> tuple[str, ...]:
         aged = ("the pending workloads may be submitted in any order",) * self._aged
-        return ("no workload holds quota at the start",) * self._held + aged
+        assumed = {
+            "no workload holds quota at the start": self._held,
+            "no sum of amounts overflows Kueue's 64 bits": self._may_overflow,
+        }
+        return tuple(text for text, applies in assumed.items() if applies) + aged
 
 
 def _numbers(scenario: Scenario) -> list[_Number]:

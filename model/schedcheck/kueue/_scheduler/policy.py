@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 from schedcheck.kueue._api.spec import ClusterQueue, Scenario
 from schedcheck.kueue._scheduler.attempt import Attempt, Victims
 from schedcheck.kueue._scheduler.cache import Usage
-from schedcheck.kueue._scheduler.fair_sharing import Share
+from schedcheck.kueue._scheduler.fair_sharing import Share, precise_share
 from schedcheck.kueue._scheduler.flavor_assigner import GranularMode
 from schedcheck.kueue._scheduler.layout import Demand
 from schedcheck.kueue._scheduler.pieces import STANDARD, Criteria, sticky_first
@@ -122,6 +122,10 @@ class Policy:
     @property
     def _is_sticky(self) -> bool:
         return self._base.queue_order is sticky_first
+
+    def _has_whole_shares(self, scenario: Scenario) -> bool:
+        """Whether shares are worked out in 64-bit whole numbers, and not in floating point."""
+        return bool(scenario.fair_sharing) and self._mechanics.share is not precise_share
 
     def _replaces(self, *pieces: str) -> bool:
         """Whether any of these is not the release's."""

@@ -8,6 +8,7 @@ from math import ceil
 
 from attrs import evolve, frozen
 
+from schedcheck.kueue._api.overflow import most_of
 from schedcheck.kueue._api.spec import (
     HOSTNAME,
     ClusterQueue,
@@ -23,9 +24,11 @@ from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.layout import Option
 from schedcheck.kueue._scheduler.policy import Policy
-from schedcheck.plugin import Amount, parse_quantity
+from schedcheck.plugin import Amount, InputError, parse_quantity
 
 MOST_RESOURCES = 3
+# All the workloads of a generated scenario ask for fewer reaches than this.
+MOST_REACHES = 10
 _INT32 = 2**31
 
 
@@ -115,8 +118,21 @@ class Menu:
                     evolve(offer, pinned=bool(earlier))
                 )
                 earlier.append(offer.flavors)
+        self._drop_what_overflows(MOST_REACHES * (1000 if policy._has_whole_shares(tree) else 1))
         self.resources = self._contended() if reduced else list(self.offers)
         self.priorities = cache(self._priorities)
+
+    def _drop_what_overflows(self, factor: int) -> None:
+        """A quota that stands for "unlimited" is too large to size workloads by."""
+        for resource, offers in list(self.offers.items()):
+            largest = max(offers, key=lambda offer: offer.reach)
+            if largest.reach * factor > most_of(resource):
+                del self.offers[resource]
+                if not self.offers:
+                    raise InputError(
+                        f"ClusterQueue {largest.queue}: workloads that contend for so much "
+                        f"{resource} would overflow Kueue's 64 bits, which is not modelled"
+                    )
 
     def _trials(self) -> Iterator[tuple[str, PodSet]]:
         defined = {flavor.name: flavor for flavor in self.tree.flavors}
