@@ -3,6 +3,7 @@
 import itertools
 import logging
 import random
+import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
@@ -138,7 +139,6 @@ def chatty(head):
         Settings().offers,
         lambda head: _weight(head) >= 0,
         lambda head: BONUS[head.name] >= 0,
-        lambda head: (w for w in head.peers),
         partial(lambda floor, head: head.priority >= floor, 0),
         bool,
     ],
@@ -158,6 +158,12 @@ def assigns(head):
         ({"offers": assigns}, "offers raised AttributeError"),
         ({"offers": lambda a, b: True}, "offers raised TypeError"),
         ({"offers": lambda head: head.snapshot.usage("z")}, "no ClusterQueue z, only a, b, c"),
+        ({"offers": lambda head: None}, "offers must give True or False, not None; is a `return`"),
+        ({"offers": lambda head: (w for w in head.peers)}, "not a generator; is all"),
+        ({"offers": lambda head: head.priority}, "not a number"),
+        ({"offers": lambda head: sys.exit(0)}, r"offers raised SystemExit: 0 \(test_guards.py"),
+        ({"offers": lambda head: head.request("cpus") < 9}, r"'cpus', only cpu \(test_guards.py"),
+        ({"offers": lambda head: head.snapshot.nominal("a", "gpu") < 9}, "no resource 'gpu'"),
         ({"offers": True}, "offers must be a function"),
         ({"order": bool}, "there is no piece order; use one of queue_order"),
         ({"memory": []}, "must be immutable"),

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from attrs import evolve, field, frozen
 
-from schedcheck._base.errors import InputError
+from schedcheck._base.errors import InputError, NotApplicable
 from schedcheck._base.text import counted
 from schedcheck._findings.counterexample import Counterexample
 from schedcheck._findings.examine import Examiner, Signature
@@ -130,6 +130,8 @@ class _Trials:
             try:
                 self._budget.spent()
                 return self._tried(adjustments)
+            except NotApplicable:
+                return None
             except _OutOfTimeError:
                 self.cut_short = True
         self.unsettled += 1
@@ -193,7 +195,7 @@ def advise(
         wanted = len(settings) < MOST_SUGGESTED and each.setting not in settings
         if (wanted or each.gate) and (remedy := trials.remedy([each])):
             (partial if remedy.others else whole).append(remedy)
-    remarks = []
+    remarks, stop = [], (trials.cut_short and budget.stopped_by()) or ""
     if not whole:
         unsettled = trials.unsettled
         for pair in _pairs(singles):
@@ -205,6 +207,8 @@ def advise(
             remarks.append(
                 f"No change of one or two settings or modelled gates {what}."
                 if not trials.unsettled
+                else f"No change was found that {what}; {stop} with {trials.unsettled} untried."
+                if stop
                 else f"No change of one setting or modelled gate {what}; some pairs are undecided."
                 if not unsettled
                 else f"No change was found that {what}; a budget left {unsettled} undecided."

@@ -2,12 +2,12 @@
 
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from schedcheck._base.errors import InputError, PolicyError, Unmodelled
+from schedcheck._base.errors import InputError, NotApplicable, PolicyError, Unmodelled
 from schedcheck._base.purity import outside_state
 
 
@@ -15,7 +15,7 @@ def checked(function: Callable[..., Any], label: str, *, truth: bool = True) -> 
     """`function`, but an exception or a sign of impurity becomes an error that names it.
 
     Every call is made twice, and the variables that the function reaches outside itself must not
-    change. With `truth`, only the result's truth counts.
+    change. With `truth`, the result must be True or False.
     """
     outside = outside_state(function)
 
@@ -25,12 +25,14 @@ def checked(function: Callable[..., Any], label: str, *, truth: bool = True) -> 
             first = function(*args)
             after = outside() if outside else before
             second = function(*args)
-            if truth:
-                first, second = bool(first), bool(second)
+        except NotApplicable as error:
+            raise NotApplicable(f"{label}: {error}{_where(error)}") from error
         except (InputError, Unmodelled):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise PolicyError(f"{label} raised {_described(error)}") from error
+        if truth and not isinstance(first, bool):
+            raise PolicyError(f"{label} must give True or False, not {_slip(first)}")
         if before != after:
             changed = ", ".join(name for name in before if before[name] != after[name])
             flaw = f"it changed a variable outside itself ({changed})"
@@ -43,13 +45,24 @@ def checked(function: Callable[..., Any], label: str, *, truth: bool = True) -> 
     return call
 
 
+def _slip(result: object) -> str:
+    if result is None:
+        return "None; is a `return` missing?"
+    if isinstance(result, Iterable) and not isinstance(result, str):
+        return f"a {type(result).__name__}; is all(), any() or bool() missing?"
+    return "a string" if isinstance(result, str) else "a number or other object"
+
+
 def _described(error: BaseException) -> str:
-    """The error, and the last line outside this package and Python's own that led to it."""
-    ours = str(Path(__file__).parent), str(Path(traceback.__file__).parent), "<frozen"
+    return f"{type(error).__name__}: {error}{_where(error)}"
+
+
+def _where(error: BaseException) -> str:
+    """The last line outside this package and Python's own that led to the error."""
+    ours = f"{Path(__file__).parents[1]}/", str(Path(traceback.__file__).parent), "<frozen"
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if not frame.filename.startswith(ours)]
-    where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
-    return f"{type(error).__name__}: {error}{where}"
+    return f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
 
 
 def load(reference: str, what: str) -> Any:
@@ -63,5 +76,5 @@ def load(reference: str, what: str) -> Any:
         return resolve_name(f"{module.removesuffix('.py').replace('/', '.')}:{name}")
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"{what} {reference}: {_described(error)}") from error

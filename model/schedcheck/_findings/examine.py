@@ -21,13 +21,17 @@ EXPLORING = 0.6
 
 @frozen
 class Examination:
-    """`witnesses` has the shortest of each signature, in the states of `model`."""
+    """`witnesses` has the shortest of each signature, in the states of `model`.
+
+    `variants` has them all, which may differ in their subjects or in their loops.
+    """
 
     model: Model
     plan: Plan
     graph: Graph[Any, Any]
     witnesses: dict[Signature, Witness[Any, Any]]
     gap: str | None
+    variants: dict[Signature, list[Witness[Any, Any]]]
 
     @property
     def vacuous(self) -> str | None:
@@ -65,10 +69,11 @@ class Examiner:
             if plan.system is model:
                 self._graphs[reduced] = graph
         unexplored = graph.gap
-        witnesses: dict[Signature, Witness[Any, Any]] = {}
+        variants: dict[Signature, list[Witness[Any, Any]]] = {}
         for each in find(graph, plan.goals, budget):
             witness = unmonitored(plan, each)
-            witnesses.setdefault(signature_of(checked, model, witness), witness)
+            variants.setdefault(signature_of(checked, model, witness), []).append(witness)
+        witnesses = {signature: each[0] for signature, each in variants.items()}
         # Running out of time on one property leaves the graph whole for the next.
         gap, graph.gap = graph.gap, unexplored
-        return Examination(model, plan, graph, witnesses, gap)
+        return Examination(model, plan, graph, witnesses, gap, variants)

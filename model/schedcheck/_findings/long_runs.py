@@ -1,11 +1,12 @@
 """From one long recorded run to small counterexamples."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from schedcheck._base.errors import InputError, Unmodelled
+from schedcheck._base.errors import InputError, NotApplicable, Unmodelled
 from schedcheck._findings.counterexample import Counterexample
-from schedcheck._findings.minimise import minimise
+from schedcheck._findings.minimise import is_same_harm, minimise
 from schedcheck._findings.narrowed import witness_among
 from schedcheck._findings.recording import Recording
 from schedcheck._findings.replay import Replay, witnesses_along
@@ -70,8 +71,12 @@ def _on_similar_run(violation: Violation, scenario: Scenario, budget: Budget) ->
         return [(m, s) for m, s in plan.system.moves(state) if m.fair or (state, m.event) in taken]
 
     signature = signature_of(checked, known, witness)
-    found = witness_among(moves, model, checked, plan, signature, budget.capped(STATES_NEAR_A_RUN))
-    return Violation(model, checked, found) if found else None
+    near = budget.capped(STATES_NEAR_A_RUN)
+    with suppress(NotApplicable):
+        found = witness_among(moves, model, checked, plan, signature, near)
+        if found and is_same_harm(checked, (known, witness), (model, found)):
+            return Violation(model, checked, found)
+    return None
 
 
 def shrink_run(violation: Violation, budget: Budget, *, keep_configuration: bool) -> Counterexample:

@@ -1,9 +1,10 @@
 """From any witness to the smallest counterexample of the same kind and cause."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
-from schedcheck._base.errors import InputError, PolicyError
+from schedcheck._base.errors import InputError, NotApplicable, PolicyError
 from schedcheck._findings.counterexample import Counterexample, confirmed
 from schedcheck._findings.examine import Examiner
 from schedcheck._search.budget import UNLIMITED, Budget
@@ -17,6 +18,19 @@ STATES_PER_CANDIDATE = 30_000
 Evidence = tuple[Model, Witness[Any, Any]]
 
 
+def is_same_harm(checked: Property, original: Evidence, shrunk: Evidence) -> bool:
+    """Whether it befalls the same first subject, involves nobody new, and keeps the traits.
+
+    Otherwise smaller numbers could make a victim of a workload that was none in the input.
+    """
+    before, after = original[1].fault.subjects, shrunk[1].fault.subjects
+    return (
+        before[:1] == after[:1]
+        and set(after) <= set(before)
+        and checked.traits(*original) <= checked.traits(*shrunk)
+    )
+
+
 def minimise(
     model: Model,
     checked: Property,
@@ -26,24 +40,43 @@ def minimise(
     keep_configuration: bool = False,
     rename: bool = False,
 ) -> Counterexample:
-    """With `keep_configuration` only the workloads shrink; with `rename` names become plain."""
+    """With `keep_configuration` only the workloads shrink.
+
+    `rename` is for a random scenario: names become plain, and any harm of this cause will do.
+    """
     scheduler, policy = scheduler_named(model.policy.system), model.policy
     signature = signature_of(checked, model, witness)
     undecided: set[Scenario] = set()
 
-    def shows(scenario: Scenario, *, shortest: bool = False) -> Evidence | None:
+    def variants(scenario: Scenario, *, shortest: bool = False) -> tuple[list[Evidence], bool]:
+        """The violations of this kind and cause, and whether the search was whole."""
         try:
             examiner = Examiner(scenario, policy, shortest=shortest)
             found = examiner.examine(checked, budget.capped(STATES_PER_CANDIDATE))
-        except PolicyError:
-            raise
-        except InputError:
-            return None
-        if signature in found.witnesses:
-            return found.model, found.witnesses[signature]
-        if found.graph.expanded < len(found.graph.states):
+        except InputError as error:
+            if isinstance(error, PolicyError) and not isinstance(error, NotApplicable):
+                raise
+            return [], True
+        each = [(found.model, each) for each in found.variants.get(signature, ())]
+        return each, found.graph.expanded == len(found.graph.states)
+
+    original = model, witness
+
+    @cache
+    def others_in_input() -> list[Evidence]:
+        return variants(original[0].scenario)[0]
+
+    def was_in_input(evidence: Evidence) -> bool:
+        return is_same_harm(checked, original, evidence) or any(
+            is_same_harm(checked, each, evidence) for each in others_in_input()
+        )
+
+    def shows(scenario: Scenario, *, shortest: bool = False) -> Evidence | None:
+        candidates, whole = variants(scenario, shortest=shortest)
+        found = next((each for each in candidates if rename or was_in_input(each)), None)
+        if not (found or whole):
             undecided.add(scenario)
-        return None
+        return found
 
     def simpler(scenario: Scenario) -> Iterable[Scenario]:
         return scheduler.simpler(scenario, keep_configuration=keep_configuration)

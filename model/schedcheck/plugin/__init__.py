@@ -4,7 +4,7 @@ Subclass `Scheduler`, and register an instance in the entry-point group `schedch
 `schedcheck.plugin.k8s` reads Kubernetes manifests, and `schedcheck.plugin.testing` checks a plugin.
 """
 
-from schedcheck._base.errors import InputError, PolicyError, Unmodelled
+from schedcheck._base.errors import InputError, NotApplicable, PolicyError, Unmodelled
 from schedcheck._base.heap import heap_push, heap_remove
 from schedcheck._base.quantity import Amount, format_quantity, parse_quantity, round_up
 from schedcheck._base.text import counted, one_line
@@ -57,6 +57,7 @@ __all__ = [
     "Monitored",
     "Move",
     "Moves",
+    "NotApplicable",
     "Parameter",
     "Pins",
     "Plan",

@@ -40,6 +40,10 @@ def _stated_cause(model: Any, witness: Witness[Any, Any]) -> str:
     return witness.fault.cause
 
 
+def _no_traits(model: Any, witness: Witness[Any, Any]) -> frozenset[str]:
+    return frozenset()
+
+
 def _causes(causes: Iterable[Cause]) -> tuple[Cause, ...]:
     return tuple(causes)
 
@@ -50,9 +54,10 @@ class Property:
 
     `plan(model)` says how to look for violations. `cause(model, witness)` gives the code of one
     of `causes`; by default it is the code that the fault carries. Findings are grouped by kind and
-    cause, and shrinking keeps both. A property that is not `reducible` may read anything, so it
-    is checked on a model without reductions. A finding with the same code as one of a property
-    that this `overlaps` is the same harm, and is told once.
+    cause. Shrinking keeps both, the first subject, and all that `traits(model, witness)` names.
+    A property that is not `reducible` may read anything, so it is checked without reductions.
+    A finding with the same code as one of a property that this `overlaps` is the same harm, and is
+    told once.
     """
 
     name: str
@@ -63,6 +68,9 @@ class Property:
     reducible: bool = True
     causes: tuple[Cause, ...] = field(default=(), converter=_causes, kw_only=True)
     overlaps: tuple[str, ...] = field(default=(), kw_only=True)
+    traits: Callable[[Any, Witness[Any, Any]], frozenset[str]] = field(
+        default=_no_traits, kw_only=True
+    )
     _made_in: str = field(init=False, factory=running_module, eq=False, repr=False)
 
 

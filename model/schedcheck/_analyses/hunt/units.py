@@ -5,13 +5,15 @@ Each depends on its arguments alone.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from random import Random
 from typing import Any
 
 from attrs import Factory, define, evolve, fields, frozen
 
+from schedcheck._base.errors import NotApplicable
 from schedcheck._findings.counterexample import Counterexample
-from schedcheck._findings.examine import Examiner
+from schedcheck._findings.examine import Examination, Examiner
 from schedcheck._findings.minimise import minimise
 from schedcheck._findings.replay import unmonitored
 from schedcheck._search.budget import Budget
@@ -24,6 +26,9 @@ from schedcheck.plugin._property import signature_of
 SCENARIOS_PER_UNIT = 50
 # The most states that one scenario may take by default, for each method.
 STATES = {"search": 5000, "walk": 150}
+# So many draws in a row may lack a resource or a queue that a user's function names.
+MOST_REDRAWS = 100
+STATES_PER_TRIAL = 10
 GRADES = ("inescapable", "escapable")
 
 Mechanism = tuple[str, str]
@@ -116,13 +121,28 @@ def _model_steps(graph: Graph[Any, Any]) -> Iterator[tuple[Any, Any, Any]]:
         yield (before[0], move, after[0]) if monitored else (before, move, after)
 
 
+def _draw_and_examine(settings: Settings, random: Random, budget: Budget) -> Examination:
+    """The search of the first scenario drawn that the user's functions apply to."""
+
+    def examined() -> Examination:
+        scenario = settings.scheduler.draw(random, settings.policy, settings.checked.name)
+        if not settings.checked.reducible:
+            # A property is asked only once the states are known, and most tell at the first.
+            Examiner(scenario, settings.policy).examine(settings.checked, Budget(STATES_PER_TRIAL))
+        return Examiner(scenario, settings.policy).examine(settings.checked, budget)
+
+    for _ in range(MOST_REDRAWS):
+        with suppress(NotApplicable):
+            return examined()
+    return examined()
+
+
 def search_unit(settings: Settings, unit: int, count: int, budget: Budget) -> UnitResult:
     """Draws `count` scenarios and searches every order of events in each."""
-    result, checked = UnitResult(), settings.checked
+    result = UnitResult()
     for number in range(count):
         random = Random(f"{settings.seed}/{unit}/{number}")
-        scenario = settings.scheduler.draw(random, settings.policy, checked.name)
-        found = Examiner(scenario, settings.policy).examine(checked, budget.capped(settings.states))
+        found = _draw_and_examine(settings, random, budget.capped(settings.states))
         causes = [(cause, witness) for (_, cause), witness in found.witnesses.items()]
         result.add(settings, found.model, found.graph, found.plan.relevant, causes)
         result.counts.unfinished += found.gap is not None

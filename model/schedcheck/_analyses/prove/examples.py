@@ -31,11 +31,15 @@ LOWERING = 0.4
 
 @frozen
 class Example:
-    """`condition` is None if it could not be worked out, and empty if any numbers will do."""
+    """`condition` is None if it could not be worked out, and empty if any numbers will do.
+
+    `stopped_by` is what ended that work, if it was not the budget.
+    """
 
     counterexample: Counterexample
     numbers: dict[str, int]
     condition: list[str] | None
+    stopped_by: str | None = None
 
     def __str__(self) -> str:
         found = self.counterexample.id
@@ -43,7 +47,8 @@ class Example:
         if not numbers:
             return f"{found} has the pinned numbers."
         if self.condition is None:
-            return f"{found} has {numbers}; its condition could not be worked out in the budget."
+            why = f", as {self.stopped_by}" if self.stopped_by else " in the budget"
+            return f"{found} has {numbers}; its condition could not be worked out{why}."
         when = f"whenever {' and '.join(self.condition)}" if self.condition else "for any numbers"
         return f"{found} happens {when}; for example {numbers}."
 
@@ -84,7 +89,8 @@ class Examples:
         # The numbers are small, but the shape is kept whole, so it may not be minimal.
         found = confirmed(examination.model, self._checked, witness, minimal=False)
         names = [each.name for each in self._parameters]
-        return Example(found, dict(zip(names, point, strict=True)), self._condition(found, point))
+        numbers, when = dict(zip(names, point, strict=True)), self._condition(found, point)
+        return Example(found, numbers, when, self._budget.stopped_by())
 
     def _plainest(self, signature: Signature, point: Point) -> tuple[Point, Examination]:
         """Lowers the numbers while the violation stays.

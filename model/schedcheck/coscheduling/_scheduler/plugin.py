@@ -11,6 +11,7 @@ from schedcheck.coscheduling._scheduler.state import (
     UNSCHEDULABLE,
     WAITING,
 )
+from schedcheck.plugin import PolicyError
 
 
 class Plugin(Queue):
@@ -107,6 +108,10 @@ class Plugin(Queue):
         A refusal that is still running is not extended.
         """
         seconds = self.policy.denies(self._gang(group), setback, self.setting.scenario.timers)
+        if not isinstance(seconds, int | float):
+            raise PolicyError(
+                f"policy {self.policy.name}: denies must give seconds, not {seconds!r}"
+            )
         if seconds and not self._is_cached(self.denied, group):
             self.denied[group] = milliseconds(seconds)
             self.note("denied", group, seconds)

@@ -29,7 +29,17 @@ from schedcheck.kueue._properties.mutual import mutual_preemption
 from schedcheck.kueue._properties.promises import PROMISES
 from schedcheck.kueue._scheduler.state import Holding, State, Step
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only, set_of
-from schedcheck.plugin import BadCycle, BadState, BadStep, Cycle, Fault, Goal, Plan, Property
+from schedcheck.plugin import (
+    BadCycle,
+    BadState,
+    BadStep,
+    Cycle,
+    Fault,
+    Goal,
+    Plan,
+    Property,
+    Witness,
+)
 
 
 def _preemption_loop(model: KueueModel) -> Plan:
@@ -70,6 +80,16 @@ def _starvation(model: KueueModel) -> Plan:
     goals: list[Goal[State, Step]] = [BadState(forgotten, at_rest=True)]
     goals += [goal for w in range(len(layout.workloads)) for goal in endless_waits(w)]
     return Plan(model, goals, lambda state, _: bool(state.pending), "nothing is ever pending")
+
+
+def _starvation_traits(model: KueueModel, witness: Witness[State, Step]) -> frozenset[str]:
+    """A wait beside free quota has the same cause as losing a race for it, but is another bug."""
+    trace, names = witness.trace, [each.name for each in model.scenario.workloads]
+    w = names.index(witness.fault.subjects[0])
+    loop = () if trace.loop_start is None else trace.states[trace.loop_start :]
+    turns_over = any(step.verb == "finish" for step in trace.moves[trace.loop_start or 0 :])
+    always = loop and turns_over and all(model.decisions.could_proceed(s, w) for s in loop)
+    return frozenset({"could always proceed"} if always else ())
 
 
 def _winners(step: Step) -> WorkloadSet:
@@ -185,6 +205,7 @@ PROPERTIES = {
             "No workload stays pending for ever although it could proceed again and again.",
             _starvation,
             starvation_cause,
+            traits=_starvation_traits,
             causes=(*causes.PASSED_OVER, *causes.LEFT_INADMISSIBLE),
         ),
         Property(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from schedcheck.kueue._scheduler import pieces
 from schedcheck.kueue._scheduler.attempt import Attempt, Holder
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.flavor_assigner import Assignment, Mode, get_assignment
@@ -24,7 +25,7 @@ class Cluster:
     def __init__(self, layout: Layout, policy: Policy, gates: frozenset[str]) -> None:
         self.layout, self.gates = layout, gates
         self.policy, self.mechanics = guarded(policy), policy._mechanics
-        self.viewpoint = Viewpoint(layout, gates, self.could_proceed)
+        self.viewpoint = Viewpoint(layout, gates, self.could_proceed, self.marks_preemptor)
         # The same cluster with the release's own choice of victims.
         self.by_release = self
         if policy._replaces("may_preempt", "victim_order"):
@@ -85,6 +86,15 @@ class Cluster:
         """Whether, as a head, `w` would fit or find victims by the release's own rules."""
         return self.layout.active[self.layout.queue_of[w]] and any(
             each.mode > Mode.NO_CANDIDATES for each in self.by_release.assignments(state, w)
+        )
+
+    def marks_preemptor(self, w: int) -> bool:
+        """Kueue keeps the mark only where it reads it, but a user's piece may read it anywhere."""
+        best_effort = self.layout.settings(w).queueing_strategy == "BestEffortFIFO"
+        return (
+            (best_effort and self.policy.queue_order is pieces.sticky_first)
+            or "PrioritizePreemptorWorkloads" in self.gates
+            or not self.policy._is_standard()
         )
 
     def equivalents(self, w: int) -> WorkloadSet:

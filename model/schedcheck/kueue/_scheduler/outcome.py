@@ -6,7 +6,7 @@ Kueue: `admit`, `IssuePreemptions` and `requeueAndUpdate`.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from schedcheck.kueue._scheduler import pieces, queue
+from schedcheck.kueue._scheduler import queue
 from schedcheck.kueue._scheduler.attempt import WHILE_BORROWING
 from schedcheck.kueue._scheduler.cluster import Cluster
 from schedcheck.kueue._scheduler.scheduler import EntryResult, EntryStatus
@@ -69,7 +69,7 @@ def outcome_of(
     )
     inadmissible = set_of(each.workload for each in entries if _is_inadmissible(cluster, each))
     hashes = "SchedulingEquivalenceHashing" in cluster.gates
-    preemptors = set_of(e.workload for e in preempting if _marks_preemptor(cluster, e.workload))
+    preemptors = set_of(e.workload for e in preempting if cluster.marks_preemptor(e.workload))
     return Outcome(
         step=step,
         holding=after.evicted(victims),
@@ -122,16 +122,6 @@ def _is_inadmissible(cluster: Cluster, entry: EntryResult) -> bool:
         entry.status is EntryStatus.BLOCKED
         and not entry.assignment.next_flavors
         and cluster.layout.settings(entry.workload).queueing_strategy == "BestEffortFIFO"
-    )
-
-
-def _marks_preemptor(cluster: Cluster, w: int) -> bool:
-    """Kueue keeps the mark only where it reads it, but a user's piece may read it anywhere."""
-    best_effort = cluster.layout.settings(w).queueing_strategy == "BestEffortFIFO"
-    return (
-        (best_effort and cluster.policy.queue_order is pieces.sticky_first)
-        or "PrioritizePreemptorWorkloads" in cluster.gates
-        or not cluster.policy._is_standard()
     )
 
 

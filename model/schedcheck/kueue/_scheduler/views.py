@@ -1,6 +1,7 @@
 """Read-only views of a state, for the functions of a policy or of a user's property."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from attrs import frozen
@@ -10,7 +11,7 @@ from schedcheck.kueue._scheduler.fair_sharing import Share
 from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.kueue._scheduler.state import State
 from schedcheck.kueue._scheduler.timestamps import rank_of
-from schedcheck.plugin import Amount
+from schedcheck.plugin import Amount, NotApplicable
 
 
 @frozen
@@ -20,6 +21,20 @@ class Viewpoint:
     layout: Layout
     gates: frozenset[str]
     could_proceed: Callable[[State, int], bool]
+    marks_preemptor: Callable[[int], bool]
+
+    @cached_property
+    def _resources(self) -> set[str]:
+        scenario = self.layout.scenario
+        quotas = (quota for node in self.layout.nodes for quota in node.quotas)
+        asked = (r for w in scenario.workloads for each in w.pod_sets for r, _ in each.requests)
+        return {*(quota.resource for quota in quotas), *asked}
+
+    def require_resource(self, resource: str) -> None:
+        """A misspelt resource would count as 0, and most claims are true of that."""
+        if resource != "pods" and resource not in self._resources:
+            known = ", ".join(sorted(self._resources))
+            raise NotApplicable(f"there is no resource {resource!r}, only {known}")
 
 
 class Snapshot:
@@ -61,18 +76,20 @@ class Snapshot:
 
     def usage(self, queue: ClusterQueue | str, resource: str = "cpu") -> Amount:
         """What the queue's workloads hold of a resource, in all flavors."""
+        self._viewpoint.require_resource(resource)
         holders = self._viewpoint.layout.in_queue[self._number(queue)] & self._state.holding.held
         return sum(WorkloadInfo(self, w).request(resource) for w in holders)
 
     def nominal(self, queue: ClusterQueue | str, resource: str = "cpu") -> Amount:
         """The queue's nominal quota of a resource, in all flavors."""
+        self._viewpoint.require_resource(resource)
         quotas = self.queues[self._number(queue)].quotas
         return sum(quota.nominal for quota in quotas if quota.resource == resource)
 
     def _number(self, queue: ClusterQueue | str) -> int:
         names = [each.name for each in self.queues]
         if (name := queue if isinstance(queue, str) else queue.name) not in names:
-            raise KeyError(f"there is no ClusterQueue {name}, only {', '.join(names)}")
+            raise NotApplicable(f"there is no ClusterQueue {name}, only {', '.join(names)}")
         return names.index(name)
 
 
@@ -141,8 +158,22 @@ class WorkloadInfo:
 
     @property
     def preemptor(self) -> bool:
-        """Whether it is the latest of its queue to have preempted, and has no quota yet."""
+        """Whether it is the latest of its queue to have preempted, and has no quota yet.
+
+        Where Kueue keeps no such mark, only a policy with a piece of its own has one to read.
+        """
+        if not self._snapshot._viewpoint.marks_preemptor(self._index) and self._may_be_preemptor():
+            raise NotApplicable(
+                f"this release does not mark the preemptor of ClusterQueue {self.queue.name}; "
+                "to have it marked, check under release.derive('marked', wakes=lambda w: True)"
+            )
         return self._index in self._snapshot._state.queues.preemptors
+
+    def _may_be_preemptor(self) -> bool:
+        queue = self.queue
+        return self.pending and {queue.within_cluster_queue, queue.reclaim_within_cohort} != {
+            "Never"
+        }
 
     @property
     def could_proceed(self) -> bool:
@@ -175,6 +206,7 @@ class WorkloadInfo:
 
     def request(self, resource: str = "cpu") -> Amount:
         """What all its pods together ask of a resource."""
+        self._snapshot._viewpoint.require_resource(resource)
         pod_sets = self._layout.workloads[self._index].pod_sets
         if resource == "pods":
             return sum(pod_set.count for pod_set in pod_sets)
