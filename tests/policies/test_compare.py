@@ -135,7 +135,7 @@ def test_a_spent_budget_is_neither_a_fix_nor_a_regression():
             Comparer(policies, loop).on_manifests(scenario, budget),
         ):
             assert cells[1].changes == {"undecided": 1}
-            assert cells[1].doubtful == (policies[0] is slow)
+            assert cells[policies.index(slow)].doubtful
 
 
 def test_a_baseline_that_cannot_rule_out_a_regression_exits_3(run):

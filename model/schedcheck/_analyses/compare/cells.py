@@ -38,7 +38,7 @@ class Item:
 
 @frozen
 class Cell:
-    """`changes` counts scenarios. It is `doubtful` if a regression could not be ruled out."""
+    """`changes` counts scenarios. It is `doubtful` if a search that it rests on did not finish."""
 
     result: Result
     changes: Mapping[Change, int]
@@ -68,6 +68,8 @@ class Outcome:
     states: int = 0
     vacuous: str | None = None
     modelled: bool = True
+    # Why a user's function does not apply to the scenario.
+    inapplicable: str | None = None
 
 
 @define
@@ -88,6 +90,7 @@ class Tally:
     searched: Counter[bool] = Factory(Counter)
     unfinished: Counter[bool] = Factory(Counter)
     unmodelled: int = 0
+    inapplicable: list[str] = Factory(list)
     states: int = 0
     why_vacuous: set[str | None] = Factory(set)
     assumptions: dict[str, None] = Factory(dict)

@@ -11,7 +11,7 @@ from random import Random
 
 from attrs import evolve, frozen
 
-from schedcheck._analyses.check import check_all
+from schedcheck._analyses.check import results_of, summaries_of
 from schedcheck._analyses.compare.cells import (
     CHANGE_OF,
     CHANGES,
@@ -22,12 +22,14 @@ from schedcheck._analyses.compare.cells import (
     Tally,
     Unshrunk,
 )
+from schedcheck._analyses.compare.outcomes import in_case, in_part_of, searched
 from schedcheck._analyses.driver import Driver, until_spent
-from schedcheck._analyses.result import Result, Verdict
+from schedcheck._analyses.result import Result
 from schedcheck._analyses.search import Search
+from schedcheck._analyses.survey import Summary
 from schedcheck._base.errors import InputError, PolicyError
 from schedcheck._base.pool import Lost
-from schedcheck._base.text import counted
+from schedcheck._base.text import counted, part_of
 from schedcheck._findings.counterexample import Counterexample, confirmed
 from schedcheck._findings.examine import Examiner
 from schedcheck._findings.minimise import minimise
@@ -75,22 +77,61 @@ class Comparer:
         for index, policy in enumerate(self._policies):
             share = checking.portion(1 / (len(self._policies) - index))
             columns.append(self._checked(scenario, policy, share))
-        if all(column[0].details.get("modelled") is False for column in columns):
-            raise InputError(str(columns[0][0].gap))
-        cells = []
-        for checked, results in zip(self._properties, zip(*columns, strict=True), strict=True):
-            cases = dict.fromkeys(c.scenario for each in results for c in each.counterexamples)
-            for case in cases:
-                outcomes = [
-                    _outcome_in_finding(each, case, checked, budget.portion(0.5))
-                    for each in results
-                ]
-                self._add(case, checked, outcomes, drawn=False)
-            for index, result in enumerate(results):
-                unsure = result.verdict == "undecided" and results[0].verdict != "violated"
-                self._tallies[checked.name, result.policy.name].doubtful |= unsure and index > 0
+        modelled = [c[0][0] for c in columns if c[0][0].details.get("modelled") is not False]
+        if not modelled:
+            raise InputError(str(columns[0][0][0].gap))
+        survey = Search(modelled[0].policy).survey(scenario)
+        generates, cells = survey is not None and survey.generates, []
+        for done, (checked, *row) in enumerate(zip(self._properties, *columns, strict=True)):
+            results, summaries = zip(*row, strict=True)
+            share = budget.portion(1 / (len(self._properties) - done))
+            self._add_findings(None if generates else scenario, checked, results, share)
+            for index in range(1, len(results)):
+                self._seek_break(checked, results, index, summaries[0], summaries[index], share)
+            for result in results:
+                self._tallies[checked.name, result.policy.name].doubtful |= (
+                    result.verdict == "undecided"
+                )
                 cells.append(self._cell(result, checked))
         return cells
+
+    def _add_findings(
+        self, given: Scenario | None, checked: Property, results: Sequence[Result], budget: Budget
+    ) -> None:
+        """`given` is the input, if it has the workloads. Generated ones differ between checks."""
+        added = set()
+        for case in dict.fromkeys(c.scenario for each in results for c in each.counterexamples):
+            if given is None:
+                outcomes = in_case(case, results, checked, budget.portion(0.5))
+            else:
+                case, outcomes = in_part_of(given, case, results, checked, budget)
+            if case not in added:
+                added.add(case)
+                self._add(case, checked, outcomes, drawn=False)
+
+    def _seek_break(
+        self,
+        checked: Property,
+        results: Sequence[Result],
+        index: int,
+        before: Summary,
+        after: Summary,
+        budget: Budget,
+    ) -> None:
+        """A finding stands for many sets of workloads, and the reference may keep some of them."""
+        tally, known = (
+            self._tallies[checked.name, results[index].policy.name],
+            set(before.violating),
+        )
+        for case in (each for each in after.violating if each not in known):
+            if tally.changes["breaks"]:
+                return
+            verdict = searched(Examiner(case, results[0].policy), checked, budget).verdict
+            if verdict == "holds":
+                self._add(case, checked, in_case(case, results, checked, budget), drawn=False)
+            elif verdict == "undecided":
+                tally.doubtful = True
+                return
 
     def on_stored(
         self,
@@ -144,33 +185,33 @@ class Comparer:
             checked, policy = cells[number % len(cells)]
             yield self._scheduler.draw(Random(f"{seed}/{number}"), policy, checked.name)
 
-    def _checked(self, scenario: Scenario, policy: Policy, budget: Budget) -> list[Result]:
+    def _checked(
+        self, scenario: Scenario, policy: Policy, budget: Budget
+    ) -> list[tuple[Result, Summary]]:
         """The results of `check`, or undecided ones if the release does not model the scenario."""
+        properties = self._properties
         try:
-            processes = 1 if Search(policy).is_whole(scenario) else self._processes
-            return check_all(
-                scenario,
-                policy,
-                self._properties,
-                budget,
-                keep_configuration=True,
-                processes=processes,
+            search = Search(policy, 1 if Search(policy).is_whole(scenario) else self._processes)
+            summaries = summaries_of(scenario, search, properties, budget)
+            results = results_of(
+                scenario, search, properties, summaries, budget, keep_configuration=True
             )
         except PolicyError:
             raise
         except InputError as error:
             refused = Result(property_name="", policy=policy, scope="nothing", gap=str(error))
             return [
-                evolve(refused, property_name=each.name, details={"modelled": False})
-                for each in self._properties
+                (evolve(refused, property_name=each.name, details={"modelled": False}), Summary())
+                for each in properties
             ]
+        return list(zip(results, summaries, strict=True))
 
     def _search(self, case: Scenario, budget: Budget) -> _Rows:
         columns = []
         for index, policy in enumerate(self._policies):
             examiner = Examiner(case, policy)
             share = budget.portion(1 / (len(self._policies) - index))
-            columns.append([_outcome(examiner, checked, share) for checked in self._properties])
+            columns.append([searched(examiner, checked, share) for checked in self._properties])
         return list(zip(*columns, strict=True))
 
     def _search_drawn(self, case: Scenario, budget: Budget) -> _Rows:
@@ -198,11 +239,15 @@ class Comparer:
         before, size = outcomes[0], self._scheduler.size(case)
         for index, (policy, after) in enumerate(zip(self._policies, outcomes, strict=True)):
             tally = self._tallies[checked.name, policy.name]
+            if after.inapplicable:
+                tally.inapplicable.append(after.inapplicable)
+                continue
             if not after.modelled:
                 tally.unmodelled += 1
                 continue
             tally.searched[drawn] += 1
             tally.unfinished[drawn] += after.verdict == "undecided"
+            tally.doubtful |= after.verdict == "undecided" and not drawn
             tally.states += after.states
             tally.why_vacuous.add(after.vacuous)
             tally.assumptions |= dict.fromkeys(self._scheduler.assumptions(case, policy))
@@ -240,7 +285,7 @@ class Comparer:
             if change and found.scenario != example.scenario:
                 other = Examiner(found.scenario, policy if change == "fixes" else self._policies[0])
                 expected = {"leaves": "violated", "undecided": "undecided"}.get(change, "holds")
-                if _outcome(other, checked, budget).verdict != expected:
+                if searched(other, checked, budget).verdict != expected:
                     continue
             group.example = found
 
@@ -255,10 +300,13 @@ class Comparer:
 
     def _summary(self, checked: Property, policy: Policy, seed: int | None) -> Result:
         tally = self._tallies[checked.name, policy.name]
+        if tally.inapplicable and not tally.searched:
+            raise PolicyError(tally.inapplicable[0])
         scope = f"every order of events in {counted(tally.searched[False], 'stored scenario')}"
         gap = None if tally.searched else "there was no scenario to search"
         if unfinished := tally.unfinished[False]:
             gap = f"{counted(unfinished, 'stored scenario')} not searched to the end"
+            scope = part_of(scope)
         if self._losses:
             gap = "; ".join(filter(None, (gap if unfinished else None, *self._losses)))
         sampled = seed is not None and gap is None
@@ -268,6 +316,8 @@ class Comparer:
                 scope += f" ({tally.unfinished[True]:,} of these not to the end)"
         if tally.unmodelled:
             scope += f", but not in {tally.unmodelled:,} that {policy.release} does not model"
+        if tally.inapplicable:
+            scope += f", leaving out {len(tally.inapplicable):,} that lack what your function reads"
         return Result(
             property_name=checked.name,
             policy=policy,
@@ -289,28 +339,3 @@ class Comparer:
         changes = {change: tally.changes[change] for change in CHANGES if tally.changes[change]}
         doubtful = tally.doubtful or bool(self._losses) or not result.states
         return Cell(evolve(result, counterexamples=own), changes, tuple(items), doubtful)
-
-
-def _outcome_in_finding(
-    whole: Result, case: Scenario, checked: Property, budget: Budget
-) -> Outcome:
-    """One finding's scenario under the policy of a result on the whole input."""
-    if whole.verdict != "violated":
-        return Outcome(whole.verdict)
-    own = {(c.kind, c.code): c for c in whole.counterexamples if c.scenario == case}
-    if own:
-        return Outcome("violated", own)
-    return _outcome(Examiner(case, whole.policy), checked, budget)
-
-
-def _outcome(examiner: Examiner, checked: Property, budget: Budget) -> Outcome:
-    try:
-        found = examiner.examine(checked, budget)
-    except PolicyError:
-        raise
-    except InputError:
-        return Outcome("undecided", modelled=False)
-    scenario, policy = found.model.scenario, found.model.policy
-    violations = {key: Unshrunk(scenario, policy, each) for key, each in found.witnesses.items()}
-    verdict: Verdict = "violated" if violations else "undecided" if found.gap else "holds"
-    return Outcome(verdict, violations, len(found.graph.states), found.vacuous)
