@@ -13,6 +13,11 @@ LOOP, STARVATION, INVERSION, LIMITS = PROPERTIES = [
     "priority-inversion",
     "quota-limits",
 ]
+KINDS = {
+    LOOP: ("inescapable", "escapable"),
+    STARVATION: ("passed over", "at rest"),
+    INVERSION: ("queued", "wake-up pending"),
+}
 # v0.10 is modelled with fair sharing only, and rounds its shares, so it needs a range.
 MODES = [(r, fair) for r in ("v0.19.2", "v0.14.1", "v0.14.0") for fair in (False, True)]
 MODES += [("v0.10.3", True), ("v0.10.1", True)]
@@ -104,27 +109,27 @@ SAMPLE = {
 @pytest.mark.parametrize(("release", "fair"), MODES, ids=MODE_IDS)
 def test_a_sample_of_three_workload_shapes(claim, release, fair, name):
     scenario = shape(*SAMPLE[name], fair=fair)
-    claimed = [each for each in PROPERTIES if each not in violated(release, scenario)]
-    for result in prove(scenario, release, claimed, range=ROUNDED.get(release), steps=STEPS):
-        claim.holds(result)
+    broken = violated(release, scenario)
+    for result in prove(scenario, release, PROPERTIES, range=ROUNDED.get(release), steps=STEPS):
+        if result.property_name in broken:
+            found = {each.kind for each in result.counterexamples}
+            assert found, result
+            assert found <= set(KINDS[result.property_name])
+        else:
+            claim.holds(result)
 
 
 @pytest.mark.deep
 @pytest.mark.parametrize(("release", "fair"), MODES, ids=MODE_IDS)
 def test_every_shape_of_two_queues_and_three_workloads(claim, release, fair):
     family = shapes(3, fair_sharing=fair)
-    kinds = {
-        LOOP: ("inescapable", "escapable"),
-        STARVATION: ("passed over", "at rest"),
-        INVERSION: ("queued", "wake-up pending"),
-    }
     bounds = ROUNDED.get(release)
     for result in prove(family, release, PROPERTIES, range=bounds, steps=STEPS, workers=None):
         name = result.property_name
         expected = ["violated" if name in violated(release, each) else "holds" for each in family]
         assert [each["verdict"] for each in result.details["shapes"]] == expected
         if "violated" in expected:
-            claim.known(result, kinds[name][0], rare=kinds[name])
+            claim.known(result, KINDS[name][0], rare=KINDS[name])
         else:
             claim.holds(result)
 
