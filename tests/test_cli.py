@@ -47,7 +47,7 @@ def test_a_spent_budget_exits_3(run):
 def test_admission_order_is_checked_only_when_named(run):
     scenario = SCENARIOS / "strict-fifo-second-pass.yaml"
     results = json.loads(run("check", scenario, "--json").stdout)["results"]
-    assert len(results) == 7
+    assert len(results) == 12
     assert any("topology placement" in each for each in results[0]["assumptions"])
     assert run("check", scenario, "--property", "admission-order").exit_code == 1
 
