@@ -1,3 +1,5 @@
+import json
+
 from schedcheck._k8s.documents import parse_documents
 from schedcheck.kueue._plugin import SCHEDULER
 
@@ -82,6 +84,20 @@ def cohort(name, parent):
 
 def with_spec(line, text=QUEUE):
     return text.replace("spec:\n", f"spec:\n  {line}\n", 1)
+
+
+def with_check(controller, status="{}", parameters="{}"):
+    """The queue, with one admission check."""
+    return with_spec("admissionChecksStrategy: {admissionChecks: [{name: gate}]}") + (
+        "---\napiVersion: kueue.x-k8s.io/v1beta2\nkind: AdmissionCheck\nmetadata: {name: gate}\n"
+        f"spec: {{controllerName: {controller}, parameters: {parameters}}}\nstatus: {status}\n"
+    )
+
+
+def document(api_version, kind, name="j", *, labels=None, metadata=None, **body):
+    metadata = {"name": name, "namespace": "ns", "labels": labels} | (metadata or {})
+    content = {"apiVersion": api_version, "kind": kind, "metadata": metadata} | body
+    return f"\n---\n{json.dumps(content)}\n"
 
 
 def read(text, **options):

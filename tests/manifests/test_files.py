@@ -10,8 +10,9 @@ import yaml
 import schedcheck
 from schedcheck import InputError
 from schedcheck._k8s import documents as _documents
+from schedcheck._k8s.documents import parse_documents
 from schedcheck.kueue import ClusterQueue, Scenario
-from tests.manifests.samples import QUEUE, WORKLOAD, read
+from tests.manifests.samples import JOB, QUEUE, WORKLOAD, read
 
 CLEAN = Scenario([ClusterQueue("team", 4, "org")])
 OBJECTS = list(yaml.safe_load_all(QUEUE))
@@ -126,3 +127,26 @@ def test_ten_times_the_input_takes_about_ten_times_the_calls():
         return len(events)
 
     assert calls(100) < 11 * calls(10)
+
+
+@pytest.mark.parametrize("merge", ["<<: {a: 2}", "<<: [{b: 1}, {a: 2}]", "<<: {<<: {a: 2}}"])
+def test_a_merge_key_that_tools_read_differently_is_refused(merge):
+    assert parse_documents(f"{merge}\na: 1", "in")[0].content["a"] == 1
+    with pytest.raises(InputError, match=r"in:2: << also sets 'a'.*put << first"):
+        parse_documents(f"a: 1\n{merge}", "in")
+
+
+def test_of_two_merges_the_later_key_and_the_earlier_item_count_as_for_kubectl():
+    (found,) = parse_documents("c: 0\n<<: {a: 1}\n<<: [{a: 2, b: 2}, {b: 3}]", "in")
+    assert found.content == {"a": 2, "b": 2, "c": 0}
+
+
+def test_skipped_templates_are_named(run, tmp_path):
+    folder = tmp_path / "manifests"
+    folder.mkdir()
+    for name in ("queue.yaml", "more.yaml.j2", "README.md"):
+        (folder / name).write_text(QUEUE + JOB)
+    done = run("check", str(folder), "--property", "quota-limits")
+    assert done.exit_code == 0
+    assert "more.yaml.j2: skipped, because it looks like a template" in done.stderr
+    assert "README" not in done.stderr

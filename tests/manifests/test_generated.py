@@ -85,7 +85,12 @@ def scenarios(draw):
             name,
             draw(st.sampled_from(queues)).name,
             [pod_set(each) for each in draw(names)],
-            **some(draw, priority=[0, -5, 2**31 - 1], recurring=[False, True]),
+            **some(
+                draw,
+                priority=[0, -5, 2**31 - 1],
+                recurring=[False, True],
+                after_eviction=["requeued", "replaced", "gone"],
+            ),
         )
         for name in draw(names)
     ]

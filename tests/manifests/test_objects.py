@@ -17,6 +17,7 @@ from tests.manifests.samples import (
     cohort,
     configuration,
     read,
+    with_check,
     with_spec,
 )
 
@@ -102,19 +103,12 @@ def test_the_configuration_may_be_in_its_config_map():
             QUEUE + cohort("org", "top") + cohort("top", "org"),
             "Cohort org: spec.parentName: the cohorts form a cycle: org -> top -> org",
         ),
-        (
-            QUEUE.replace("clusterQueue: team", "clusterQueue: teem"),
-            "LocalQueue ns/main: spec.clusterQueue: there is no ClusterQueue 'teem'",
-        ),
-        (
-            QUEUE + WORKLOAD.replace("queueName: main", "queueName: other"),
-            "Workload ns/w: spec.queueName: there is no LocalQueue 'other'",
-        ),
-        (QUEUE + JOB.replace("class: urgent", "class: low"), "no WorkloadPriorityClass 'low'"),
-        (QUEUE + JOB.replace("queue-name", "queuename"), "unknown label; did you mean"),
         (QUEUE + configuration("featureGates: {Nope: true}"), "unknown feature gate 'Nope'"),
+        (QUEUE + "---\n{apiVersion: v1, kind: Configmap}", "did you mean ConfigMap?"),
+        (QUEUE + JOB.replace("kind: Job", "kind: job"), "no kind 'job'; did you mean Job?"),
+        (QUEUE + "---\n{apiVersion: v1, kind: list, items: []}", "did you mean List?"),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_a_mistake_gets_file_object_field_and_cause(text, message):
     with pytest.raises(InputError, match=r"^in\.yaml:\d+: ") as error:
@@ -130,11 +124,10 @@ def test_a_mistake_gets_file_object_field_and_cause(text, message):
             "admission fair sharing",
         ),
         (QUEUE + WORKLOAD.replace("count: 2", "count: 2\n    minCount: 1"), "partial admission"),
-        (QUEUE + configuration("waitForPodsReady: {timeout: 5m}"), "waitForPodsReady"),
-        (QUEUE + configuration("multiKueue: {origin: a}"), "MultiKueue"),
+        (with_check("kueue.x-k8s.io/multikueue"), "MultiKueue"),
         (QUEUE + configuration("featureGates: {LendingLimit: false}"), "LendingLimit=false"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_what_is_not_modelled_is_refused_by_name_unless_assumed(text, name):
     with pytest.raises(InputError, match=f"{name} is not modelled\nPass --assume"):
@@ -144,12 +137,13 @@ def test_what_is_not_modelled_is_refused_by_name_unless_assumed(text, name):
 
 def test_an_assumption_is_in_every_verdict_and_in_the_stored_counterexample(run):
     text = (SCENARIOS / "put-back-loop.yaml").read_text()
-    text += "---\n{apiVersion: kueue.x-k8s.io/v1beta2, kind: MultiKueueConfig, metadata: {name: m}}"
+    text += "---\n" + with_check("kueue.x-k8s.io/multikueue").replace("default", "far")
     assert run("check", "-", stdin=text).exit_code == 2
     results = json.loads(run("check", "-", "--assume", "--json", stdin=text).stdout)["results"]
-    assert all("MultiKueue is not modelled" in each["assumptions"][-1] for each in results)
+    assert all("MultiKueue is not modelled" in " ".join(each["assumptions"]) for each in results)
     found = schedcheck.load_counterexample(results[0]["counterexamples"][0])
-    assert found.scenario.assumptions == (results[0]["assumptions"][-1],)
+    (assumption,) = found.scenario.assumptions
+    assert assumption.startswith("MultiKueue is not modelled")
     assert found.id == results[0]["findings"][0]["id"]
 
 

@@ -61,12 +61,12 @@ def test_independent_trees_are_searched_one_at_a_time():
     assert any("cohort trees" in each for each in result.assumptions)
 
 
-def test_a_dump_that_is_already_over_its_quota_is_reported(run):
+def test_a_dump_that_is_already_over_its_quota_gets_a_warning_and_is_checked(run):
     workloads = [running("old", "a", 3), Workload("new", "a", {"gpu": 1})]
     text = manifests(Scenario([team("a", 2)], workloads))
     done = run("check", "-", "--property", "quota-limits", stdin=text)
-    assert done.exit_code == 1
-    assert "quota-limits on v0.19.2: violated" in done.stdout
+    assert done.exit_code == 0
+    assert "workloads hold 3 gpu" in done.stderr
 
 
 def test_a_pending_workload_that_is_older_than_its_victim_can_loop(run):

@@ -125,7 +125,7 @@ def read_scenario(
             options[key] = None
         if options[key] is None:
             raise InputError(f"--set {setting}: expected KEY=VALUE")
-    documents = load_documents(paths)
+    documents = load_documents(paths, warn)
     note_inputs({*paths, *(each.source.rpartition(":")[0] for each in documents)})
     read = scheduler.read(documents, options)
     for warning in read.warnings:

@@ -3,7 +3,8 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,10 @@ from schedcheck._k8s import syntax as _syntax
 
 MAX_FILE_BYTES = 64 * 2**20
 SUFFIXES = (".yaml", ".yml", ".json")
+_TEMPLATE_SUFFIXES = (
+    *(".cue", ".envsubst", ".erb", ".gotmpl", ".in", ".j2", ".jinja", ".jinja2", ".jsonnet"),
+    *(".libsonnet", ".mustache", ".template", ".tftpl", ".tmpl", ".tpl"),
+)
 
 
 @frozen
@@ -93,8 +98,21 @@ def _files(folder: Path, seen: set[Path]) -> Iterator[Path]:
             if path.resolve() not in seen:
                 seen.add(path.resolve())
                 yield from _files(path, seen)
-        elif path.suffix.lower() in SUFFIXES and not _is_finding(path):
+        elif _is_template(path) or (path.suffix.lower() in SUFFIXES and not _is_finding(path)):
             yield path
+
+
+def _is_template(path: Path) -> bool:
+    return path.suffix.lower() in _TEMPLATE_SUFFIXES
+
+
+def _manifests(folder: Path, warn: Callable[[str], None]) -> list[Path]:
+    files = list(_files(folder, {folder.resolve()}))
+    for template in filter(_is_template, files):
+        warn(f"{template}: skipped, because it looks like a template; render it first")
+    if manifests := [each for each in files if not _is_template(each)]:
+        return manifests
+    raise InputError(f"{folder}: the folder holds no {', '.join(SUFFIXES)} file to read")
 
 
 def _load(path: Path | None) -> list[Document]:
@@ -114,8 +132,13 @@ def _load(path: Path | None) -> list[Document]:
     return parse_documents(text, source)
 
 
-def load_documents(paths: Iterable[str | Path]) -> list[Document]:
-    """Every object in these files and folders, in order. `-` is standard input."""
+def load_documents(
+    paths: Iterable[str | Path], warn: Callable[[str], None] = warnings.warn
+) -> list[Document]:
+    """Every object in these files and folders, in order. `-` is standard input.
+
+    `warn` is told of each file in a folder that is skipped although it may stand for manifests.
+    """
     documents: list[Document] = []
     loaded: set[Path] = set()
     paths = list(paths)
@@ -125,10 +148,7 @@ def load_documents(paths: Iterable[str | Path]) -> list[Document]:
             continue
         path = Path(given)
         try:
-            files = list(_files(path, {path.resolve()})) if path.is_dir() else [path]
-            if not files:
-                raise InputError(f"{path}: the folder holds no {', '.join(SUFFIXES)} file to read")
-            for file in files:
+            for file in _manifests(path, warn) if path.is_dir() else [path]:
                 found = _load(file)
                 if file.resolve() not in loaded:
                     loaded.add(file.resolve())

@@ -41,10 +41,14 @@ def _add(total: dict[str, Amount], more: Mapping[str, Amount]) -> None:
         total[name] = total.get(name, 0) + amount
 
 
-def pod_requests(spec: Field, overhead: Mapping[str, Amount] | None = None) -> dict[str, Amount]:
+def pod_requests(
+    spec: Field, overhead: Mapping[str, Amount] | None = None, *, limits_first: bool = False
+) -> dict[str, Amount]:
     """The most that a pod needs at any time, not rounded.
 
     `overhead` is that of the pod's RuntimeClass, and counts unless the pod states its own.
+    For a pod-level limit without a request, Kubernetes takes the containers' requests, if they
+    have any. With `limits_first` the limit is taken all the same.
     """
     spec.only(_POD_SPEC)
     total: dict[str, Amount] = {}
@@ -63,7 +67,10 @@ def pod_requests(spec: Field, overhead: Mapping[str, Amount] | None = None) -> d
     for name, amount in _requests(spec["resources"]).items():
         if name not in ("cpu", "memory") and not name.startswith("hugepages-"):
             raise spec["resources"].error("a whole pod can request only cpu, memory and hugepages")
-        total[name] = amount
+        stated = spec["resources"]["requests"][name].present
+        # Huge pages cannot be overcommitted, so their request is always their limit.
+        if stated or limits_first or name not in total or name.startswith("hugepages-"):
+            total[name] = amount
     _add(total, spec["overhead"].quantities() or overhead or {})
     return total
 

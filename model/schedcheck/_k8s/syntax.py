@@ -60,8 +60,26 @@ class _Loader(yaml.CSafeLoader):
                         raise yaml.MarkedYAMLError(None, None, problem, key.start_mark)
                     seen.add(key.value)
                     key.tag = f"{_TAG}str"
+            written = list(node.value)
             super().flatten_mapping(node)
             node.value = _Merged(node.value)
+            _refuse_late_merge(written)
+
+
+def _refuse_late_merge(pairs: list[tuple[Any, Any]]) -> None:
+    """kubectl lets `<<` override the keys above it. YAML's own rule is the opposite."""
+    above = set()
+    for key, value in pairs:
+        if key.tag != f"{_TAG}merge":
+            above.add(key.value)
+            continue
+        for merged in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+            if both := above.intersection(name.value for name, _ in merged.value):
+                problem = (
+                    f"<< also sets {min(both)!r}, and tools disagree on which value counts: "
+                    "kubectl takes the merged one; put << first to keep your own"
+                )
+                raise yaml.MarkedYAMLError(None, None, problem, key.start_mark)
 
 
 class _Merged(list[Any]):

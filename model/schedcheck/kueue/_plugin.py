@@ -10,6 +10,7 @@ from attrs import evolve
 from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._api.validate import validate, validate_amounts
 from schedcheck.kueue._export.pacing import due
+from schedcheck.kueue._manifests.assumptions import about_pods
 from schedcheck.kueue._manifests.read import read
 from schedcheck.kueue._manifests.write import write
 from schedcheck.kueue._model.model import KueueModel
@@ -119,6 +120,8 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Exportable):
             "topology placement is not modelled and always succeeds": any(
                 flavor.topology for flavor in scenario.flavors
             ),
+            **dict.fromkeys(about_pods(scenario, policy.release), True),
+            **dict.fromkeys(scenario._installation.assumptions, True),
         }
         return (*(text for text, applies in assumed.items() if applies), *scenario.assumptions)
 

@@ -6,7 +6,7 @@ from importlib.resources.abc import Traversable
 from random import Random
 from typing import TYPE_CHECKING, Any, Protocol
 
-from attrs import frozen
+from attrs import field, frozen
 
 from schedcheck._search.system import System, Trace
 from schedcheck.plugin._property import Finding, Property
@@ -14,6 +14,7 @@ from schedcheck.plugin._story import Scene, Story
 
 if TYPE_CHECKING:
     from schedcheck._k8s.documents import Document
+    from schedcheck._k8s.fields import Field
 
 Scenario = Any
 """A scheduler's own frozen, hashable and picklable description of a cluster and its work."""
@@ -47,10 +48,14 @@ class Model(System[Any, Any], Protocol):
 
 @frozen
 class Reading:
-    """A scenario from manifests, and what its author should know about them."""
+    """A scenario from manifests, and what its author should know about them.
+
+    `sources` says where the objects that a patch may change were written, by kind and name.
+    """
 
     scenario: Scenario
     warnings: tuple[str, ...] = ()
+    sources: Mapping[tuple[str, str], "Field"] = field(factory=dict, eq=False, repr=False)
 
 
 class Scheduler(ABC):

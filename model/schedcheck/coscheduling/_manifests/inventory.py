@@ -56,7 +56,7 @@ def take_inventory(documents: Iterable[Document], notes: Notes) -> Inventory:
             if kind not in (CONFIGURATION, "PriorityClass"):
                 item.only("apiVersion kind metadata spec status")
             inventory["Pod" if kind in CONTROLLERS else kind].append(item)
-        elif meant := closest(kind, _VERSIONS, 0.85):
+        elif meant := closest(kind, _VERSIONS, 0.85) or closest(kind, ["ConfigMap"], 1):
             raise item["kind"].error(f"unknown kind {shown(kind)}; did you mean {meant}?")
         elif kind in _LIMITING or _holds_pods(item["spec"].value):
             notes.refuse(item, f"the kind {shown(kind)}", "it is left out")

@@ -18,6 +18,7 @@ BorrowWithinCohort = Literal["Never", "LowerPriority"]
 Fungibility = Literal["MayStopSearch", "TryNextFlavor"]
 Preference = Literal["BorrowingOverPreemption", "PreemptionOverBorrowing"]
 StopPolicy = Literal["None", "Hold", "HoldAndDrain"]
+AfterEviction = Literal["requeued", "replaced", "gone"]
 EvictionReason = Literal["AdmissionCheck", "PodsReadyTimeout", "InCohortReclaimWhileBorrowing"]
 
 FINAL_SHARE = "LessThanOrEqualToFinalShare"
@@ -208,7 +209,8 @@ class Admission:
     """Quota that a workload already holds when the search starts.
 
     `flavors` gives each pod set's (resource, flavor) pairs. `created` and `reserved` are ranks
-    among the workloads that exist at the start: lower is earlier.
+    among the workloads that exist at the start: lower is earlier. Its queue may no longer offer
+    those flavors.
     """
 
     flavors: tuple[tuple[tuple[str, str], ...], ...]
@@ -238,7 +240,9 @@ class Workload:
     """A workload of the ClusterQueue `queue`.
 
     `pod_sets` is a number of CPUs, quantities by resource, one `PodSet`, or several. A
-    `recurring` workload may be submitted again once it has finished.
+    `recurring` workload may be submitted again once it has finished. After an eviction it is
+    `requeued` with its age, like a Job; `replaced` by a new one, like a Deployment's Pod; or
+    `gone`, like a bare Pod.
 
     One with an `admission` holds quota at the start. One that is `created` is queued at the start,
     and that is the rank of its creation time. Any other may be submitted at any time.
@@ -250,6 +254,7 @@ class Workload:
     priority: int = field(default=0, kw_only=True)
     recurring: bool = field(default=False, kw_only=True)
     admission: Admission | None = field(default=None, kw_only=True)
+    after_eviction: AfterEviction = field(default="requeued", kw_only=True)
     created: int | None = field(default=None, kw_only=True)
     eviction: Eviction | None = field(default=None, kw_only=True)
     namespace: str = field(default="default", kw_only=True)
@@ -264,6 +269,24 @@ def _strategies(value: bool | Iterable[str]) -> tuple[str, ...]:
     if isinstance(value, bool):
         return (FINAL_SHARE, INITIAL_SHARE) if value else ()
     return tuple(value)
+
+
+@frozen
+class Installation:
+    """What manifests say of a cluster that no run depends on. Findings do not store it."""
+
+    # The ClusterQueues that some LocalQueue leads to. None if no LocalQueue is given.
+    reachable: frozenset[str] | None = None
+    # Kubernetes' PriorityClasses, and the priority of a workload that names no class.
+    pod_priorities: tuple[tuple[str, int], ...] = field(default=(), converter=_pairs)
+    default_priority: int = 0
+    excluded_prefixes: tuple[str, ...] = ()
+    # Each ClusterQueue that Kueue would leave inactive, and why. The scenario has it on `Hold`.
+    inactive: tuple[tuple[str, str], ...] = field(default=(), converter=_pairs)
+    # None leaves it to the release.
+    waits_for_pods_ready: bool | None = None
+    # What was taken for granted about objects that are not in the input.
+    assumptions: tuple[str, ...] = ()
 
 
 @frozen
@@ -287,6 +310,7 @@ class Scenario:
     deletion: bool = field(default=False, kw_only=True)
     retries: bool = field(default=False, kw_only=True)
     assumptions: tuple[str, ...] = field(default=(), converter=_tuple, kw_only=True)
+    _installation: Installation = field(default=Installation(), eq=False, repr=False, kw_only=True)
 
     def replace(self, **changes: Any) -> "Scenario":
         """A copy with other values for some of the constructor's arguments."""

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from typing import get_args
 
 from schedcheck.kueue._api.overflow import overflows
 from schedcheck.kueue._api.spec import (
     FINAL_SHARE,
     INITIAL_SHARE,
     Admission,
+    AfterEviction,
     ClusterQueue,
     Cohort,
     PodSet,
@@ -204,12 +206,9 @@ def _admission(workload: Workload, held: Admission, queue: ClusterQueue, fault: 
         raise fault("admission", "the status must be admitted, reserved or evicting")
     if len(held.flavors) != len(workload.pod_sets):
         raise fault("admission", "needs one assignment of flavors for each pod set")
-    offered = {(quota.resource, quota.flavor) for quota in queue.quotas}
     for pod_set, pairs in zip(workload.pod_sets, held.flavors, strict=True):
-        for resource, flavor in pairs:
-            if (resource, flavor) not in offered:
-                cause = f"ClusterQueue {queue.name} has no {resource!r} in flavor {flavor!r}"
-                raise fault("admission", cause)
+        for _, flavor in pairs:
+            _name(flavor, "admission", fault)
         assigned, requests = dict(pairs), dict(pod_set.requests)
         if len(assigned) < len(pairs):
             raise fault("admission", f"pod set {pod_set.name} has two flavors for one resource")
@@ -227,7 +226,10 @@ def _workload(workload: Workload, queues: Mapping[str, ClusterQueue]) -> None:
     if not isinstance(workload.queue, str) or workload.queue not in queues:
         known = ", ".join(queues)
         raise fault("queue", f"there is no ClusterQueue {workload.queue!r}; there are {known}")
-    if not queues[workload.queue].selects_namespaces:
+    if workload.after_eviction not in (endings := get_args(AfterEviction)):
+        raise fault("after_eviction", f"must be one of {', '.join(endings)}")
+    may_queue = not workload.admission or workload.recurring or workload.after_eviction != "gone"
+    if may_queue and not queues[workload.queue].selects_namespaces:
         raise fault("queue", f"ClusterQueue {workload.queue} selects no namespace")
     _whole(workload.priority, -_INT32, "priority", fault)
     if not workload.pod_sets:

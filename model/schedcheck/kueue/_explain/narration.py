@@ -29,7 +29,11 @@ def sentence(model: KueueModel, before: State, step: Step, after: State) -> str:
     text = {
         "submit": f"is submitted to {workload.queue}, asking for {requests_text(workload)} "
         f"at priority {workload.priority}",
-        "evicted": "releases its quota and queues again",
+        "evicted": {
+            "requeued": "releases its quota and queues again",
+            "replaced": "releases its quota, and a new Pod queues in its place",
+            "gone": "releases its quota and does not come back",
+        }[workload.after_eviction],
         "finish": "finishes",
         "delete": "is deleted",
         "check-ready": f"passes its admission check and {passed}",

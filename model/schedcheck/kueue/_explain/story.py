@@ -81,7 +81,7 @@ def _headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) ->
             f"(priority {workloads[second].priority}), which could too, {where}."
         )
     if finding.property == "quota-limits" and (
-        excess := Terms(model).excess(trace.states[-1].holding)
+        excess := Terms(model).excess(*(state.holding for state in reversed(trace.states[-2:])))
     ):
         usage = model.decisions.usage(trace.states[-1].holding)
         node, fr, _ = excess

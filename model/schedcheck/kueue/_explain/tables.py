@@ -101,6 +101,8 @@ def _settings(node: ClusterQueue | Cohort) -> Iterator[str]:
 
 def _remarks(workload: Workload) -> Iterable[str]:
     remarks = ["recurring"] * workload.recurring
+    if workload.after_eviction != "requeued":
+        remarks.append(f"{workload.after_eviction} once evicted")
     if workload.admission:
         remarks.append(f"{workload.admission.status} at the start")
     elif workload.exists:

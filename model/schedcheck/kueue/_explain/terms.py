@@ -9,6 +9,7 @@ from schedcheck.kueue._promises.pending import WayOut, way_out
 from schedcheck.kueue._scheduler.state import Holding, State
 from schedcheck.kueue._scheduler.timestamps import rank_of
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet, set_of, union
+from schedcheck.plugin import Amount
 
 
 class Excess(NamedTuple):
@@ -26,7 +27,7 @@ class Terms:
         self.model, self.layout = model, model.layout
         self.could_proceed = model.decisions.could_proceed
         self.outranks: Callable[[int, int], bool] = model.decisions.memo(self._outranks)
-        self.excess: Callable[[Holding], Excess | None] = model.decisions.memo(self._excess)
+        self.excess: Callable[..., Excess | None] = model.decisions.memo(self._excess)
         self._way_out: Callable[[Holding, int], WayOut | None] = model.decisions.memo(
             lambda holding, w: way_out(self.layout, holding, w)
         )
@@ -70,16 +71,26 @@ class Terms:
 
         return place(a) < place(b)
 
-    def _excess(self, holding: Holding) -> Excess | None:
+    def _excess(self, holding: Holding, before: Holding | None = None) -> Excess | None:
+        """Where quota was cut below the usage at the start, only a rise since `before` counts."""
+        usage_of, start = self.model.decisions.usage, self.model.initial.holding
+
+        def inherited(node: int, fr: int, ceiling: Amount) -> bool:
+            if not start.held or usage_of(start).used[fr][node] <= ceiling:
+                return False
+            return not before or usage_of(holding).used[fr][node] <= usage_of(before).used[fr][node]
+
         places = list(
             product(range(len(self.layout.nodes)), range(len(self.layout.flavor_resources)))
         )
         found = None
         for stays, holders in ((False, holding), (True, holding.released(holding.evicting))):
-            usage = self.model.decisions.usage(holders)
+            usage = usage_of(holders)
             for node, fr in places:
                 ceiling = usage.ceiling(node, fr)
-                if ceiling is not None and usage.used[fr][node] > ceiling:
+                if ceiling is None or usage.used[fr][node] <= ceiling:
+                    continue
+                if not inherited(node, fr, ceiling):
                     found = Excess(node, fr, stays)
                     break
             if found is None:

@@ -41,6 +41,8 @@ def _inexpressible(scenario: Scenario) -> Iterator[str]:
             yield f"{each.name} has a topology request, which needs particular nodes"
         if not each.pod_sets[0].count:
             yield f"{each.name} has no pods"
+        if each.after_eviction != "requeued":
+            yield f"{each.name} is {each.after_eviction} once evicted, and a Job is requeued"
         if each.admission:
             yield f"{each.name} holds quota at the start, and a new Job does not"
         elif each.eviction:

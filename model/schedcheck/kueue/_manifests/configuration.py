@@ -1,14 +1,17 @@
 """The settings of Kueue's controller manager."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from schedcheck.kueue._api.spec import FINAL_SHARE, INITIAL_SHARE
 from schedcheck.kueue._manifests.gates import is_modelled
-from schedcheck.kueue._manifests.inventory import OTHER, Inventory
+from schedcheck.kueue._manifests.installation import find_configuration, flag_gates, helm_values
+from schedcheck.kueue._manifests.inventory import Inventory
 from schedcheck.kueue._manifests.notes import Notes
-from schedcheck.plugin.k8s import Document, Field, shown
+from schedcheck.plugin import Amount
+from schedcheck.plugin.k8s import NAME_LABEL, Document, Field
 
 _FIELDS = """apiVersion kind metadata admissionFairSharing clientConnection controller fairSharing
     featureGates health integrations internalCertManagement leaderElection
@@ -16,17 +19,46 @@ _FIELDS = """apiVersion kind metadata admissionFairSharing clientConnection cont
     objectRetentionPolicies pprofBindAddress queueVisibility resources tls visibilityServer
     waitForPodsReady webhook"""
 _WAITING = "timeout blockAdmission requeuingStrategy recoveryTimeout"
-_FLAG = "--feature-gates"
+
+
+class Transformation(NamedTuple):
+    """What one unit of a resource counts as. `factor` names a request that scales the outputs."""
+
+    outputs: dict[str, Amount]
+    retains: bool
+    factor: str
 
 
 @frozen
 class Configuration:
+    # None if the input has no Configuration.
+    source: Field | None
     fair_sharing: tuple[str, ...]
+    # Those that the scenario carries, and all that are switched off.
     gates: dict[str, bool]
+    gates_off: frozenset[str]
     excluded_prefixes: tuple[str, ...]
-    manages_jobs: bool
+    transformations: Mapping[str, Transformation]
+    # Kinds in lower case. None stands for all.
+    integrations: frozenset[str] | None
     job_namespaces: Field
+    admission_fair_sharing: bool
+    waits_for_pods_ready: bool | None
     requeues_by_creation: bool
+
+    def manages(self, kind: str) -> bool:
+        return self.integrations is None or kind.lower() in self.integrations
+
+    def counted(self, requests: Mapping[str, Amount]) -> dict[str, Amount]:
+        """What one pod's requests take from quota."""
+        kept = {r: a for r, a in requests.items() if not r.startswith(self.excluded_prefixes)}
+        counted: dict[str, Amount] = {}
+        for resource, amount in kept.items():
+            rule = self.transformations.get(resource, Transformation({}, True, ""))
+            parts = [(r, a * amount * kept.get(rule.factor, 1)) for r, a in rule.outputs.items()]
+            for name, part in parts + [(resource, amount)] * rule.retains:
+                counted[name] = counted.get(name, 0) + part
+        return counted
 
 
 def _switched_on(block: Field, fields: str) -> bool:
@@ -50,69 +82,62 @@ def _fair_sharing(block: Field, notes: Notes) -> tuple[str, ...]:
     return (strategies or both) if enabled else ()
 
 
-def _flag_gates(inventory: Inventory) -> Iterator[tuple[str, bool, Field]]:
-    """Gates set on the command line of Kueue's own Deployment."""
-    for item in inventory[OTHER]:
-        if item.document.kind != "Deployment" or "kueue" not in item.owner:
-            continue
-        for container in item["spec"]["template"]["spec"]["containers"]:
-            previous = ""
-            for argument in (*container["command"], *container["args"]):
-                text = str(argument.value)
-                if previous == _FLAG or text.startswith(f"{_FLAG}="):
-                    for setting in filter(None, argument.text("").split(",")):
-                        gate, _, value = setting.removeprefix(f"{_FLAG}=").partition("=")
-                        if gate and value.strip().lower() not in ("true", "false"):
-                            raise argument.error(f"{shown(gate)} must be set to true or false")
-                        if gate:
-                            yield gate.strip(), value.strip().lower() == "true", argument
-                previous = text
+def _transformation(rule: Field) -> Transformation:
+    rule.only("input strategy multiplyBy outputs")
+    retains = rule["strategy"].choice(("Retain", "Replace"), "Retain") == "Retain"
+    return Transformation(rule["outputs"].quantities(), retains, rule["multiplyBy"].text(""))
 
 
-def _refuse_unmodelled(root: Field, gates: dict[str, bool], notes: Notes) -> None:
-    waiting = root["waitForPodsReady"]
-    if _switched_on(waiting, _WAITING) and not gates.get("DisableWaitForPodsReady"):
-        notes.refuse(waiting, "waitForPodsReady", "pods are ready as soon as they are admitted")
-    if root["admissionFairSharing"].present:
-        instead = "queues are ordered by priority and age"
-        notes.refuse(root["admissionFairSharing"], "admission fair sharing", instead)
-    if root["multiKueue"].present:
-        notes.refuse(root["multiKueue"], "MultiKueue", "workloads run in this cluster")
-    resources = root["resources"].only(
-        "excludeResourcePrefixes transformations deviceClassMappings quotaCheckStrategy"
-    )
-    if list(resources["transformations"]):
-        instead = "requests are counted as written"
-        notes.refuse(resources["transformations"], "resource transformation", instead)
+def _check_resources(resources: Field, notes: Notes) -> None:
+    resources.only("excludeResourcePrefixes transformations deviceClassMappings quotaCheckStrategy")
     if list(resources["deviceClassMappings"]):
-        what = "dynamic resource allocation (DRA)"
-        notes.refuse(resources["deviceClassMappings"], what, "claims use no quota")
+        notes.assume(resources, "devices of dynamic resource allocation (DRA) are plain resources")
     strategy = resources["quotaCheckStrategy"]
     if strategy.choice(("BlockUndeclared", "IgnoreUndeclared"), "") == "IgnoreUndeclared":
         instead = "a request that its queue does not cover never fits"
         notes.refuse(strategy, "quotaCheckStrategy IgnoreUndeclared", instead)
 
 
+def _integrations(frameworks: Field) -> frozenset[str]:
+    return frozenset({each.text().rpartition("/")[2] for each in frameworks} or {"job"})
+
+
+def _job_namespaces(root: Field) -> Field:
+    selector = root["managedJobsNamespaceSelector"]
+    exempt = ["kube-system", root["namespace"].text("kueue-system")]
+    default = {"matchExpressions": [{"key": NAME_LABEL, "operator": "NotIn", "values": exempt}]}
+    return selector if selector.present else evolve(selector, value=default)
+
+
 def read_configuration(inventory: Inventory, notes: Notes) -> Configuration:
-    root, *others = inventory["Configuration"] or [Field.of(Document("", {}))]
-    if others:
-        raise others[0].error(f"a second Configuration; the first is at {root.document.source}")
-    root.only(_FIELDS)
+    values = helm_values(inventory, notes)
+    found = find_configuration(inventory, values, notes)
+    root = found.root.only(_FIELDS) if found else Field.of(Document("", {}))
     settings = [(gate, each.boolean(), each) for gate, each in root["featureGates"].entries()]
     gates: dict[str, bool] = {}
     modelled = {}
-    for gate, value, field in (*settings, *_flag_gates(inventory)):
+    for gate, value, field in (*settings, *flag_gates(inventory, values)):
         if gates.setdefault(gate, value) != value:
             raise field.error(f"the feature gate {gate} is set both to true and to false")
         if is_modelled(gate, value, field, notes):
             modelled[gate] = value
-    _refuse_unmodelled(root, gates, notes)
-    frameworks = [each.text() for each in root["integrations"]["frameworks"]]
+    resources = root["resources"]
+    _check_resources(resources, notes)
+    # Where it is on by default, only the gate switches it off.
+    waits = _switched_on(root["waitForPodsReady"], _WAITING) or None
+    requeuing = root["waitForPodsReady"]["requeuingStrategy"]
     return Configuration(
-        _fair_sharing(root["fairSharing"], notes),
-        modelled,
-        tuple(each.text() for each in root["resources"]["excludeResourcePrefixes"]),
-        not frameworks or "batch/job" in frameworks,
-        root["managedJobsNamespaceSelector"],
-        root["waitForPodsReady"]["requeuingStrategy"]["timestamp"].value == "Creation",
+        source=found.source if found else None,
+        fair_sharing=_fair_sharing(root["fairSharing"], notes),
+        gates=modelled,
+        gates_off=frozenset(gate for gate, value in gates.items() if not value),
+        excluded_prefixes=tuple(each.text() for each in resources["excludeResourcePrefixes"]),
+        transformations={
+            rule["input"].text(): _transformation(rule) for rule in resources["transformations"]
+        },
+        integrations=_integrations(root["integrations"]["frameworks"]) if found else None,
+        job_namespaces=_job_namespaces(root),
+        admission_fair_sharing=root["admissionFairSharing"].present,
+        waits_for_pods_ready=False if gates.get("DisableWaitForPodsReady") else waits,
+        requeues_by_creation=requeuing["timestamp"].value == "Creation",
     )

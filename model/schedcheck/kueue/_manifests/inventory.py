@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from schedcheck.kueue._manifests.integrations import INTEGRATIONS
 from schedcheck.kueue._manifests.notes import Notes
 from schedcheck.plugin.k8s import (
     Document,
@@ -12,16 +13,18 @@ from schedcheck.plugin.k8s import (
     hint,
     latest_dumps,
     name_of,
-    parse_documents,
     shown,
 )
 
 GROUP = "kueue.x-k8s.io"
 CONFIGURATION_GROUP = f"config.{GROUP}"
-OTHER = ""
+OTHER, KINDLESS, OPERATOR, WORK = "other", "no kind", "operator", "work"
 
 Inventory = Mapping[str, Sequence[Field]]
-"""Objects by kind, in the order given. Those of kinds that are not read are under `OTHER`."""
+"""Objects by kind, in the order given. Those of kinds that are not read are under `OTHER`.
+
+`WORK` lists the Workloads and the objects that Kueue can make Workloads for.
+"""
 
 _VERSIONS = ("v1beta1", "v1beta2")
 _ONCE_ALPHA = ("Cohort", "Topology")
@@ -35,12 +38,17 @@ _KUEUE_KINDS = (
     "Workload",
     "WorkloadPriorityClass",
 )
+_OPERATORS = {("kueue.openshift.io", "Kueue"), ("operator.openshift.io", "Kueue")}
 _KUBERNETES_KINDS = {
+    *((each.group, kind) for kind, each in INTEGRATIONS.items()),
+    ("", "ConfigMap"),
     ("", "LimitRange"),
     ("", "Namespace"),
-    ("batch", "Job"),
     ("node.k8s.io", "RuntimeClass"),
     ("scheduling.k8s.io", "PriorityClass"),
+}
+_SPELLINGS = {
+    (group, kind.lower()): kind for group, kind in (*_KUBERNETES_KINDS, *_OPERATORS, ("", "List"))
 }
 _KUSTOMIZE_EDITS = (
     "components",
@@ -70,38 +78,34 @@ def _kueue_kind(item: Field, notes: Notes) -> str:
     if not _NAME.fullmatch(name_of(item)):
         cause = "Kubernetes would reject this name: it allows lowercase letters, digits, - and ."
         notes.warn(item["metadata"]["name"], cause)
-    if kind.startswith("MultiKueue"):
-        notes.refuse(item, "MultiKueue", "workloads run in this cluster")
     return kind
 
 
-def _embedded(config_map: Field) -> Iterable[Document]:
-    data = config_map["data"].value
-    for key, text in data.items() if isinstance(data, Mapping) else ():
-        if isinstance(text, str) and f"{CONFIGURATION_GROUP}/" in text:
-            source = config_map["data"][key].located("")
-            yield from (each for each in parse_documents(text, source) if each.kind != "ConfigMap")
+def require_configuration(item: Field) -> Field:
+    _require_api(item, CONFIGURATION_GROUP, _VERSIONS)
+    item["kind"].choice(("Configuration",))
+    return item
 
 
 def _kind(item: Field, notes: Notes) -> str | None:
     group, kind = item.document.group, item.document.kind
     resembles = "kue" in group and closest(group, (GROUP, CONFIGURATION_GROUP), 0.75)
     if group == CONFIGURATION_GROUP or (kind == "Configuration" and (resembles or not group)):
-        _require_api(item, CONFIGURATION_GROUP, _VERSIONS)
-        return item["kind"].choice(("Configuration",))
+        return require_configuration(item).document.kind
     if group == GROUP or kind in _OWN_KINDS or (kind in _KUEUE_KINDS and (resembles or not group)):
         return _kueue_kind(item, notes)
     if (group, kind) in _KUBERNETES_KINDS:
         return kind
-    if (group, kind) == ("kueue.openshift.io", "Kueue"):
-        instead = "only a Configuration is read, so give the ConfigMap that the operator makes"
-        notes.refuse(item, "the Kueue operator's configuration", instead)
-    elif kind in ("Kustomization", "Component") or "kustomization." in item.document.source.lower():
+    if (group, kind) in _OPERATORS:
+        return OPERATOR
+    if (meant := _SPELLINGS.get((group, kind.lower()), kind)) != kind:
+        raise item["kind"].error(f"Kubernetes has no kind {shown(kind)}; did you mean {meant}?")
+    if kind in ("Kustomization", "Component") or "kustomization." in item.document.source.lower():
         for edit in (item[name] for name in _KUSTOMIZE_EDITS if item[name].value):
             notes.warn(edit, "is not applied; check the output of `kustomize build` instead")
             notes.assume(item, "kustomize's patches change nothing that Kueue reads")
     elif not kind:
-        notes.warn(item, "skipped, because it has no kind")
+        return KINDLESS
     else:
         item["kind"].text()
         return OTHER
@@ -110,13 +114,10 @@ def _kind(item: Field, notes: Notes) -> str | None:
 
 def take_inventory(documents: Sequence[Document], notes: Notes) -> Inventory:
     inventory: dict[str, list[Field]] = defaultdict(list)
-    for document in latest_dumps(documents, notes):
-        is_config_map = (document.group, document.kind) == ("", "ConfigMap")
-        for each in _embedded(Field.of(document)) if is_config_map else (document,):
-            item = Field.of(each)
-            kind = _kind(item, notes)
-            if kind is not None:
-                inventory[kind].append(item)
-            if kind in ("Job", "Workload"):
-                inventory["Job or Workload"].append(item)
+    for item in map(Field.of, latest_dumps(documents, notes)):
+        kind = _kind(item, notes)
+        if kind is not None:
+            inventory[kind].append(item)
+        if kind == "Workload" or kind in INTEGRATIONS:
+            inventory[WORK].append(item)
     return inventory

@@ -1,15 +1,24 @@
 """Settings that are valid, but do nothing or are unlikely to do what their author meant."""
 
 from collections import Counter
-from collections.abc import Collection
 
-from schedcheck.kueue._api.spec import ClusterQueue, Cohort, Scenario, resource_groups
+from attrs import evolve
+
+from schedcheck.kueue._api.spec import (
+    Admission,
+    ClusterQueue,
+    Cohort,
+    Scenario,
+    Workload,
+    resource_groups,
+)
 from schedcheck.kueue._manifests.notes import Notes
-from schedcheck.plugin.k8s import closest, condition, shown
+from schedcheck.kueue._scheduler.cache import Usage
+from schedcheck.kueue._scheduler.layout import Layout
+from schedcheck.plugin import Amount, format_quantity
+from schedcheck.plugin.k8s import Field
 
 _DEFAULT = ClusterQueue("default")
-# Each suggestion compares a name with every defined flavor, so their number is bounded.
-_MAX_HINTS = 10
 
 
 def _queue(queue: ClusterQueue, scenario: Scenario, alone: bool, notes: Notes) -> None:
@@ -24,9 +33,6 @@ def _queue(queue: ClusterQueue, scenario: Scenario, alone: bool, notes: Notes) -
     if not item["spec"]["namespaceSelector"].present:
         cause = "is not set, so the queue admits nothing; {} selects every namespace"
         notes.warn(item["spec"]["namespaceSelector"], cause)
-    if (inactive := condition(item, "Active", "False")) and queue.stop_policy == "None":
-        notes.warn(inactive, "Kueue reports that the queue is not active")
-        notes.assume(item, "a ClusterQueue that Kueue reports as inactive is active")
     if queue.cohort is None:
         idle("without a cohort", "reclaim_within_cohort", "borrow_within_cohort", "weight")
     elif alone:
@@ -51,19 +57,47 @@ def _cohort(cohort: Cohort, scenario: Scenario, notes: Notes) -> None:
         notes.warn(weight, "does nothing without fair sharing in the Configuration")
 
 
-def _undefined_flavors(scenario: Scenario, defined: Collection[str], notes: Notes) -> None:
-    missing: set[str] = set()
-    nodes: list[ClusterQueue | Cohort] = [*scenario.queues, *scenario.cohorts]
-    for node in nodes:
-        for index, quota in enumerate(node.quotas):
-            if quota.flavor not in defined and quota.flavor not in missing:
-                missing.add(quota.flavor)
-                meant = len(missing) <= _MAX_HINTS and closest(quota.flavor, defined, 0.8)
-                notes.warn(
-                    notes.place(type(node).__name__, node.name, f"quotas[{index}].flavor"),
-                    f"the ResourceFlavor {shown(quota.flavor)} is not in the input; it is taken "
-                    "to have no labels or taints" + (f". Did you mean {meant}?" if meant else ""),
-                )
+def _cut_quota(scenario: Scenario, notes: Notes) -> None:
+    """Kueue evicts nothing when quota is lowered, so usage may be above it."""
+    held: dict[str, dict[tuple[str, str], Amount]] = {queue.name: {} for queue in scenario.queues}
+    for workload in scenario.workloads:
+        assigned = workload.admission.flavors if workload.admission else ()
+        for pod_set, pairs in zip(workload.pod_sets, assigned, strict=False):
+            requests, totals = dict(pod_set.requests) | {"pods": 1}, held[workload.queue]
+            for pair in pairs:
+                totals[pair] = totals.get(pair, 0) + requests[pair[0]] * pod_set.count
+    # A layout lists only the resources that are requested, and only the flavors that are known.
+    stand_ins = [
+        Workload("w", queue, {resource: 0}, admission=Admission((((resource, flavor),),)))
+        for queue, totals in held.items()
+        for resource, flavor in totals
+    ]
+    layout = Layout(evolve(scenario, workloads=stand_ins), group_label_keys=False, skips_zeros=True)
+    usage = Usage(layout)
+    for q, totals in enumerate(held.values()):
+        for (resource, flavor), amount in totals.items():
+            usage = usage.plus(q, ((layout.flavor_resource_index[flavor, resource], amount),))
+    for fr, (flavor, resource) in enumerate(layout.flavor_resources):
+        for n, node in enumerate(layout.nodes):
+            used, ceiling = usage.used[fr][n], usage.ceiling(n, fr)
+            if n < len(layout.queues) and n not in layout.with_quota[fr]:
+                ceiling = 0
+            if ceiling is None or used <= ceiling:
+                continue
+            kind = type(node).__name__
+            # A cohort may exist only by name.
+            place = notes.places(kind, node.name).get("") or _member(layout, n, notes)
+            notes.warn(
+                place,
+                f"workloads hold {format_quantity(used, resource)} {resource} of flavor {flavor} "
+                f"where {kind} {node.name} allows {format_quantity(ceiling, resource)}; "
+                "they keep it until they finish or are preempted",
+            )
+
+
+def _member(layout: Layout, cohort: int, notes: Notes) -> Field:
+    queue = next(each for q, each in enumerate(layout.queues) if cohort in layout.path[q])
+    return notes.place("ClusterQueue", queue.name, "cohort")
 
 
 def _uncovered_requests(scenario: Scenario, notes: Notes) -> None:
@@ -72,13 +106,15 @@ def _uncovered_requests(scenario: Scenario, notes: Notes) -> None:
         for index, pod_set in enumerate(workload.pod_sets):
             for resource, amount in pod_set.requests:
                 if amount and pod_set.count and resource not in covered[workload.queue]:
+                    again = " again" if workload.admission else ""
                     notes.warn(
                         notes.place("Workload", workload.name, f"pod_sets[{index}].requests"),
-                        f"can never be admitted: {workload.queue} has no quota for {resource}",
+                        f"can never be admitted{again}: {workload.queue} has no quota for "
+                        + resource,
                     )
 
 
-def lint(scenario: Scenario, defined_flavors: Collection[str], notes: Notes) -> None:
+def lint(scenario: Scenario, notes: Notes) -> None:
     members = Counter(queue.cohort for queue in scenario.queues)
     # A Cohort that the scenario lists brings quota or relatives of its own.
     members.update(name for each in scenario.cohorts for name in (each.name, each.parent))
@@ -86,5 +122,5 @@ def lint(scenario: Scenario, defined_flavors: Collection[str], notes: Notes) -> 
         _queue(queue, scenario, members[queue.cohort] == 1, notes)
     for cohort in scenario.cohorts:
         _cohort(cohort, scenario, notes)
-    _undefined_flavors(scenario, defined_flavors, notes)
+    _cut_quota(scenario, notes)
     _uncovered_requests(scenario, notes)

@@ -23,5 +23,11 @@ class Notes(k8s.Notes):
             path = path.rpartition(".")[0]
         return places[path]
 
+    def leave_out(self, field: Field, reason: str, warning: str = "") -> None:
+        """A workload takes no part. `warning` is for a reason that looks like a mistake."""
+        self.assume(field, f"workloads are left out if {reason}")
+        if warning:
+            self.warn(field, f"{warning}; it is left out")
+
     def locate(self, fault: Invalid) -> InputError:
         return self.place(fault.kind, fault.name, fault.field).error(fault.cause)

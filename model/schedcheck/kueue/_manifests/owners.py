@@ -1,14 +1,24 @@
-"""Which objects ask Kueue for quota, and which are already represented by a Workload."""
+"""Which objects are already represented by another, and what becomes of an evicted Pod."""
 
+import re
 from collections.abc import Iterator, Mapping
 
-from schedcheck.kueue._manifests.inventory import OTHER, Inventory
+from schedcheck.kueue._api.spec import AfterEviction
+from schedcheck.kueue._manifests.inventory import GROUP, OTHER, WORK, Inventory
 from schedcheck.kueue._manifests.notes import Notes
-from schedcheck.plugin.k8s import Field, closest, namespace_of
+from schedcheck.plugin.k8s import Field, namespace_of
 
-QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
-PRIORITY_LABEL = "kueue.x-k8s.io/priority-class"
-PREBUILT_LABEL = "kueue.x-k8s.io/prebuilt-workload-name"
+QUEUE_LABEL = f"{GROUP}/queue-name"
+PRIORITY_LABEL = f"{GROUP}/priority-class"
+PREBUILT_LABEL = f"{GROUP}/prebuilt-workload-name"
+POD_GROUP_LABEL = f"{GROUP}/pod-group-name"
+AFTER_EVICTION = "schedcheck/after-eviction"
+"""An annotation that gives `Workload.after_eviction` without the objects that it follows from."""
+
+# Kubernetes makes up names from these characters, so that they spell no words.
+_OF_DEPLOYMENT = re.compile(r"(.+)-[bcdfghj-np-tv-xz24-9]{6,10}-[bcdfghj-np-tv-xz24-9]{5}")
+# Their children are queued one by one. Other parents are queued as a whole.
+_SPAWNING = ("CronJob", "Deployment", "ReplicaSet")
 
 _Key = tuple[str, str, str]
 
@@ -22,48 +32,67 @@ def _owners(item: Field) -> Iterator[_Key]:
         yield namespace_of(item), owner["kind"].text(), owner["name"].text()
 
 
-def _label(item: Field, *path: str) -> Field | None:
+def queue_label(item: Field, *path: str) -> Field | None:
     """Tolerates any shape, since the object may have nothing to do with Kueue."""
     for key in (*path, "metadata", "labels", QUEUE_LABEL):
         if not isinstance(item.value, Mapping):
             return None
         item = item[key]
-    return item if item.present else None
+    return item if item.value not in (None, "") else None
 
 
-def check_labels(job: Field) -> None:
-    """A misspelt label would silently take the Job out of its queue or its priority class."""
-    labels = job["metadata"]["labels"]
-    for key, field in labels.entries():
-        meant = "kue" in key.lower() and closest(key, (QUEUE_LABEL, PRIORITY_LABEL), 0.88)
-        if meant and not labels[meant].present:
-            raise field.error(f"unknown label; did you mean {meant}?")
+def is_owned(item: Field) -> bool:
+    return any(_owners(item))
 
 
 class Owners:
-    def __init__(self, inventory: Inventory) -> None:
-        self._others = inventory[OTHER]
+    def __init__(self, inventory: Inventory, notes: Notes) -> None:
+        self._notes = notes
         self._workloads = {_key(item) for item in inventory["Workload"]}
-        self._represented = {owner for item in inventory["Workload"] for owner in _owners(item)}
-        labelled = [item for item in (*self._others, *inventory["Job"]) if _label(item)]
-        # A CronJob's Jobs are queued one by one. Other parents are queued as a whole.
-        self._parents = self._represented | {
-            _key(item) for item in labelled if item.document.kind != "CronJob"
+        self._pods = {_key(item): item for item in inventory["Pod"]}
+        owners = {owner for item in inventory["Workload"] for owner in _owners(item)}
+        labelled = map(_key, filter(queue_label, (*inventory[OTHER], *inventory[WORK])))
+        self._parents = owners | {key for key in labelled if key[1] not in _SPAWNING}
+        # A dump rarely has the ReplicaSets that link a Deployment to its Pods.
+        self._represented = owners | {
+            (namespace, "Deployment", match[1])
+            for namespace, kind, name in (*owners, *self._pods)
+            if kind == "Pod" and (match := _OF_DEPLOYMENT.fullmatch(name))
         }
+        self._represented.update(
+            owner
+            for pod in inventory["Pod"]
+            if queue_label(pod)
+            for owner in _owners(pod)
+            if owner not in self._parents
+        )
 
     def counted_elsewhere(self, item: Field) -> bool:
-        """Whether a Workload in the input, or the object's owner, stands for the object."""
+        """Whether the input has the object's Workload, its owner or its Pods to stand for it."""
         prebuilt = item["metadata"]["labels"][PREBUILT_LABEL]
         if prebuilt.present:
-            if (namespace_of(item), "Workload", prebuilt.text()) not in self._workloads:
-                raise prebuilt.error("that Workload is not in the input")
+            given = (namespace_of(item), "Workload", prebuilt.text()) in self._workloads
+            if not given and self._parents.isdisjoint(_owners(item)):
+                reason = "their prebuilt Workload is not in the input"
+                self._notes.leave_out(prebuilt, reason, "that Workload is not in the input")
             return True
-        return _key(item) in self._represented or not self._parents.isdisjoint(_owners(item))
+        group = item["metadata"]["labels"][POD_GROUP_LABEL].text("")
+        return (
+            _key(item) in self._represented
+            or (namespace_of(item), "Workload", group) in self._workloads
+            or not self._parents.isdisjoint(_owners(item))
+            or (item.document.kind == "ReplicaSet" and is_owned(item))
+        )
 
-    def refuse_other_kinds(self, notes: Notes) -> None:
-        for item in self._others:
-            label = _label(item) or _label(item, "spec", "jobTemplate")
-            label = label or _label(item, "spec", "template")
-            if label and not self.counted_elsewhere(item):
-                what = f"a queued {item['apiVersion'].text('')} {item.document.kind}"
-                notes.refuse(label, what, "it is left out, unless its Workloads are given")
+    def after_eviction(self, workload: Field) -> AfterEviction:
+        """The Workload of a single Pod is deleted with it. That of a group outlives its Pods."""
+        pods = [owner for owner in _owners(workload) if owner[1] == "Pod"]
+        in_group = workload["metadata"]["annotations"][f"{GROUP}/is-group-workload"].value
+        if len(pods) != 1 or in_group:
+            return "requeued"
+        if pod := self._pods.get(pods[0]):
+            return "replaced" if is_owned(pod) else "gone"
+        if _OF_DEPLOYMENT.fullmatch(pods[0][2]):
+            return "replaced"
+        self._notes.assume(workload, "nothing replaces an evicted Pod that is not in the input")
+        return "gone"

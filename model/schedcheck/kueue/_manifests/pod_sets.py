@@ -8,6 +8,7 @@ from attrs import Factory, define, evolve
 
 from schedcheck.kueue._api.spec import HOSTNAME, PodSet, Requirement
 from schedcheck.kueue._api.validate import OPERATORS
+from schedcheck.kueue._manifests.configuration import Configuration
 from schedcheck.kueue._manifests.notes import Notes
 from schedcheck.kueue._manifests.queues import read_tolerations
 from schedcheck.plugin import Amount
@@ -35,20 +36,23 @@ _HASHED = (
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 TopologyRequest = Mapping[str, Field]
+GROUPED = "pod_sets.group"
+"""The place of a pod set's group name, if one has any."""
 
 
 def workload_topology(request: Field) -> TopologyRequest:
     return {key: each for key, each in request.only(_TOPOLOGY_FIELDS).entries() if each.present}
 
 
-def job_topology(template: Field) -> TopologyRequest:
+def job_topology(template: Field, indexing: str) -> TopologyRequest:
+    """`indexing` stands for how the job numbers its pods, which only the hash reads."""
     annotations = template["metadata"]["annotations"]
     fields = {
         key: annotations[f"kueue.x-k8s.io/podset-{suffix}"]
         for key, suffix in _TOPOLOGY_ANNOTATIONS.items()
     }
-    index = Field(template.document, template.path, "batch.kubernetes.io/job-completion-index")
-    return {key: each for key, each in fields.items() if each.present} | {"podIndexLabel": index}
+    index = Field(template.document, template.path, indexing)
+    return {key: each for key, each in (fields | {"podIndexLabel": index}).items() if each.value}
 
 
 def _level(request: TopologyRequest) -> str | None:
@@ -107,7 +111,7 @@ def _shape(spec: Field, topology: TopologyRequest) -> Hashable:
 class PodSetReader:
     """Remembers the templates it has read, to number the variants of equal pod sets."""
 
-    _excluded_prefixes: tuple[str, ...]
+    _configuration: Configuration
     _runtime_classes: Mapping[str, Field]
     _notes: Notes
     _variants: dict[PodSet, dict[Hashable, int]] = Factory(dict)
@@ -117,8 +121,7 @@ class PodSetReader:
         if name in self._runtime_classes:
             return self._runtime_classes[name]["overhead"]["podFixed"].quantities()
         if name and not spec["overhead"].value:
-            what = "the overhead of a RuntimeClass that is not in the input"
-            self._notes.refuse(spec["runtimeClassName"], what, "it is taken to be zero")
+            self._notes.assume(spec, "a RuntimeClass that is not in the input has no overhead")
         return {}
 
     def read(
@@ -129,7 +132,10 @@ class PodSetReader:
         topology: TopologyRequest,
         at: str,
         places: dict[str, Field],
+        *,
+        of_pod: bool = False,
     ) -> PodSet:
+        """`of_pod` says that Kueue sees a Pod, which the API server has filled in already."""
         spec = template.only("metadata spec")["spec"]
         places[at] = spec
         places[f"{at}.requests"] = spec["containers"]
@@ -138,15 +144,14 @@ class PodSetReader:
             what = "dynamic resource allocation (DRA)"
             self._notes.refuse(spec["resourceClaims"], what, "claims use no quota")
         if "podSetGroupName" in topology:
-            instead = "each pod set gets its flavors separately"
-            self._notes.refuse(topology["podSetGroupName"], "a pod set group", instead)
-        requests = pod_requests(spec, self._overhead(spec))
+            places[GROUPED] = topology["podSetGroupName"]
+        requests = pod_requests(spec, self._overhead(spec), limits_first=not of_pod)
+        whole = spec["resources"]
+        if not of_pod and request_fields(whole).keys() - whole["requests"].quantities().keys():
+            assumed = "a template's pod-level limit stands in for its request, as on v0.19"
+            self._notes.assume(spec, assumed)
         pod_set = PodSet(
-            {
-                key: each
-                for key, each in requests.items()
-                if not key.startswith(self._excluded_prefixes)
-            },
+            self._configuration.counted(requests),
             count,
             name,
             node_selector=spec["nodeSelector"].labels(),

@@ -12,7 +12,6 @@ from schedcheck.plugin.k8s import Field, selector_terms, shown
 
 _QUEUE_FIELDS = """admissionChecksStrategy admissionScope concurrentAdmissionPolicy fairSharing
     flavorFungibility namespaceSelector preemption queueingStrategy resourceGroups stopPolicy"""
-_MULTIKUEUE = "kueue.x-k8s.io/multikueue"
 _AMOUNTS = {
     "nominal": "nominalQuota",
     "borrowing_limit": "borrowingLimit",
@@ -65,7 +64,7 @@ def _quotas(groups: Field, places: dict[str, Field], notes: Notes) -> list[Quota
 
 
 def _checks(
-    spec: Field, defined: Mapping[str, Field], places: dict[str, Field], notes: Notes
+    spec: Field, defined: Mapping[str, Field], places: dict[str, Field]
 ) -> list[AdmissionCheck]:
     strategy = spec["admissionChecksStrategy"].only("admissionChecks")
     rules = [rule.only("name onFlavors") for rule in strategy["admissionChecks"]]
@@ -82,11 +81,6 @@ def _checks(
         if name in defined:
             check = defined[name]["spec"].only("controllerName parameters retryDelayMinutes")
             controller = check["controllerName"].text()
-            if controller == _MULTIKUEUE:
-                notes.refuse(check["controllerName"], "MultiKueue", "workloads run in this cluster")
-        else:
-            cause = f"the AdmissionCheck {shown(name)} is not in the input"
-            notes.warn(field, f"{cause}; it is taken to be a provisioning request")
         checks.append(AdmissionCheck(name, controller, [each.text() for each in flavors]))
     return checks
 
@@ -139,16 +133,6 @@ def _policies(spec: Field, places: dict[str, Field]) -> dict[str, Any]:
     return settings
 
 
-def _refuse_unmodelled(spec: Field, notes: Notes) -> None:
-    mode = spec["admissionScope"].only("admissionMode")["admissionMode"]
-    usage_based = "UsageBasedAdmissionFairSharing"
-    if mode.choice((usage_based, "NoAdmissionFairSharing"), "") == usage_based:
-        notes.refuse(mode, "admission fair sharing", "queues are ordered by priority and age")
-    if spec["concurrentAdmissionPolicy"].present:
-        instead = "a workload tries one flavor at a time"
-        notes.refuse(spec["concurrentAdmissionPolicy"], "concurrent admission", instead)
-
-
 def read_queue(name: str, item: Field, checks: Mapping[str, Field], notes: Notes) -> ClusterQueue:
     if item.document.version == "v1beta1":
         cohort = "cohort"
@@ -158,7 +142,6 @@ def read_queue(name: str, item: Field, checks: Mapping[str, Field], notes: Notes
         spec = _spec_with(item, _QUEUE_FIELDS, cohort, "cohort")
     places = notes.places("ClusterQueue", name)
     places.update({"": item, "name": item["metadata"]["name"], "cohort": spec[cohort]})
-    _refuse_unmodelled(spec, notes)
     selector_terms(spec["namespaceSelector"])
     settings = _policies(spec, places)
     threshold = places["max_priority_threshold"]
@@ -173,7 +156,7 @@ def read_queue(name: str, item: Field, checks: Mapping[str, Field], notes: Notes
         _quotas(spec["resourceGroups"], places, notes),
         spec[cohort].text("") or None,
         weight=_weight(spec, places),
-        admission_checks=_checks(spec, checks, places, notes),
+        admission_checks=_checks(spec, checks, places),
         selects_namespaces=spec["namespaceSelector"].present,
         **settings,
     )

@@ -5,16 +5,19 @@ from typing import Any
 
 from attrs import evolve
 
-from schedcheck.kueue._api.spec import Cohort, ResourceFlavor, Scenario, Workload
+from schedcheck.kueue._api.spec import Cohort, Installation, ResourceFlavor, Scenario, Workload
 from schedcheck.kueue._api.validate import Invalid, validate
-from schedcheck.kueue._manifests.configuration import read_configuration
+from schedcheck.kueue._manifests.configuration import Configuration, read_configuration
+from schedcheck.kueue._manifests.inactive import Activity, on_hold
 from schedcheck.kueue._manifests.inventory import Inventory, take_inventory
 from schedcheck.kueue._manifests.lint import lint
 from schedcheck.kueue._manifests.notes import Notes, listed
 from schedcheck.kueue._manifests.queues import read_cohort, read_flavor, read_queue
+from schedcheck.kueue._manifests.routing import Routing
+from schedcheck.kueue._manifests.unmodelled import check_queue, refuse_missing_levels
 from schedcheck.kueue._manifests.workloads import WorkloadReader
-from schedcheck.plugin import InputError, Reading
-from schedcheck.plugin.k8s import Document, by_name, hint, shown
+from schedcheck.plugin import InputError, Reading, k8s
+from schedcheck.plugin.k8s import Document, Field, by_name, hint, shown
 
 _COSCHEDULING_KINDS = ("KubeSchedulerConfiguration", "Pod", "PodGroup")
 
@@ -29,26 +32,33 @@ def _recurring(workloads: Sequence[Workload], names: Any) -> list[Workload]:
     return [evolve(each, recurring=True) if each.name in names else each for each in workloads]
 
 
-def _refuse_missing_levels(scenario: Scenario, inventory: Inventory, notes: Notes) -> None:
-    """Kueue passes over a flavor whose Topology lacks the level that a pod set asks for."""
-    levels = {
-        name: {level["nodeLabel"].text() for level in item["spec"]["levels"]}
-        for name, item in by_name(inventory["Topology"]).items()
+def _installation(
+    inventory: Inventory,
+    configuration: Configuration,
+    routing: Routing,
+    inactive: Mapping[str, str],
+    unseen: Sequence[str],
+) -> Installation:
+    priorities = k8s.priority_classes(inventory["PriorityClass"])
+    defaults = "the input has no Configuration, so defaults are assumed, such as no fair sharing"
+    return Installation(
+        reachable=routing.reachable(),
+        pod_priorities={name: priorities[name] for name in by_name(inventory["PriorityClass"])},
+        default_priority=priorities[""],
+        excluded_prefixes=configuration.excluded_prefixes,
+        inactive=inactive,
+        waits_for_pods_ready=configuration.waits_for_pods_ready,
+        assumptions=(*[defaults] * (configuration.source is None), *unseen),
+    )
+
+
+def _sources(inventory: Inventory, configuration: Configuration) -> dict[tuple[str, str], Field]:
+    sources = {
+        (kind, name): item
+        for kind in ("ClusterQueue", "Cohort")
+        for name, item in by_name(inventory[kind]).items()
     }
-    offered = {
-        each.name: levels[each.topology] for each in scenario.flavors if each.topology in levels
-    }
-    flavors = {queue.name: {quota.flavor for quota in queue.quotas} for queue in scenario.queues}
-    for workload in scenario.workloads:
-        for index, pod_set in enumerate(workload.pod_sets):
-            if pod_set.topology and any(
-                pod_set.topology not in offered[flavor]
-                for flavor in flavors[workload.queue]
-                if flavor in offered
-            ):
-                place = notes.place("Workload", workload.name, f"pod_sets[{index}]")
-                what = "a request for a level that a flavor's Topology lacks"
-                notes.refuse(place, what, "every Topology has every level")
+    return sources | ({("Configuration", ""): configuration.source} if configuration.source else {})
 
 
 def read(documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
@@ -73,10 +83,14 @@ def read(documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
     for name, item in by_name(inventory["WorkloadPriorityClass"]).items():
         priority_classes[name] = item["value"].integer()
         notes.places("WorkloadPriorityClass", name)[""] = item
-    workloads = WorkloadReader(inventory, configuration, queues, priority_classes, notes).read()
-    # Only --assume lets a workload hold quota in a queue that selects no namespace.
-    for name in {workload.queue for workload in workloads}:
-        queues[name] = evolve(queues[name], selects_namespaces=True)
+    activity = Activity(inventory, notes)
+    inactive = {name: why for name in queues if (why := activity.why_inactive(queues[name]))}
+    for name in (name for name in queues if name not in inactive):
+        check_queue(queues[name], configuration, notes)
+    routing = Routing(inventory, by_name(inventory["ClusterQueue"]), notes)
+    workloads = WorkloadReader(inventory, configuration, queues, routing, notes).read(
+        priority_classes
+    )
     scenario = Scenario(
         queues.values(),
         _recurring(workloads, options.get("recurring") or ()),
@@ -87,13 +101,19 @@ def read(documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
         gates=configuration.gates,
         deletion=bool(options.get("deletion")),
         retries=bool(options.get("retries")),
+        installation=_installation(inventory, configuration, routing, inactive, activity.assumed()),
     )
-    _refuse_missing_levels(scenario, inventory, notes)
+    scenario = on_hold(scenario, inactive)
+    refuse_missing_levels(scenario, inventory, notes)
     if not options.get("assume"):
         notes.raise_refusals()
     try:
         validate(scenario)
     except Invalid as fault:
         raise notes.locate(fault) from None
-    lint(scenario, {flavor.name for flavor in flavors}, notes)
-    return Reading(evolve(scenario, assumptions=notes.assumptions()), tuple(notes.warnings))
+    lint(scenario, notes)
+    return Reading(
+        evolve(scenario, assumptions=notes.assumptions()),
+        tuple(dict.fromkeys(notes.warnings)),
+        _sources(inventory, configuration),
+    )

@@ -1,6 +1,7 @@
 """From a workload's namespace and queue name to its ClusterQueue."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import get_args
 
 from attrs import frozen
@@ -12,10 +13,11 @@ from schedcheck.plugin.k8s import (
     NAME_LABEL,
     Field,
     by_name,
+    closest,
     hint,
+    listed,
     name_of,
     namespace_of,
-    referenced,
     require_unique,
     selects,
     shown,
@@ -31,7 +33,7 @@ def stated_namespace(item: Field) -> str:
 class LocalQueue:
     item: Field
     cluster_queue: str
-    stopped: bool
+    stop_policy: str
 
 
 def _local_queue(item: Field, queues: Mapping[str, Field], notes: Notes) -> LocalQueue:
@@ -39,8 +41,11 @@ def _local_queue(item: Field, queues: Mapping[str, Field], notes: Notes) -> Loca
     weight = spec["fairSharing"].only("weight")["weight"]
     if weight.quantity(1) != 1:
         notes.warn(weight, "does nothing without admission fair sharing")
-    stopped = spec["stopPolicy"].choice(get_args(StopPolicy), "None") != "None"
-    return LocalQueue(item, referenced(spec["clusterQueue"], "ClusterQueue", queues), stopped)
+    name = spec["clusterQueue"].text("")
+    if name not in queues:
+        cause = f"there is no ClusterQueue {shown(name)}, so this LocalQueue admits nothing"
+        notes.warn(spec["clusterQueue"], cause + hint(name, queues))
+    return LocalQueue(item, name, spec["stopPolicy"].choice(get_args(StopPolicy), "None"))
 
 
 class Routing:
@@ -49,6 +54,8 @@ class Routing:
         self._notes = notes
         self._namespaces = by_name(inventory["Namespace"])
         self._local: dict[str, dict[str, LocalQueue]] = {}
+        # A dump may hold thousands of workloads with the same mistake.
+        self._cached_advice = cache(self._advice)
         require_unique(inventory["LocalQueue"], namespaced=True)
         for item in inventory["LocalQueue"]:
             namesakes = self._local.setdefault(name_of(item), {})
@@ -64,30 +71,58 @@ class Routing:
             return next(iter(namesakes.values()))
         return None
 
-    def require(self, reference: Field, item: Field) -> LocalQueue:
-        name = reference.text()
-        if found := self.find(name, item):
-            return found
+    def _advice(self, name: str) -> str:
         if name in self._local:
-            advice = f"; there is one in {', '.join(self._local[name])}"
-        elif name in self._queues:
-            advice = "; that is a ClusterQueue, which needs a LocalQueue that points to it"
-        else:
-            advice = hint(name, self._local) or "; add it to the input"
-        where = shown(namespace_of(item))
-        raise reference.error(f"there is no LocalQueue {shown(name)} in namespace {where}{advice}")
+            return f" (there is one in {listed(list(self._local[name]))})"
+        if name in self._queues:
+            return " (that is a ClusterQueue, which needs a LocalQueue that points to it)"
+        return f" (did you mean {meant}?)" if (meant := closest(name, self._local)) else ""
 
-    def selected(self, selector: Field, namespace: str, item: Field) -> bool:
-        """Whether the selector picks the item's namespace. If that is unknown, it is assumed."""
+    def route(self, reference: Field, item: Field) -> str | None:
+        """The ClusterQueue in which the item would wait. If there is none, the notes say why."""
+        name = reference.text("")
+        if not (local := self.find(name, item)):
+            cause = f"there is no LocalQueue {shown(name)} in namespace {shown(namespace_of(item))}"
+            reason = "their LocalQueue is not in the input"
+            self._notes.leave_out(reference, reason, cause + self._cached_advice(name))
+        elif barred := self.barred(local.cluster_queue, local, item):
+            self._notes.leave_out(item, barred)
+        else:
+            return local.cluster_queue
+        return None
+
+    def barred(self, queue: str, local: LocalQueue | None, item: Field) -> str | None:
+        """Why the item cannot wait in this ClusterQueue, if it cannot."""
+        if local and local.stop_policy != "None":
+            return "their LocalQueue is stopped"
+        if queue not in self._queues:
+            return "their ClusterQueue is not in the input"
+        selector = self._queues[queue]["spec"]["namespaceSelector"]
+        namespace = stated_namespace(item) or (stated_namespace(local.item) if local else "")
+        if not (selector.present and self.selected(selector, namespace, item)):
+            return "their ClusterQueue does not select their namespace"
+        return None
+
+    def _selects(self, selector: Field, namespace: str) -> bool | None:
         labels = {NAME_LABEL: namespace} if namespace else {}
         if namespace in self._namespaces:
             labels = self._namespaces[namespace]["metadata"]["labels"].labels() | labels
-        verdict = selects(selector, labels, complete=namespace in self._namespaces)
+        return selects(selector, labels, complete=namespace in self._namespaces)
+
+    def selected(self, selector: Field, namespace: str, item: Field) -> bool:
+        """Whether the selector picks the item's namespace. If that is unknown, it is assumed."""
+        verdict = self._selects(selector, namespace)
         if verdict is None:
             self._notes.assume(item, "a namespace whose labels are not in the input is selected")
         return verdict is not False
 
-    def admits(self, queue: str, local: LocalQueue | None, item: Field) -> bool:
-        selector = self._queues[queue]["spec"]["namespaceSelector"]
-        namespace = stated_namespace(item) or (stated_namespace(local.item) if local else "")
-        return selector.present and self.selected(selector, namespace, item)
+    def reachable(self) -> frozenset[str] | None:
+        """The ClusterQueues to which some LocalQueue may lead. None without any LocalQueue."""
+        reached = set()
+        for namesakes in self._local.values():
+            for namespace, local in namesakes.items():
+                if local.stop_policy == "None" and (queue := self._queues.get(local.cluster_queue)):
+                    selector = queue["spec"]["namespaceSelector"]
+                    if selector.present and self._selects(selector, namespace) is not False:
+                        reached.add(local.cluster_queue)
+        return frozenset(reached) if self._local else None

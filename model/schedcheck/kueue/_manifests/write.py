@@ -20,6 +20,7 @@ from schedcheck.kueue._api.spec import (
     resource_groups,
 )
 from schedcheck.kueue._manifests.inventory import CONFIGURATION_GROUP, GROUP
+from schedcheck.kueue._manifests.owners import AFTER_EVICTION
 from schedcheck.kueue._manifests.status import ranked
 from schedcheck.plugin import Amount, format_quantity
 
@@ -225,6 +226,8 @@ def _workload(workload: Workload, version: str) -> Object:
     item["metadata"]["namespace"] = workload.namespace
     if workload.created is not None:
         item["metadata"]["creationTimestamp"] = _time(workload.created, day=0)
+    if workload.after_eviction != "requeued":
+        item["metadata"]["annotations"] = {AFTER_EVICTION: workload.after_eviction}
     if workload.admission:
         item["metadata"]["creationTimestamp"] = _time(workload.admission.created, day=0)
         item["status"] = _status(workload, workload.admission)

@@ -130,6 +130,8 @@ class KueueModel:
     def _make_event(self, verb: str, w: int, status: str) -> _Event:
         step = workload_controller.step_of(self.layout, verb, w)
         new = {"evicted": "queued", "finish": "finished", "delete": "deleted"}.get(verb)
+        if verb == "evicted" and workload_controller.removes(step):
+            new = "deleted"
         asks = new and not self._reports_changes and self._requests_requeue(status, new)
         return _Event(
             step,

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from schedcheck.kueue._api.spec import WHILE_BORROWING, Admission
-from schedcheck.kueue._scheduler.layout import Flavors, Layout
+from schedcheck.kueue._scheduler.layout import WITHDRAWN, Flavors, Layout
 from schedcheck.kueue._scheduler.state import Holding, Queues, State
 from schedcheck.kueue._scheduler.timestamps import ordered
 from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of
-from schedcheck.plugin import InputError
 
 
 def initial_state(
@@ -58,16 +57,15 @@ def _times(layout: Layout, gates: frozenset[str]) -> dict[int, tuple[int, bool]]
 
 
 def _flavors(layout: Layout, w: int, admission: Admission) -> Flavors:
+    asked = {(ask.pod_set, resource) for ask in layout.asks[w] for resource in ask.resources}
+    if any((p, r) not in asked for p, pairs in enumerate(admission.flavors) for r, _ in pairs):
+        return WITHDRAWN
     chosen = []
     for ask in layout.asks[w]:
         held = dict(admission.flavors[ask.pod_set])
         named = {held[resource] for resource in ask.resources if resource in held}
         offered = [option.flavor for option in ask.options]
         if len(named) != 1 or not named <= set(offered):
-            workload = layout.workloads[w]
-            raise InputError(
-                f"Workload {workload.name}: status.admission does not give "
-                f"{', '.join(ask.resources)} one flavor that ClusterQueue {workload.queue} offers"
-            )
+            return WITHDRAWN
         chosen.append(offered.index(named.pop()))
     return tuple(chosen)

@@ -174,10 +174,10 @@ def _admission_order(model: KueueModel) -> Plan:
 def _quota_limits(model: KueueModel) -> Plan:
     terms, layout = Terms(model), model.layout
 
-    def faults(state: State) -> list[Fault]:
-        holding = state.holding
+    def faults(*states: State) -> list[Fault]:
+        holdings = (state.holding for state in states)
         excess = terms.excess(
-            Holding(held=holding.held, evicting=holding.evicting, flavors=holding.flavors)
+            *(Holding(held=h.held, evicting=h.evicting, flavors=h.flavors) for h in holdings)
         )
         if excess is None:
             return []
@@ -187,7 +187,10 @@ def _quota_limits(model: KueueModel) -> Plan:
     def relevant(state: State, step: Step) -> bool:
         return bool(state.holding.held)
 
-    return Plan(model, [BadState(faults)], relevant, "nothing ever holds quota")
+    goals: list[Goal[State, Step]] = [BadState(faults)]
+    if model.initial.holding.held:
+        goals.append(BadStep(lambda old, step, new: faults(new, old) if step.granted else []))
+    return Plan(model, goals, relevant, "nothing ever holds quota")
 
 
 PROPERTIES = {

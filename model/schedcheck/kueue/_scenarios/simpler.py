@@ -68,7 +68,7 @@ def cohort_names(scenario: Scenario) -> list[str]:
 def _settings(part: Any) -> Iterator[tuple[str, Any]]:
     """The optional fields that differ from their defaults, with those defaults."""
     for field in fields(type(part)):
-        if field.kw_only and field.name not in ("priority", "cohorts", "assumptions"):
+        if field.kw_only and field.eq and field.name not in ("priority", "cohorts", "assumptions"):
             default = field.converter(field.default) if field.converter else field.default
             if getattr(part, field.name) != default:
                 yield field.name, default

@@ -97,7 +97,7 @@ class Usage:
             over = [
                 self.used[s][node] - layout.subtree_quota[s][node]
                 for s in frs
-                if self.exceeds(node, s)
+                if node in layout.with_quota[s] and self.exceeds(node, s)
             ]
             if over:
                 idle = Usage(layout)

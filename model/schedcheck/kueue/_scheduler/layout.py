@@ -27,6 +27,9 @@ Demand = tuple[tuple[int, Amount], ...]
 Flavors = tuple[int, ...]
 """For each of a workload's asks, the index of the option it was given."""
 
+WITHDRAWN: Flavors = (-1,)
+"""The flavors of the workload's `admission`, where its queue no longer offers them."""
+
 
 class Option(NamedTuple):
     """A flavor for an ask, and what taking it entails.
@@ -124,7 +127,13 @@ class Layout:
             for quota in owner.quotas:
                 if quota.resource in wanted:
                     stated.setdefault((quota.flavor, quota.resource), {})[node] = quota
+        for workload in self.workloads:
+            for pairs in workload.admission.flavors if workload.admission else ():
+                for resource, flavor in pairs:
+                    stated.setdefault((flavor, resource), {})
         self.flavor_resources = list(stated)
+        # The nodes with a quota of their own or below them, even if it is zero.
+        self.with_quota = [{up for n in own for up in self.path[n]} for own in stated.values()]
         self.flavor_resource_index = {fr: s for s, fr in enumerate(self.flavor_resources)}
         self.flavor_resources_of: dict[str, list[int]] = {}
         self.subtree_quota: list[list[Amount]] = []
@@ -229,7 +238,30 @@ class Layout:
 
     def options(self, workload: int, flavors: Flavors) -> list[Option]:
         """The options chosen. `flavors` stops short where a pod set found none."""
+        if flavors == WITHDRAWN:
+            return self._withdrawn(self.workloads[workload])
         return [ask.options[f] for ask, f in zip(self.asks[workload], flavors, strict=False)]
+
+    def _withdrawn(self, workload: Workload) -> list[Option]:
+        assert workload.admission
+        options = []
+        for pod_set, pairs in zip(workload.pod_sets, workload.admission.flavors, strict=True):
+            requests = dict(pod_set.requests) | {"pods": 1}
+            for resource, flavor in pairs:
+                fr = self.flavor_resource_index[flavor, resource]
+                demand = ((fr, requests[resource] * pod_set.count),)
+                options.append(
+                    Option(
+                        flavor,
+                        demand,
+                        eligible=False,
+                        matches=False,
+                        checked=False,
+                        topology=False,
+                        second_pass=False,
+                    )
+                )
+        return options
 
     def demand(self, workload: int, flavors: Flavors) -> Demand:
         if (known := self._demands.get((workload, flavors))) is None:
@@ -242,6 +274,8 @@ class Layout:
 
     def describe(self, workload: int, flavors: Flavors) -> str:
         """Flavors as recordings spell them: `cpu=f1,gpu=g2;cpu=f1`."""
+        if flavors == WITHDRAWN and (admission := self.workloads[workload].admission):
+            return ";".join(",".join(sorted(map("=".join, each))) for each in admission.flavors)
         by_pod_set: list[list[str]] = [[] for _ in self.workloads[workload].pod_sets]
         for ask, option in zip(self.asks[workload], self.options(workload, flavors), strict=True):
             by_pod_set[ask.pod_set] += [f"{r}={option.flavor}" for r in ask.resources]

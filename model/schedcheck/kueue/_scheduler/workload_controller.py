@@ -14,14 +14,19 @@ INTERNAL = frozenset({"cycle", "evicted", "requeue", "check-ready"})
 def step_of(layout: Layout, verb: str, w: int) -> Step:
     workload, times = layout.workloads[w], layout.times
     stamps = {"submit": only(w), "check-retry": times.of_eviction(only(w))}
+    # Kueue evicts a Pod by deleting it, and its Workload goes with it.
+    deleted = verb == "evicted" and workload.after_eviction != "requeued"
+    if deleted and workload.after_eviction == "replaced":
+        stamps[verb] = only(w)
+    leaves = verb == "finish" or (deleted and verb not in stamps)
     return Step(
         f"{verb} {workload.name}",
         fair=verb in INTERNAL,
-        once=verb == "delete" or (verb in ("submit", "finish") and not workload.recurring),
+        once=verb == "delete" or ((verb == "submit" or leaves) and not workload.recurring),
         verb=verb,
         workload=w,
         stamps=stamps.get(verb, NOBODY),
-        unstamps=times.of(only(w)) if verb in ("finish", "delete") else NOBODY,
+        unstamps=times.of(only(w)) if deleted or verb in ("finish", "delete") else NOBODY,
     )
 
 
@@ -48,6 +53,11 @@ def _checks_passed(layout: Layout, holding: Holding, w: int) -> Holding:
     return holding
 
 
+def removes(step: Step) -> bool:
+    """Whether the step's workload no longer exists after it."""
+    return bool(step.unstamps) and not step.stamps
+
+
 def ends(step: Step) -> bool:
     """Whether the step's workload never comes back."""
     return step.once and step.verb != "submit"
@@ -55,6 +65,6 @@ def ends(step: Step) -> bool:
 
 def update_queues(queues: Queues, step: Step, w: int) -> Queues:
     """What the queue manager is told of a workload's event. Kueue: `Create`, `Update`, `Delete`."""
-    if step.verb in ("submit", "evicted"):
+    if step.verb in ("submit", "evicted") and not removes(step):
         return queue.push(queues, w)
     return queue.delete(queues, w) if ends(step) else queues

@@ -200,7 +200,9 @@ class Menu:
     def levels(self, count: int) -> list[int]:
         """The priorities on offer. Without classes, `count` of them around each threshold."""
         if self.tree.priority_classes:
-            return sorted({0, *(value for _, value in self.tree.priority_classes)})
+            installation = self.tree._installation
+            classes = (*self.tree.priority_classes, *installation.pod_priorities)
+            return sorted({installation.default_priority, *(value for _, value in classes)})
         anchors = self._thresholds() | {each.priority for each in self.tree.workloads}
         found = {anchor + step for anchor in anchors for step in range(-count, count + 1)}
         if not any(anchor < count for anchor in anchors):
