@@ -13,7 +13,17 @@ import click
 from schedcheck._base.errors import InputError
 from schedcheck._cli.output import printable
 
-COMMANDS = ("check", "hunt", "compare", "prove", "replay", "export", "minimize", "conform")
+COMMANDS = (
+    "check",
+    "explain",
+    "hunt",
+    "compare",
+    "prove",
+    "replay",
+    "export",
+    "minimize",
+    "conform",
+)
 
 # Python and Click end most failures with 1, which here means that something is violated.
 BAD_INPUT, INTERNAL_ERROR, INTERRUPTED, CLOSED_PIPE = 2, 70, 130, 141

@@ -13,7 +13,7 @@ from attrs import frozen
 from schedcheck._base.errors import InputError
 from schedcheck._k8s import syntax as _syntax
 
-MAX_FILE_BYTES = 64 * 2**20
+MAX_FILE_BYTES = 256 * 2**20
 SUFFIXES = (".yaml", ".yml", ".json")
 _TEMPLATE_SUFFIXES = (
     *(".cue", ".envsubst", ".erb", ".gotmpl", ".in", ".j2", ".jinja", ".jinja2", ".jsonnet"),

@@ -47,6 +47,10 @@ class Budget:
         now = time.time()
         return evolve(self, deadline=now + (self.deadline - now) * fraction)
 
+    def within(self, seconds: float) -> "Budget":
+        deadline = time.time() + seconds
+        return evolve(self, deadline=min(deadline, self.deadline or deadline))
+
     def capped(self, states: int) -> "Budget":
         return evolve(self, states=min(states, self.states or states))
 

@@ -25,6 +25,8 @@ from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.plugin import (
     Adjustment,
     Auditable,
+    DumpPart,
+    Explainable,
     Exportable,
     Finding,
     InputError,
@@ -46,7 +48,7 @@ from schedcheck.plugin.k8s import Document
 OPTIONS = ("deletion", "retries", "recurring", "assume", "assumptions")
 
 
-class Kueue(Scheduler, Provable, Auditable, Remediable, Exportable):
+class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable):
     name = "kueue"
     title = "Kueue"
     releases = RELEASES
@@ -141,6 +143,12 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Exportable):
         self.model(evolve(scenario, workloads=()), policy)
         validate(scenario)
         return KueueSurvey(scenario, policy, reduced=reduced)
+
+    def dump_parts(self, scenario: Scenario, policy: Policy) -> Iterable[DumpPart]:
+        from schedcheck.kueue._outlook.part import parts
+
+        validate(scenario)
+        return parts(scenario, policy)
 
     def exercised(
         self, model: KueueModel, steps: Iterable[tuple[State, Step, State]]

@@ -30,6 +30,7 @@ from schedcheck.plugin._capabilities import (
     Survey,
     Tier,
 )
+from schedcheck.plugin._outlook import DumpPart, Explainable, Loop, Outlook, Runs
 from schedcheck.plugin._property import Cause, Finding, Property, Severity
 from schedcheck.plugin._registry import scheduler_named, systems
 from schedcheck.plugin._scheduler import Model, Policy, Reading, Scenario, Scheduler
@@ -44,6 +45,8 @@ __all__ = [
     "BadStep",
     "Cause",
     "Cycle",
+    "DumpPart",
+    "Explainable",
     "Exportable",
     "Fault",
     "Finding",
@@ -52,12 +55,14 @@ __all__ = [
     "Guarantee",
     "Holder",
     "InputError",
+    "Loop",
     "Memo",
     "Model",
     "Monitored",
     "Move",
     "Moves",
     "NotApplicable",
+    "Outlook",
     "Parameter",
     "Pins",
     "Plan",
@@ -69,6 +74,7 @@ __all__ = [
     "Reading",
     "Remediable",
     "Run",
+    "Runs",
     "Scenario",
     "Scene",
     "Scheduler",

@@ -1,7 +1,7 @@
 """Names, amounts and shares as reports spell them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from schedcheck.kueue._api.spec import Workload
@@ -30,8 +30,14 @@ def requests_text(workload: Workload) -> str:
     )
 
 
-def _stem(workload: Workload) -> str:
-    return workload.name.removesuffix(f".{workload.namespace}")
+def full_names(workloads: Sequence[Workload]) -> list[str]:
+    """`namespace/name`, without the suffix by which the reader tells namesakes apart."""
+    stems = [each.name.removesuffix(f".{each.namespace}") for each in workloads]
+    counts = Counter(stems)
+    return [
+        f"{each.namespace}/{stem if counts[stem] > 1 else each.name}"
+        for each, stem in zip(workloads, stems, strict=True)
+    ]
 
 
 class Words:
@@ -41,17 +47,11 @@ class Words:
     def name(self, w: int) -> str:
         """With its namespace, unless that is `default`."""
         workload = self.layout.workloads[w]
-        return workload.name if workload.namespace == "default" else self.full_name(w)
-
-    def full_name(self, w: int) -> str:
-        """`namespace/name`, without the suffix by which the reader tells namesakes apart."""
-        workload = self.layout.workloads[w]
-        stem = _stem(workload)
-        return f"{workload.namespace}/{stem if self._stems[stem] > 1 else workload.name}"
+        return workload.name if workload.namespace == "default" else self._full_names[w]
 
     @cached_property
-    def _stems(self) -> Counter[str]:
-        return Counter(map(_stem, self.layout.workloads))
+    def _full_names(self) -> list[str]:
+        return full_names(self.layout.workloads)
 
     def names(self, workloads: Iterable[int]) -> str:
         return listed(map(self.name, workloads))

@@ -1,6 +1,6 @@
 """Kueue's transition function: the events enabled in a state, and where each leads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -66,13 +66,9 @@ class KueueModel:
         self.reductions = reductions if policy._is_standard() else reductions & Reduction.COVERING
         self._covers = Reduction.COVERING in reductions
         reservations = reservation_classes(layout, self.reductions)
-        self.decisions = (
-            MemoisedDecisions(layout, policy, gates, reservations, memo)
-            if memo
-            else Decisions(layout, policy, gates, reservations)
-        )
+        self.decisions = self._make_decisions(gates, reservations, memo)
         self._classes = timestamp_classes(layout, self.reductions, gates)
-        start = initial_state(layout, gates, self._classes, reservations)
+        start = initial_state(layout, gates, self._classes, reservations, self._ordered)
         self.initial = start._replace(memory=policy.memory)
         self._twins = earlier_twins(layout, self.reductions, gates)
         # Standard pieces ask for a requeue only in a workload's own event, and remember nothing.
@@ -92,6 +88,16 @@ class KueueModel:
         self._unstamped = cached(timestamps.unstamped)
         self._requests_requeue = cached(self.decisions.policy.requests_wake_up)
         self._remember = cached(self.decisions.policy.remember)
+
+    def _make_decisions(
+        self, gates: frozenset[str], reservations: list[WorkloadSet], memo: Memo | None
+    ) -> Decisions:
+        if memo:
+            return MemoisedDecisions(self.layout, self.policy, gates, reservations, memo)
+        return Decisions(self.layout, self.policy, gates, reservations)
+
+    def _ordered(self, times: Mapping[int, Any], classes: Sequence[WorkloadSet]) -> Order:
+        return timestamps.ordered(times, classes)
 
     def moves(self, state: State) -> list[tuple[Step, State]]:
         queues, holding = state.queues, state.holding

@@ -1,11 +1,12 @@
 """The state in which a search starts: empty, but for the workloads that exist already."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from schedcheck.kueue._api.spec import WHILE_BORROWING, Admission
 from schedcheck.kueue._scheduler.layout import WITHDRAWN, Flavors, Layout
 from schedcheck.kueue._scheduler.state import Holding, Queues, State
-from schedcheck.kueue._scheduler.timestamps import ordered
+from schedcheck.kueue._scheduler.timestamps import Order
 from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of
 
 
@@ -14,6 +15,7 @@ def initial_state(
     gates: frozenset[str],
     timestamp_classes: Sequence[WorkloadSet],
     reservation_classes: Sequence[WorkloadSet],
+    ordered: Callable[[Mapping[int, Any], Sequence[WorkloadSet]], Order],
 ) -> State:
     admissions = {w: each.admission for w, each in enumerate(layout.workloads) if each.admission}
 

@@ -62,14 +62,14 @@ def may_preempt(preemptor: WorkloadInfo, candidate: WorkloadInfo) -> bool:
     return setting == "Any" or (setting != "Never" and preemptor.priority > candidate.priority)
 
 
+def victim_key(victim: WorkloadInfo, preemptor: WorkloadInfo) -> tuple[int, ...]:
+    own = victim.queue.name == preemptor.queue.name
+    return victim.status != "evicting", own, victim.priority, -victim.reserved_at
+
+
 def victim_order(a: WorkloadInfo, b: WorkloadInfo, preemptor: WorkloadInfo) -> bool:
     """Kueue: `CandidatesOrdering`."""
-
-    def key(victim: WorkloadInfo) -> tuple[int, ...]:
-        own = victim.queue.name == preemptor.queue.name
-        return victim.status != "evicting", own, victim.priority, -victim.reserved_at
-
-    return key(a) < key(b)
+    return victim_key(a, preemptor) < victim_key(b, preemptor)
 
 
 def on_released_quota(before: str, after: str) -> bool:

@@ -4,24 +4,29 @@ from collections.abc import Iterable
 
 from schedcheck.kueue._scheduler.cluster import Cluster
 from schedcheck.kueue._scheduler.state import LastAssignment, Queues, State
-from schedcheck.kueue._scheduler.views import WorkloadInfo
+from schedcheck.kueue._scheduler.views import Snapshot, WorkloadInfo
 from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of
 
 
 def heads(cluster: Cluster, state: State) -> tuple[WorkloadSet, ...]:
     """The heads of all active queues: one set for each way to break ties. Kueue: `Heads`."""
-    layout, policy, snapshot = cluster.layout, cluster.policy, cluster.snapshot(state)
-    # Kueue's heap leaves equals in any order. An order of the user's own leaves them to the UID.
-    by_uid = cluster.mechanics.queues_by_uid or not policy._is_standard("queue_order")
+    layout, snapshot = cluster.layout, cluster.snapshot(state)
     choices = [NOBODY]
     for q, in_queue in enumerate(layout.in_queue):
         if layout.active[q] and (heap := state.queued & in_queue):
-            equals = cluster.first("queue_order", [WorkloadInfo(snapshot, w) for w in heap])
-            if by_uid:
-                equals = [min(equals, key=lambda info: info.name)]
-            offered = [only(head._index) if policy.offers(head) else NOBODY for head in equals]
+            offered = head_of(cluster, snapshot, heap)
             choices = [others | head for others in choices for head in offered]
     return tuple(choices)
+
+
+def head_of(cluster: Cluster, snapshot: Snapshot, heap: Iterable[int]) -> list[WorkloadSet]:
+    """What one queue offers to the cycle, for each way to break a tie."""
+    policy = cluster.policy
+    equals = cluster.first("queue_order", [WorkloadInfo(snapshot, w) for w in heap])
+    # Kueue's heap leaves equals in any order. An order of the user's own leaves them to the UID.
+    if cluster.mechanics.queues_by_uid or not policy._is_standard("queue_order"):
+        equals = [min(equals, key=lambda info: info.name)]
+    return [only(head._index) if policy.offers(head) else NOBODY for head in equals]
 
 
 def push(queues: Queues, w: int) -> Queues:

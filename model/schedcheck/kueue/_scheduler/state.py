@@ -4,6 +4,7 @@ A state holds no clock, counter or quantity: times are ranks and usage follows f
 quota. Records are named tuples because a search keeps millions.
 """
 
+from bisect import bisect_left
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ class Queues(NamedTuple):
 class Holding(NamedTuple):
     """What Kueue's cache knows: who holds quota, in which phase, since when and in which flavors.
 
-    `flavors` leaves out those who hold the first flavor of every ask.
+    `flavors` is sorted, and leaves out those who hold the first flavor of every ask.
     """
 
     held: WorkloadSet = NOBODY
@@ -48,13 +49,16 @@ class Holding(NamedTuple):
         return self.held - self.evicting - self.reserved - self.second_pass
 
     def released(self, workloads: WorkloadSet) -> "Holding":
+        if not workloads:
+            return self
+        leaving = set(workloads)
         return Holding(
             held=self.held - workloads,
             evicting=self.evicting - workloads,
             reserved=self.reserved - workloads,
             second_pass=self.second_pass - workloads,
             reserved_at=unstamped(self.reserved_at, workloads),
-            flavors=tuple((w, flavors) for w, flavors in self.flavors if w not in workloads),
+            flavors=tuple([each for each in self.flavors if each[0] not in leaving]),
         )
 
     def evicted(self, workloads: WorkloadSet) -> "Holding":
@@ -65,9 +69,9 @@ class Holding(NamedTuple):
         )
 
     def flavors_of(self, workload: int, asks: int) -> Flavors:
-        for holder, flavors in self.flavors:
-            if holder == workload:
-                return flavors
+        at = bisect_left(self.flavors, (workload,))
+        if at < len(self.flavors) and self.flavors[at][0] == workload:
+            return self.flavors[at][1]
         return (0,) * asks
 
 

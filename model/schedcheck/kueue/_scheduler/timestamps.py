@@ -1,14 +1,64 @@
 """Times without a clock: a state keeps only which came before which."""
 
-from collections.abc import Iterable, Mapping
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, groupby
+from operator import is_
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet, set_of
 
-Order = tuple[WorkloadSet, ...]
+Line = tuple[frozenset[int], ...]
+
+
+@frozen(cache_hash=True)
+class LongOrder:
+    """An order of thousands, for which a set of bits for each rank would be too slow.
+
+    It has one line of ranks for each of its `classes`.
+    """
+
+    lines: tuple[Line, ...]
+    classes: tuple[frozenset[int], ...] = field(eq=False)
+
+    @classmethod
+    def of(cls, times: Mapping[int, Any], classes: Sequence[WorkloadSet]) -> "LongOrder":
+        lines = tuple(tuple(_ranks(times, each)) for each in classes)
+        return cls(lines, tuple(map(frozenset, classes)))
+
+    def __iter__(self) -> Iterator[WorkloadSet]:
+        return (set_of(rank) for line in self.lines for rank in line)
+
+    def without(self, dropped: frozenset[int]) -> "LongOrder":
+        lines = tuple(
+            line
+            if dropped.isdisjoint(members) or all(map(dropped.isdisjoint, line))
+            else tuple(
+                kept
+                for rank in line
+                if (kept := rank if rank.isdisjoint(dropped) else rank - dropped)
+            )
+            for line, members in zip(self.lines, self.classes, strict=True)
+        )
+        return self if all(map(is_, lines, self.lines)) else LongOrder(lines, self.classes)
+
+    def then(self, now: frozenset[int]) -> "LongOrder":
+        lines = tuple(
+            (*line, rank) if (rank := now & members) else line
+            for line, members in zip(self.without(now).lines, self.classes, strict=True)
+        )
+        return LongOrder(lines, self.classes)
+
+
+@lru_cache(16)
+def _positions(order: LongOrder) -> dict[int, int]:
+    ranks = enumerate(chain.from_iterable(order.lines))
+    return {member: position for position, rank in ranks for member in rank}
+
+
+Order = tuple[WorkloadSet, ...] | LongOrder
 """Sets from the earliest to the latest. The members of one set share a timestamp."""
 
 
@@ -24,11 +74,15 @@ def _ranks(times: Mapping[int, Any], members: WorkloadSet) -> list[frozenset[int
 
 def stamped(order: Order, now: WorkloadSet, classes: Iterable[WorkloadSet]) -> Order:
     """The order with `now` at the present. It is kept only within each of `classes`."""
+    if isinstance(order, LongOrder):
+        return order.then(frozenset(now)) if now else order
     order = (*unstamped(order, now), now)
     return tuple([kept for each in classes for rank in order if (kept := rank & each)])
 
 
 def unstamped(order: Order, dropped: WorkloadSet) -> Order:
+    if isinstance(order, LongOrder):
+        return order.without(frozenset(dropped))
     return tuple([kept for rank in order if (kept := rank - dropped)])
 
 
@@ -38,6 +92,8 @@ def among(order: Order, members: WorkloadSet) -> Order:
 
 def rank_of(order: Order, member: int, default: int = 0) -> int:
     """Lower is earlier."""
+    if isinstance(order, LongOrder):
+        return _positions(order).get(member, default)
     for position, rank in enumerate(order):
         if member in rank:
             return position

@@ -18,6 +18,8 @@ def _members(bits: int) -> tuple[int, ...]:
 
 
 _listed: Callable[[int], tuple[int, ...]] = _cached(_members)
+# The members of larger sets would fill the memory if they were cached.
+_LARGE = 1 << 256
 
 
 class WorkloadSet(int):
@@ -39,7 +41,7 @@ class WorkloadSet(int):
         __contains__ = _cached(lambda a, workload: bool(a >> workload & 1))
 
     def __iter__(self) -> Iterator[int]:
-        return iter(_listed(self))
+        return iter(_listed(self) if self < _LARGE else _members(self))
 
     def __len__(self) -> int:
         return self.bit_count()

@@ -12,6 +12,7 @@ from schedcheck.kueue._scheduler.attempt import (
     Victims,
 )
 from schedcheck.kueue._scheduler.cache import Usage
+from schedcheck.kueue._scheduler.fair_sharing import Share
 from schedcheck.kueue._scheduler.layout import Demand
 from schedcheck.kueue._scheduler.notes import Shares, Weighed
 from schedcheck.plugin import Unmodelled
@@ -30,18 +31,48 @@ class Targets:
 
     def __init__(self, attempt: Attempt, demand: Demand) -> None:
         self.attempt, self.demand = attempt, demand
-        self.usage = attempt.usage
         self.victims: Victims = []
+        self._start_from(attempt.usage)
+
+    def _start_from(self, usage: Usage) -> None:
+        """What is worked out from a usage is kept until the next victim changes it."""
+        self.usage = usage
+        self._with_preemptor: Usage | None = None
+        self._share: dict[int, Share] = {}
+        self._shares: dict[tuple[int, int], Shares] = {}
+        self._may_lose: dict[int, bool] = {}
 
     def with_preemptor(self) -> Usage:
-        return self.usage.plus(self.attempt.queue, self.demand)
+        if self._with_preemptor is None:
+            self._with_preemptor = self.usage.plus(self.attempt.queue, self.demand)
+        return self._with_preemptor
+
+    def share(self, node: int) -> Share:
+        if node not in self._share:
+            self._share[node] = self.attempt.policy._mechanics.share(self.with_preemptor(), node)
+        return self._share[node]
+
+    def may_lose(self, queue: int) -> bool:
+        """Whether each node above the queue borrows, up to the preemptor's own."""
+        if queue not in self._may_lose:
+            layout, usage = self.attempt.layout, self.with_preemptor()
+            mine, frs = layout.path[self.attempt.queue], range(len(layout.flavor_resources))
+            self._may_lose[queue] = all(
+                n in mine or usage.borrows(n, frs) for n in layout.path[queue]
+            )
+        return self._may_lose[queue]
 
     def shares(self, holder: Holder) -> Shares:
-        attempt, usage = self.attempt, self.with_preemptor()
-        share = attempt.policy._mechanics.share
-        mine, theirs = attempt.layout.almost_lcas(attempt.queue, holder.queue)
-        after = usage.minus(holder.queue, holder.demand)
-        return Shares(mine, theirs, share(usage, mine), share(usage, theirs), share(after, theirs))
+        # By identity, because symbolic amounts cannot be hashed.
+        key = holder.queue, id(holder.demand)
+        if key not in self._shares:
+            attempt = self.attempt
+            mine, theirs = attempt.layout.almost_lcas(attempt.queue, holder.queue)
+            before = self.share(mine), self.share(theirs)
+            left = self.with_preemptor().minus(holder.queue, holder.demand)
+            after = attempt.policy._mechanics.share(left, theirs)
+            self._shares[key] = Shares(mine, theirs, *before, after)
+        return self._shares[key]
 
     def note(self, holder: Holder, rule: str | None, shares: Shares | None = None) -> None:
         if self.attempt.notes is not None:
@@ -50,7 +81,7 @@ class Targets:
     def take(self, holder: Holder, reason: str, rule: str, shares: Shares | None = None) -> bool:
         """Whether the preemptor fits once this victim has gone too."""
         self.note(holder, rule, shares)
-        self.usage = self.usage.minus(holder.queue, holder.demand)
+        self._start_from(self.usage.minus(holder.queue, holder.demand))
         self.victims.append((holder, reason))
         return self._fits(self.usage)
 
@@ -128,20 +159,12 @@ def _next_target(targets: Targets, waiting: dict[int, list[Holder]]) -> int | No
 
     Kueue: `nextTarget`.
     """
-    attempt, usage = targets.attempt, targets.with_preemptor()
-    layout, mine = attempt.layout, attempt.layout.path[attempt.queue]
-    frs = range(len(layout.flavor_resources))
-    paths = [
-        layout.path[queue]
-        for queue, line in waiting.items()
-        if line and all(node in mine or usage.borrows(node, frs) for node in layout.path[queue])
-    ]
+    attempt, layout = targets.attempt, targets.attempt.layout
+    paths = [layout.path[q] for q, line in waiting.items() if line and targets.may_lose(q)]
     depth = 1
     while len(paths) > 1:
         depth += 1
-        shares = {
-            path[-depth]: attempt.policy._mechanics.share(usage, path[-depth]) for path in paths
-        }
+        shares = {path[-depth]: targets.share(path[-depth]) for path in paths}
         highest = max(shares.values())
         richest = [node for node, share in shares.items() if share == highest]
         # Among equals a cohort goes first, and between cohorts Go's map order decides.

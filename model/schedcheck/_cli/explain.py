@@ -1,0 +1,63 @@
+"""`schedcheck explain`."""
+
+from collections.abc import Sequence
+
+import click
+
+from schedcheck._analyses.explain import explain
+from schedcheck._base.errors import InputError
+from schedcheck._cli import options
+from schedcheck._cli.interrupts import report_on_ctrl_c
+from schedcheck._cli.output import print_json, say
+from schedcheck._k8s.fields import closest, shown
+from schedcheck._reports import explanation as report
+from schedcheck._search.budget import Budget
+from schedcheck.plugin import Outlook
+
+
+@click.command("explain")
+@click.argument("dump")
+@click.argument("workload", required=False)
+@options.system
+@options.release
+@click.option("--assume", is_flag=True, help="Go on past what is not modelled, and say so.")
+@options.budget
+@options.memory
+@options.as_json
+def command(
+    dump: str,
+    workload: str | None,
+    system: str | None,
+    release: str | None,
+    assume: bool,
+    budget: float,
+    memory: int,
+    as_json: bool,
+) -> None:
+    """Say why workloads are pending, and whether anything can loop now.
+
+    DUMP is a YAML or JSON file, a folder, or - for standard input. WORKLOAD is NAME or
+    NAMESPACE/NAME. Exit status: 1 if a preemption loop can run now, 0 if none can, 3 if undecided.
+    """
+    scheduler, policy = options.chosen_policy(system, release, None)
+    scenario = options.read_scenario(scheduler, [dump], assume=assume)
+    report_on_ctrl_c()
+    found = explain(scenario, policy, Budget.of(seconds=budget, memory=memory))
+    chosen = None if workload is None else _named(workload, found.outlooks)
+    if as_json:
+        listed = [chosen] if chosen else [each for each in found.outlooks if not each.running]
+        print_json(report.to_json(found, listed))
+    else:
+        say(report.one_workload(found, chosen) if chosen else report.overview(found))
+    raise click.exceptions.Exit(found.exit_status)
+
+
+def _named(name: str, outlooks: Sequence[Outlook]) -> Outlook:
+    meant = [each for each in outlooks if name in (each.name, each.name.partition("/")[2])]
+    if len(meant) > 1:
+        raise InputError(f"{shown(name)} may be {' or '.join(each.name for each in meant)}")
+    if not meant:
+        near = closest(name, [each.name for each in outlooks])
+        advice = f"; did you mean {near}?" if near else ""
+        raise InputError(f"the dump has no unfinished workload {shown(name)}{advice}")
+    return meant[0]

@@ -1,0 +1,1 @@
+"""The model for a dump of thousands of workloads: the same rules, with indexes around them."""

@@ -1,0 +1,1 @@
+"""For `explain`: what becomes of each workload of a dump, and what would let it in."""

@@ -1,0 +1,132 @@
+"""`explain` against a search of the plain model, with no reduction, memo or index."""
+
+from collections import Counter
+from functools import cache
+
+import pytest
+from attrs import evolve
+
+from schedcheck._analyses.explain import explain
+from schedcheck._base.errors import Unmodelled
+from schedcheck._findings.recording import load_recordings
+from schedcheck._search.budget import Budget
+from schedcheck._search.cycles import Cycle, fair_components
+from schedcheck._search.graph import explore
+from schedcheck._search.system import Restricted
+from schedcheck.kueue import RELEASES
+from schedcheck.kueue._model.large.model import LargeModel
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._model.reductions import Reduction
+from schedcheck.kueue._promises.quota import fits
+from tests.data import RECORDINGS
+from tests.explain.dumps import random_dump
+
+SEEDS = range(200)
+BUDGET = Budget(states=3000)
+
+
+def _own_events(model):
+    return Restricted(model, lambda step: step.fair)
+
+
+def plainly(scenario, policy):
+    """Who can loop and who always ends with quota. None if the search does not end."""
+    graph = explore(_own_events(KueueModel(scenario, policy, Reduction.NONE, None)), BUDGET)
+    if graph.gap:
+        return None
+    lasting = [node for node in range(graph.expanded) if graph.at_rest(node)]
+    looping = set()
+    for component in fair_components(graph, Cycle()):
+        lasting += component
+        steps = [graph.moves[edge] for edges in component.values() for edge in edges]
+        looping |= {w for step in steps for p in step.preemptions for w in (p.victim, p.by)}
+    holdings = [graph.states[node].holding for node in lasting]
+    running = set.intersection(*(set(each.held - each.evicting) for each in holdings))
+    names = [f"default/{each.name}" for each in scenario.workloads]
+    return {names[w] for w in looping}, {names[w] for w in running - looping}
+
+
+def agreement(scenario, policy):
+    """The outlooks, once they have been held against the plain search."""
+    if (expected := plainly(scenario, policy)) is None:
+        return []
+    found = explain(scenario, policy, Budget())
+    named = [{e.name for e in found.outlooks if e.outlook == o} for o in ("loops", "proceeds")]
+    assert (found.gap, *named) == (None, *expected), (policy, scenario)
+    assert {name for loop in found.loops for name in loop.workloads} == expected[0]
+    return found.outlooks
+
+
+def test_random_dumps_get_the_outlooks_of_the_plain_search():
+    seen = Counter(each.outlook for seed in SEEDS for each in agreement(*random_dump(seed)))
+    assert seen.keys() >= {"proceeds", "waits", "loops"}
+
+
+def test_recorded_dumps_get_the_outlooks_of_the_plain_search():
+    seen = Counter()
+    for recording in load_recordings(RECORDINGS / "v0.19.2-dumps.jsonl.gz"):
+        scenario = recording.scenario()
+        scenario = evolve(scenario, workloads=[each for each in scenario.workloads if each.exists])
+        if len(scenario.workloads) <= 12:
+            seen.update(each.outlook for each in agreement(scenario, RELEASES["v0.19.2"]))
+    assert seen.keys() >= {"proceeds", "waits", "never"}
+
+
+def _short(state):
+    holding = state.holding._replace(reserved_at=tuple(state.holding.reserved_at))
+    return state._replace(holding=holding, timestamps=tuple(state.timestamps))
+
+
+def same_cycles(scenario, policy):
+    """Walks the large model, and gives the number of states whose cycles were compared."""
+    large, plain = LargeModel(scenario, policy), KueueModel(scenario, policy, memo=None)
+    assert _short(large.initial) == plain.initial
+    states = [large.initial]
+    for compared, state in enumerate(states):
+        try:
+            moves = [move for event in large.events(state) for move in event]
+            expected = {each for each in plain.moves(_short(state)) if each[0].verb == "cycle"}
+        except Unmodelled:
+            return compared
+        cycles = {(step, _short(after)) for step, after in moves if step.verb == "cycle"}
+        assert cycles == expected or not moves, (policy, scenario)
+        states += [after for _, after in moves if after not in states and len(states) < 40]
+    return len(states)
+
+
+def test_the_indexes_change_no_cycle():
+    assert sum(same_cycles(*random_dump(seed)) for seed in SEEDS) > 2 * len(SEEDS)
+
+
+@cache
+def _waiting_at_rest():
+    """Workloads that wait for room in a dump in which no holder changes."""
+    found = []
+    for scenario, policy in map(random_dump, SEEDS):
+        outlooks = {each.name: each for each in explain(scenario, policy, BUDGET).outlooks}
+        model = LargeModel(scenario, policy)
+        if not model.events(model.initial):
+            for w, workload in enumerate(scenario.workloads):
+                outlook = outlooks[f"default/{workload.name}"]
+                if outlook.reason.startswith("needs") and not outlook.running:
+                    found.append((scenario, policy, w, outlook))
+    return found
+
+
+def _has_room(scenario, policy, name):
+    model = KueueModel(scenario, policy)
+    w = [each.name for each in scenario.workloads].index(name)
+    return fits(model.decisions.usage(model.initial.holding), w)
+
+
+@pytest.mark.parametrize("spared", [0, 1])
+def test_the_finishes_named_make_room_and_each_is_needed(spared):
+    assert len(_waiting_at_rest()) > 10
+    for scenario, policy, w, outlook in _waiting_at_rest():
+        gone = outlook.finishes[spared:]
+        left = [each for each in scenario.workloads if f"default/{each.name}" not in gone]
+        room = _has_room(evolve(scenario, workloads=left), policy, scenario.workloads[w].name)
+        several_flavors = any(
+            len(a.options) > 1 for a in KueueModel(scenario, policy).layout.asks[w]
+        )
+        assert room == (not spared) or (spared and several_flavors), (scenario, outlook)
