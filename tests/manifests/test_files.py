@@ -52,7 +52,7 @@ def test_every_form_gives_the_same_scenario(form, tmp_path):
         (".5", Fraction(1, 2)),
         ("500000u", Fraction(1, 2)),
         ("1.5Ki", 1536),
-        ("1E", 10**18),
+        ("0.001E", 10**15),
         ("1e3", 1000),
         ("100n", Fraction(1, 1000)),
     ],

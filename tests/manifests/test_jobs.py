@@ -222,6 +222,11 @@ def test_a_kind_that_is_not_modelled_is_named():
     assert reading.scenario.assumptions[0].endswith("is not modelled (Flow ns/j)")
 
 
+def test_a_server_that_has_nothing_to_do_with_kueue_need_not_be_rendered():
+    unrendered = document("apps/v1", "Deployment", metadata={"namespace": "${NAMESPACE}"})
+    assert read(QUEUE + unrendered + pod(labels=None, namespace="$NS")) == read(QUEUE)
+
+
 def test_too_many_replicas_are_refused():
     with pytest.raises(InputError, match="more than 20,000 replicas"):
         read(QUEUE + deployment(replicas=2**31 - 1))

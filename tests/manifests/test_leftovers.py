@@ -4,6 +4,7 @@ import pytest
 from attrs import evolve
 
 import schedcheck
+from schedcheck import InputError
 from schedcheck.kueue import RELEASES, ClusterQueue, Quota, Scenario, Workload
 from schedcheck.kueue._api.spec import PROVISIONING, Admission
 from schedcheck.kueue._explain.terms import Terms
@@ -101,6 +102,15 @@ def test_a_missing_flavor_is_assumed_to_exist_if_none_is_given_or_kueue_says_so(
         scenario = read(text).scenario
         assert scenario.queues[0].stop_policy == "None"
         assert "each ResourceFlavor that is not in" in SCHEDULER.assumptions(scenario, NEWEST)[-1]
+
+
+def test_a_check_on_a_flavor_that_a_live_queue_lacks_does_nothing():
+    text = with_check("a/b").replace("{name: gate}]", "{name: gate, onFlavors: [old]}]")
+    reading = read(text.replace("name: team", "name: team\n  uid: u", 1))
+    assert reading.scenario.queues[0].admission_checks == ()
+    assert "the queue has no such flavor" in reading.warnings[0]
+    with pytest.raises(InputError, match="the queue has no flavor 'old'"):
+        read(text)
 
 
 def test_an_inactive_queue_keeps_its_reservations():

@@ -180,12 +180,15 @@ def _app_wrapper(job: Field) -> list[Pods]:
 
 
 class Integration(NamedTuple):
-    """With `per_replica`, each replica is a Workload of its own. One that `serves` never ends."""
+    """With `per_replica`, each replica is a Workload of its own.
+
+    A `batch` kind is one that users would expect Kueue to queue, so a missing label is a mistake.
+    """
 
     group: str
     pods: Callable[[Field], list[Pods]]
     per_replica: bool = False
-    serves: bool = False
+    batch: bool = True
 
 
 def _training(key: str, roles: str) -> Integration:
@@ -196,12 +199,12 @@ INTEGRATIONS: Mapping[str, Integration] = {
     "Job": Integration("batch", _job),
     "CronJob": Integration("batch", lambda job: _job(job["spec"]["jobTemplate"])),
     "JobSet": Integration("jobset.x-k8s.io", _job_set),
-    "Pod": Integration("", _pod),
-    "Deployment": Integration("apps", one_pod, per_replica=True, serves=True),
-    "ReplicaSet": Integration("apps", one_pod, per_replica=True, serves=True),
-    "StatefulSet": Integration("apps", _stateful_set, serves=True),
+    "Pod": Integration("", _pod, batch=False),
+    "Deployment": Integration("apps", one_pod, per_replica=True, batch=False),
+    "ReplicaSet": Integration("apps", one_pod, per_replica=True, batch=False),
+    "StatefulSet": Integration("apps", _stateful_set, batch=False),
     "LeaderWorkerSet": Integration(
-        "leaderworkerset.x-k8s.io", _leader_worker_set, per_replica=True, serves=True
+        "leaderworkerset.x-k8s.io", _leader_worker_set, per_replica=True, batch=False
     ),
     "RayJob": Integration("ray.io", _ray_job),
     "RayCluster": Integration("ray.io", lambda job: _ray(job["spec"], job, [])),

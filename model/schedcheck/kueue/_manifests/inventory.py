@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from schedcheck.kueue._manifests.integrations import INTEGRATIONS
 from schedcheck.kueue._manifests.notes import Notes
@@ -112,6 +113,23 @@ def _kind(item: Field, notes: Notes) -> str | None:
     return None
 
 
+def labels_within(value: Any) -> Iterator[str]:
+    """The keys of an object's labels, and of those of any template in it."""
+    if isinstance(value, Mapping):
+        if isinstance(labels := value.get("labels"), Mapping):
+            yield from labels
+        value = list(value.values())
+    for each in value if isinstance(value, list) else ():
+        yield from labels_within(each)
+
+
+def _concerns_kueue(item: Field) -> bool:
+    integration = INTEGRATIONS.get(item.document.kind)
+    if integration is None or integration.batch:
+        return True
+    return any("kue" in key.lower() for key in labels_within(item.value))
+
+
 def take_inventory(documents: Sequence[Document], notes: Notes) -> Inventory:
     inventory: dict[str, list[Field]] = defaultdict(list)
     for item in map(Field.of, latest_dumps(documents, notes)):
@@ -120,4 +138,8 @@ def take_inventory(documents: Sequence[Document], notes: Notes) -> Inventory:
             inventory[kind].append(item)
         if kind == "Workload" or kind in INTEGRATIONS:
             inventory[WORK].append(item)
+    # Folders hold Pods and servers that have nothing to do with Kueue, and may not be rendered.
+    if all(name_of(item) != "default" for item in inventory["LocalQueue"]):
+        for kind in (WORK, "Pod"):
+            inventory[kind] = list(filter(_concerns_kueue, inventory[kind]))
     return inventory

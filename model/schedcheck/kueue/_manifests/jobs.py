@@ -1,7 +1,7 @@
 """The Workloads that Kueue would make for a job of any kind. Kueue: `jobframework`."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from attrs import Factory, define, evolve
 
@@ -15,7 +15,7 @@ from schedcheck.kueue._manifests.integrations import (
     pod_group,
     replicas,
 )
-from schedcheck.kueue._manifests.inventory import GROUP, OTHER, Inventory
+from schedcheck.kueue._manifests.inventory import GROUP, OTHER, Inventory, labels_within
 from schedcheck.kueue._manifests.notes import Notes
 from schedcheck.kueue._manifests.owners import (
     POD_GROUP_LABEL,
@@ -61,14 +61,6 @@ def _has_ended(job: Field) -> bool:
     return any(name in states or condition(job, name) for name in _ENDED)
 
 
-def _labels_within(value: Any) -> bool:
-    if isinstance(value, Mapping):
-        labels = value.get("labels")
-        labelled = isinstance(labels, Mapping) and QUEUE_LABEL in labels
-        return labelled or _labels_within(list(value.values()))
-    return isinstance(value, list) and any(map(_labels_within, value))
-
-
 @define
 class JobReader:
     _inventory: Inventory
@@ -94,7 +86,7 @@ class JobReader:
         """Says which objects ask for quota in a way that cannot be read."""
         for item in self._inventory[OTHER]:
             kind = item.document.kind
-            labelled = queue_label(item) or _labels_within(item.value.get("spec"))
+            labelled = queue_label(item) or QUEUE_LABEL in labels_within(item.value.get("spec"))
             queued = labelled or (kind in _OTHER_JOBS and self._queue(item, item))
             if queued and not self._owners.counted_elsewhere(item):
                 cause = f"the pods of a {shown(kind)} are not worked out, so give its Workloads"
@@ -167,18 +159,14 @@ class JobReader:
             reason = "the Configuration does not let Kueue manage their job"
             cause = "this kind is not among the Configuration's integrations.frameworks"
             # Next to a default LocalQueue, an unlabelled Deployment or Pod is no mistake.
-            if any(queue_label(each) for _, each in carriers) or self._is_batch(job):
+            if any(queue_label(each) for _, each in carriers) or INTEGRATIONS[kind].batch:
                 self._notes.leave_out(label, reason, cause)
-        elif _labels_within(job.value):
+        elif QUEUE_LABEL in labels_within(job.value):
             cause = f"Kueue does not read the {QUEUE_LABEL} label where this job has it"
             self._notes.leave_out(job, "their queue label is in the wrong place", cause)
-        elif self._is_batch(job) and not is_owned(job):
+        elif INTEGRATIONS[kind].batch and not is_owned(job):
             self._notes.warn(job, f"skipped, because it has no {QUEUE_LABEL} label")
         return None
-
-    @staticmethod
-    def _is_batch(job: Field) -> bool:
-        return job.document.kind != "Pod" and not INTEGRATIONS[job.document.kind].serves
 
     def _check_labels(self, labelled: Field) -> None:
         """A misspelt label takes a job out of its queue or its priority class."""

@@ -66,6 +66,8 @@ def _cut_quota(scenario: Scenario, notes: Notes) -> None:
             requests, totals = dict(pod_set.requests) | {"pods": 1}, held[workload.queue]
             for pair in pairs:
                 totals[pair] = totals.get(pair, 0) + requests[pair[0]] * pod_set.count
+    if not any(held.values()):
+        return
     # A layout lists only the resources that are requested, and only the flavors that are known.
     stand_ins = [
         Workload("w", queue, {resource: 0}, admission=Admission((((resource, flavor),),)))

@@ -63,8 +63,21 @@ def _quotas(groups: Field, places: dict[str, Field], notes: Notes) -> list[Quota
     return quotas
 
 
+def _flavors_checked(flavors: Field, spec: Field, notes: Notes) -> list[str]:
+    """Kueue rejects a new queue that names a flavor it lacks here, but keeps an old one."""
+    offered = {each["name"].value for group in spec["resourceGroups"] for each in group["flavors"]}
+    is_live = Field.of(spec.document)["metadata"]["uid"].present
+    names = []
+    for each in flavors:
+        if is_live and each.text() not in offered:
+            notes.warn(each, "does nothing, because the queue has no such flavor")
+        else:
+            names.append(each.text())
+    return names
+
+
 def _checks(
-    spec: Field, defined: Mapping[str, Field], places: dict[str, Field]
+    spec: Field, defined: Mapping[str, Field], places: dict[str, Field], notes: Notes
 ) -> list[AdmissionCheck]:
     strategy = spec["admissionChecksStrategy"].only("admissionChecks")
     rules = [rule.only("name onFlavors") for rule in strategy["admissionChecks"]]
@@ -73,6 +86,9 @@ def _checks(
     checks: list[AdmissionCheck] = []
     named = [(name, strategy["onFlavors"]) for name in spec["admissionChecks"]]
     for field, flavors in (*named, *((rule["name"], rule["onFlavors"]) for rule in rules)):
+        on_flavors = _flavors_checked(flavors, spec, notes)
+        if flavors.value and not on_flavors:
+            continue
         at = f"admission_checks[{len(checks)}]"
         places[at] = field
         if flavors.present:
@@ -81,7 +97,7 @@ def _checks(
         if name in defined:
             check = defined[name]["spec"].only("controllerName parameters retryDelayMinutes")
             controller = check["controllerName"].text()
-        checks.append(AdmissionCheck(name, controller, [each.text() for each in flavors]))
+        checks.append(AdmissionCheck(name, controller, on_flavors))
     return checks
 
 
@@ -156,7 +172,7 @@ def read_queue(name: str, item: Field, checks: Mapping[str, Field], notes: Notes
         _quotas(spec["resourceGroups"], places, notes),
         spec[cohort].text("") or None,
         weight=_weight(spec, places),
-        admission_checks=_checks(spec, checks, places),
+        admission_checks=_checks(spec, checks, places, notes),
         selects_namespaces=spec["namespaceSelector"].present,
         **settings,
     )
