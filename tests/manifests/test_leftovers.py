@@ -113,6 +113,13 @@ def test_a_check_on_a_flavor_that_a_live_queue_lacks_does_nothing():
         read(text)
 
 
+def test_explain_says_why_a_queue_is_inactive(run):
+    dumped = WORKLOAD.replace("ns}", "ns, creationTimestamp: '2026-01-01T00:00:00Z'}")
+    said = run("explain", "-", stdin=with_check("a/b", NOT_ACTIVE) + dumped).stdout
+    assert "which is inactive because the AdmissionCheck 'gate' is not active" in said
+    assert "stopPolicy" not in said
+
+
 def test_an_inactive_queue_keeps_its_reservations():
     reserved = ADMITTED + "  conditions: [{type: QuotaReserved, status: 'True'}]\n"
     _, state = after(read(with_check("a/b", NOT_ACTIVE) + reserved).scenario)

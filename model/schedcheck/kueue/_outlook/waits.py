@@ -50,6 +50,9 @@ class Obstacles:
     def _for_ever(self, w: int) -> Obstacle | None:
         """Why it would not get in even if the cluster were empty."""
         queue = self.layout.settings(w)
+        if cause := dict(self.layout.scenario._installation.inactive).get(queue.name):
+            reason = f"is in {queue.name}, which is inactive because {cause}"
+            return Obstacle("never", "its queue is inactive", reason, ("make the queue active",))
         if queue.stop_policy != "None":
             reason = f"is in {queue.name}, which has stopPolicy: {queue.stop_policy}"
             return Obstacle("never", "its queue is stopped", reason, ("set stopPolicy: None",))
