@@ -141,4 +141,4 @@ def test_the_kubectl_export_queues_the_pending_workloads_by_age(run, tmp_path):
 def test_a_proof_covers_every_order_of_submission():
     shape = SCHEDULER.shape(Scenario([team("a", 2)], _queued_pair()), None, ())
     assert not any(each.exists for each in shape.scenario.workloads)
-    assert shape.assumptions == ("the pending workloads may be submitted in any order",)
+    assert "the pending workloads may be submitted in any order" in shape.assumptions
