@@ -114,7 +114,7 @@ def test_a_damaged_file_exits_2_and_names_the_field(run, stored, change, message
     ("args", "message"),
     [
         (("check", "missing.yaml"), "missing.yaml: No such file"),
-        (("check", LOOP, "--release", "v0.13.0"), "the modelled releases are v0.10.1"),
+        (("check", LOOP, "--release", "v0.11.0"), "the modelled releases are v0.10.1"),
         (("check", LOOP, "--property", "fairness"), "fairness is not a property of Kueue"),
         (("check", LOOP, "--recurring", "nobody"), "there is no workload"),
         (("check", LOOP, "--set", "deletion"), "expected KEY=VALUE"),

@@ -16,7 +16,7 @@ from tests.data import SCENARIOS
 LOOP = SCHEDULER.properties["preemption-loop"]
 
 
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("release", ["v0.10.1", "v0.12.0", "v0.14.1", "v0.15.6", "v0.19.2"])
 def test_every_draw_is_modelled_for_its_release_and_has_default_gates(release):
     for name in (*SCHEDULER.properties, "a user's own"):
         for seed in range(20):

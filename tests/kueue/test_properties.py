@@ -150,7 +150,7 @@ def test_a_spent_budget_is_undecided():
     ("release", "message"),
     [
         ("v0.10.1", r"classical preemption \(fairSharing off\) is not modelled for Kueue v0.10.1"),
-        ("v0.12.0", "the modelled releases are v0.10.1, v0.10.3, v0.14.0, v0.14.1, v0.19.2"),
+        ("v0.11.0", "the modelled releases are v0.10.1, v0.10.3, v0.12.0 to v0.12.10, v0.13.0 to"),
     ],
 )
 def test_what_is_not_modelled_is_refused_by_name(release, message):

@@ -43,7 +43,7 @@ def test_a_crash_in_any_order_of_the_resources_leaves_no_verdict(release, expect
 @pytest.mark.parametrize(
     ("release", "quotas", "pod_sets", "flavors", "refusal"),
     [
-        ("v0.14.1", [Quota(1), Quota(1, "memory")], 1, TOPOLOGY, "among several resources"),
+        ("v0.14.1", [Quota(1), Quota(1, "memory", "m")], 1, TOPOLOGY, "several resource groups"),
         ("v0.14.1", 1, PodSet(1, count=0), TOPOLOGY, "an empty pod set"),
         ("v0.19.2", 1, [PodSet({"memory": 0}, name="idle"), PodSet(1)], [], "only requests zero"),
     ],

@@ -146,7 +146,10 @@ def _columns(
     scheduler = scheduler_named(system or next(systems, None) or DEFAULT_SYSTEM)
     if not names:
         # The newest is the reference, as it models the most.
-        names = [scheduler.default_release, *reversed(list(scheduler.releases))]
+        names = [
+            scheduler.default_release,
+            *(each[-1] for each in scheduler.alike_releases()[::-1]),
+        ]
     elif not baseline and not releases:
         names.insert(0, policy_named(scheduler, policies[0]).release)
     elif not releases and not policies:

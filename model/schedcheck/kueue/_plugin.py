@@ -16,11 +16,11 @@ from schedcheck.kueue._manifests.write import write
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._properties.built_in import PROPERTIES
-from schedcheck.kueue._releases.releases import RELEASES
+from schedcheck.kueue._releases.releases import RELEASES, changes_in
 from schedcheck.kueue._scenarios.shapes import described, described_family, modelled_shapes
 from schedcheck.kueue._scenarios.simpler import simpler, size
 from schedcheck.kueue._scenarios.tidy import tidy
-from schedcheck.kueue._scheduler.policy import Policy
+from schedcheck.kueue._scheduler.policy import Mechanics, Policy
 from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.plugin import (
     Adjustment,
@@ -41,6 +41,7 @@ from schedcheck.plugin import (
     Story,
     Survey,
     Trace,
+    UpstreamChange,
     counted,
 )
 from schedcheck.plugin.k8s import Document
@@ -77,6 +78,15 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
 
     def write(self, scenario: Scenario, policy: Policy) -> list[dict[str, Any]]:
         return write(scenario, policy.release)
+
+    def changes_in(self, release: str) -> tuple[UpstreamChange, ...]:
+        return tuple(change.described for change in changes_in(release))
+
+    def alike_releases(self) -> list[tuple[str, ...]]:
+        groups: dict[Mechanics, list[str]] = {}
+        for release, policy in RELEASES.items():
+            groups.setdefault(policy._mechanics, []).append(release)
+        return [tuple(group) for group in groups.values()]
 
     def options(self, scenario: Scenario) -> dict[str, Any]:
         options = {

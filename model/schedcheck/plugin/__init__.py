@@ -30,6 +30,7 @@ from schedcheck.plugin._capabilities import (
     Survey,
     Tier,
 )
+from schedcheck.plugin._history import UpstreamChange
 from schedcheck.plugin._outlook import DumpPart, Explainable, Loop, Outlook, Runs
 from schedcheck.plugin._property import Cause, Finding, Property, Severity
 from schedcheck.plugin._registry import scheduler_named, systems
@@ -88,6 +89,7 @@ __all__ = [
     "Ties",
     "Trace",
     "Unmodelled",
+    "UpstreamChange",
     "Witness",
     "checked",
     "counted",

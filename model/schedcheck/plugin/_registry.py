@@ -1,7 +1,9 @@
 """Finding schedulers by entry point, and their releases and properties by name."""
 
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from itertools import groupby
 
 from schedcheck._base.errors import InputError
 from schedcheck._base.user_code import load
@@ -73,8 +75,14 @@ def release_named(scheduler: Scheduler, release: str | None) -> Policy:
             return scheduler.releases[spelling]
     raise InputError(
         f"{scheduler.title} {release} is not modelled; "
-        f"the modelled releases are {', '.join(scheduler.releases)}"
+        f"the modelled releases are {_in_ranges(scheduler.releases)}"
     )
+
+
+def _in_ranges(releases: Iterable[str]) -> str:
+    """A run of patch releases is given by its two ends."""
+    minors = (list(run) for _, run in groupby(releases, lambda name: name.rsplit(".", 1)[0]))
+    return ", ".join(f"{run[0]} to {run[-1]}" if run[2:] else ", ".join(run) for run in minors)
 
 
 def policy_named(scheduler: Scheduler, policy: Policy | str | None) -> Policy:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from attrs import field, frozen
 
 from schedcheck._search.system import System, Trace
+from schedcheck.plugin._history import UpstreamChange
 from schedcheck.plugin._property import Finding, Property
 from schedcheck.plugin._story import Scene, Story
 
@@ -118,6 +119,14 @@ class Scheduler(ABC):
     @property
     def default_release(self) -> str:
         return list(self.releases)[-1]
+
+    def changes_in(self, release: str) -> tuple[UpstreamChange, ...]:
+        """The upstream changes that a release has, of those in which the releases differ."""
+        return ()
+
+    def alike_releases(self) -> list[tuple[str, ...]]:
+        """The releases in groups, the oldest first. Those of one group treat a scenario alike."""
+        return [(release,) for release in self.releases]
 
     def options(self, scenario: Scenario) -> dict[str, Any]:
         """What manifests cannot say about the scenario, by command-line option. JSON values."""

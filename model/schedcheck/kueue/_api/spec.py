@@ -118,6 +118,14 @@ class ClusterQueue:
     admission_checks: tuple[AdmissionCheck, ...] = field(default=(), converter=_tuple, kw_only=True)
     stop_policy: StopPolicy = field(default="None", validator=_one_of(StopPolicy), kw_only=True)
     selects_namespaces: bool = field(default=True, kw_only=True)
+    # Its manifest spells out the default `preference`, which some releases take for the other one.
+    _spells_preference: bool = field(default=False, kw_only=True, repr=False)
+
+    @property
+    def _stated_preference(self) -> Preference | None:
+        applies = self.when_can_borrow == self.when_can_preempt == "TryNextFlavor"
+        stated = self._spells_preference or self.preference != "BorrowingOverPreemption"
+        return self.preference if applies and stated else None
 
 
 @frozen

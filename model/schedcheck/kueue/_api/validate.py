@@ -24,10 +24,13 @@ from schedcheck.plugin import InputError
 GATES = (
     "FairSharingPreemptWithinNominal",
     "FairSharingPrioritizeNonBorrowing",
+    "FlavorFungibilityImplicitPreferenceDefault",
+    "FlavorFungibilityPreserveScanProgress",
     "PrioritizePreemptorWorkloads",
     "PrioritySortingWithinCohort",
     "RecomputeAssignmentUponPreemptionTargetsOverlap",
     "SchedulingEquivalenceHashing",
+    "TopologyAwareScheduling",
 )
 EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")

@@ -96,6 +96,8 @@ def _settings(node: ClusterQueue | Cohort) -> Iterator[str]:
             shown = f"{float(value):g}" if field.name == "weight" else value
             yield f"{_SETTINGS[field.name]}: {shown}"
     if isinstance(node, ClusterQueue):
+        if node._stated_preference == "BorrowingOverPreemption":
+            yield "preference: BorrowingOverPreemption"
         yield from (f"admission check {check.name}" for check in node.admission_checks)
 
 

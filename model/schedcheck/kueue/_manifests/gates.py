@@ -6,12 +6,12 @@ from schedcheck.plugin.k8s import Field, hint, shown
 
 # These change quota scheduling, and the model follows only one of their two settings.
 _MODELLED_ON = """
-    AllBeta FlavorFungibility FlavorFungibilityPreserveScanProgress HierarchicalCohorts
+    AllBeta FlavorFungibility HierarchicalCohorts
     LendingLimit LocalQueueDefaulting MultiplePreemptions ReclaimablePods
-    TASRecomputeAssignmentWithinSchedulingCycle TopologyAwareScheduling VectorizedResourceRequests
+    TASRecomputeAssignmentWithinSchedulingCycle VectorizedResourceRequests
 """
 _MODELLED_OFF = """
-    AllAlpha ConcurrentAdmission FlavorFungibilityImplicitPreferenceDefault
+    AllAlpha ConcurrentAdmission
     KeepQuotaForProvReqRetry MultiKueueOrchestratedPreemption PriorityBoost
     SchedulerLibraryIntegration SchedulerTimestampPreemptionBuffer WorkloadPriorityClassDefaulting
 """

@@ -173,6 +173,7 @@ def read_queue(name: str, item: Field, checks: Mapping[str, Field], notes: Notes
         spec[cohort].text("") or None,
         weight=_weight(spec, places),
         admission_checks=_checks(spec, checks, places, notes),
+        spells_preference=settings.get("preference") == "BorrowingOverPreemption",
         selects_namespaces=spec["namespaceSelector"].present,
         **settings,
     )

@@ -22,6 +22,8 @@ from schedcheck.kueue._api.spec import (
 from schedcheck.kueue._manifests.inventory import CONFIGURATION_GROUP, GROUP
 from schedcheck.kueue._manifests.owners import AFTER_EVICTION
 from schedcheck.kueue._manifests.status import ranked
+from schedcheck.kueue._releases import changes
+from schedcheck.kueue._releases.releases import RELEASES, gates_of
 from schedcheck.plugin import Amount, format_quantity
 
 Object = dict[str, Any]
@@ -30,6 +32,14 @@ _EPOCH = datetime(2025, 1, 1)
 _OVERCOMMITTABLE = ("cpu", "memory", "ephemeral-storage")
 _FIRST_PORT = 8000
 _NODE_SIZE = 1000
+_IMPLICIT_PREFERENCE = "FlavorFungibilityImplicitPreferenceDefault"
+# Written only where they differ from the release's default: a finding's id is made from these
+# objects, and must not depend on whether a configuration repeats such a default.
+_IMPLIED = (
+    _IMPLICIT_PREFERENCE,
+    "FlavorFungibilityPreserveScanProgress",
+    "TopologyAwareScheduling",
+)
 
 
 def _given(**fields: Any) -> Object:
@@ -55,12 +65,14 @@ def _quantities(amounts: Iterable[tuple[str, Amount]]) -> dict[str, str]:
     return {resource: format_quantity(amount, resource) for resource, amount in amounts}
 
 
-def _configuration(scenario: Scenario, version: str) -> Object:
+def _configuration(scenario: Scenario, version: str, release: str) -> Object:
     fair_sharing: Object = _given(preemptionStrategies=list(scenario.fair_sharing))
     if fair_sharing and version == "v1beta1":
         fair_sharing = {"enable": True} | fair_sharing
     head = {"apiVersion": f"{CONFIGURATION_GROUP}/{version}", "kind": "Configuration"}
-    return head | _given(fairSharing=fair_sharing, featureGates=dict(scenario.gates))
+    defaults = RELEASES[release]._mechanics.gates
+    gates = {g: on for g, on in scenario.gates if g not in _IMPLIED or on != defaults.get(g)}
+    return head | _given(fairSharing=fair_sharing, featureGates=gates)
 
 
 def _quota(quota: Quota) -> Object:
@@ -90,7 +102,15 @@ def _shared(node: ClusterQueue | Cohort) -> Object:
     return _given(fairSharing=_given(weight=weight), resourceGroups=groups)
 
 
-def _queue(queue: ClusterQueue, version: str) -> Object:
+def _preference(queue: ClusterQueue, release: str) -> str | None:
+    """The default is spelled out only for a release that may read that differently."""
+    matters = changes.PREFERENCE.is_in(release) and _IMPLICIT_PREFERENCE in gates_of(release)
+    matters |= RELEASES[release]._mechanics.swaps_preference
+    stated = queue._stated_preference
+    return stated if matters or stated != "BorrowingOverPreemption" else None
+
+
+def _queue(queue: ClusterQueue, version: str, release: str) -> Object:
     old = version == "v1beta1"
     stops_borrow, stops_preempt = ("Borrow", "Preempt") if old else ("MayStopSearch",) * 2
     checks = [
@@ -112,7 +132,7 @@ def _queue(queue: ClusterQueue, version: str) -> Object:
         flavorFungibility=_given(
             whenCanBorrow=queue.when_can_borrow.replace("MayStopSearch", stops_borrow),
             whenCanPreempt=queue.when_can_preempt.replace("MayStopSearch", stops_preempt),
-            preference=None if queue.preference == "BorrowingOverPreemption" else queue.preference,
+            preference=_preference(queue, release),
         ),
         admissionChecksStrategy=_given(admissionChecks=checks),
         stopPolicy=None if queue.stop_policy == "None" else queue.stop_policy,
@@ -253,16 +273,18 @@ def _renumbered(workloads: Iterable[Workload]) -> Iterator[Workload]:
 
 def write(scenario: Scenario, release: str) -> list[Object]:
     """Objects in an order in which they can be applied. `release` is a tag such as `v0.19.2`."""
-    minor = int(release.split(".")[1])
-    version = "v1beta2" if minor >= 15 else "v1beta1"
+    version = "v1beta2" if changes.V1BETA2.is_in(release) else "v1beta1"
     # Cohort and Topology reached beta later than the other kinds.
-    late, parent = ("v1alpha1", "parent") if minor < 13 else (version, "parentName")
+    late, parent = ("v1alpha1", "parent")
+    if changes.COHORT_V1BETA1.is_in(release):
+        late, parent = version, "parentName"
+    topology = version if changes.TOPOLOGY_BETA.is_in(release) else "v1alpha1"
     nodes: list[ClusterQueue | Cohort] = [*scenario.queues, *scenario.cohorts]
     flavors = {flavor.name: flavor for flavor in scenario.flavors}
     for quota in (quota for node in nodes for quota in node.quotas):
         flavors.setdefault(quota.flavor, ResourceFlavor(quota.flavor))
     checks = {each.name: each for queue in scenario.queues for each in queue.admission_checks}
-    objects = [_configuration(scenario, version), *_topologies(scenario, late)]
+    objects = [_configuration(scenario, version, release), *_topologies(scenario, topology)]
     objects += (_flavor(flavor, version) for flavor in flavors.values())
     for name, check in checks.items():
         spec = {"controllerName": check.controller}
@@ -274,7 +296,7 @@ def write(scenario: Scenario, release: str) -> list[Object]:
         objects.append(_object(late, "Cohort", cohort.name, spec=spec))
     for queue in scenario.queues:
         local = _object(version, "LocalQueue", f"l{queue.name}", spec={"clusterQueue": queue.name})
-        objects += (_queue(queue, version), local)
+        objects += (_queue(queue, version, release), local)
         used = {each.namespace for each in scenario.workloads if each.queue == queue.name}
         for namespace in sorted(used - {"default"}):
             objects.append(local | {"metadata": local["metadata"] | {"namespace": namespace}})

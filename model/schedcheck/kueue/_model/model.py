@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
-from schedcheck.kueue._api.spec import Scenario
+from attrs import evolve
+
+from schedcheck.kueue._api.spec import PodSet, Scenario
 from schedcheck.kueue._model.decisions import Decisions
 from schedcheck.kueue._model.memoised import MemoisedDecisions
 from schedcheck.kueue._model.packed import PackedModel
@@ -60,7 +62,9 @@ class KueueModel:
         self.scenario, self.policy = scenario, policy
         mechanics, gates = policy._mechanics, _enabled_gates(scenario, policy)
         layout = self.layout = Layout(
-            scenario, group_label_keys=mechanics.group_label_keys, skips_zeros=mechanics.skips_zeros
+            scenario if "TopologyAwareScheduling" in gates else _without_topologies(scenario),
+            group_label_keys=mechanics.group_label_keys,
+            skips_zeros=mechanics.skips_uncovered_zeros,
         )
         # A user's piece may read all that a snapshot shows, which is all but who is gone.
         self.reductions = reductions if policy._is_standard() else reductions & Reduction.COVERING
@@ -248,6 +252,22 @@ class KueueModel:
                 status += f" {self.layout.describe(w, flavors)}"
             statuses[change.workload] = status
         return statuses
+
+
+def _without_topologies(scenario: Scenario) -> Scenario:
+    """What Kueue makes of a scenario while the gate TopologyAwareScheduling is off."""
+
+    def unplaced(pod_set: PodSet) -> PodSet:
+        # A topology request still tells a pod set from its like in the scheduling hash.
+        variant = variants.setdefault((pod_set.topology, pod_set.variant), len(variants))
+        return evolve(pod_set, topology=None, variant=variant)
+
+    variants: dict[tuple[str | None, int], int] = {}
+    return evolve(
+        scenario,
+        flavors=[evolve(flavor, topology=None) for flavor in scenario.flavors],
+        workloads=[evolve(w, pod_sets=[*map(unplaced, w.pod_sets)]) for w in scenario.workloads],
+    )
 
 
 def _enabled_gates(scenario: Scenario, policy: Policy) -> frozenset[str]:

@@ -1,161 +1,144 @@
-"""The modelled releases, each as its differences from the one before."""
+"""The modelled releases, each built from the set of its upstream changes."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache, partial
 from types import MappingProxyType
-from typing import Any
+from typing import TypeVar
 
-from attrs import evolve
-
-from schedcheck.kueue._api.spec import Scenario, resource_groups
-from schedcheck.kueue._scheduler import pieces
-from schedcheck.kueue._scheduler.fair_sharing import precise_share, rounded_share
-from schedcheck.kueue._scheduler.flavor_assigner import (
-    is_preferred_by_mode,
-    is_preferred_by_setting,
-)
-from schedcheck.kueue._scheduler.policy import Mechanics, Pieces, Policy
+from schedcheck.kueue._api.validate import GATES
+from schedcheck.kueue._releases import changes
+from schedcheck.kueue._releases.change import Gate, PullRequest
+from schedcheck.kueue._releases.tags import TAGS
+from schedcheck.kueue._releases.unmodelled import first_unmodelled
+from schedcheck.kueue._scheduler import admission_checks, fair_sharing, pieces
+from schedcheck.kueue._scheduler.policy import FindVictims, Mechanics, Policy
 from schedcheck.kueue._scheduler.preemption.classical import classical_preemptions
 from schedcheck.kueue._scheduler.preemption.fair import fair_preemptions
 from schedcheck.kueue._scheduler.preemption.fair_v010 import flat_fair_preemptions
 
-# A request filled in from a limit makes Kueue retry a workload that it has just set aside.
-_STATED = "containers state their requests, not only limits"
+T = TypeVar("T")
+
+_ASSUMED_BEFORE = {
+    # A request filled in from a limit makes Kueue retry a workload that it has just set aside.
+    changes.REQUESTS_FROM_LIMITS: "containers state their requests, not only limits",
+    changes.POD_LEVEL_RESOURCES: "pod-level resources are not used",
+}
 
 
-def _beyond_v010(scenario: Scenario) -> str | None:
-    queues = scenario.queues
-    uses = {
-        "classical preemption (fairSharing off)": not scenario.fair_sharing,
-        "a nested cohort (parentName)": any(cohort.parent for cohort in scenario.cohorts),
-        "a resource group with several flavors": any(
-            len(flavors) > 1
-            for queue in queues
-            for flavors in resource_groups(queue.quotas).values()
+def changes_in(release: str) -> tuple[PullRequest, ...]:
+    return tuple(change for change in changes.ALL if change.is_in(release))
+
+
+def gates_of(release: str) -> dict[str, Gate]:
+    """The release's feature gates that bear on scheduling or on how manifests are read."""
+    return _gates(changes_in(release))
+
+
+def _gates(has: Iterable[PullRequest]) -> dict[str, Gate]:
+    gates: dict[str, Gate | None] = {**changes.GATES_BEFORE}
+    for change in has:
+        gates |= change.gates
+    return {name: gate for name, gate in gates.items() if gate is not None}
+
+
+def _latest(has: Collection[PullRequest], first: T, later: Mapping[PullRequest, T]) -> T:
+    """What the last of these changes that the release has brought, or else `first`."""
+    return next((later[change] for change in reversed(list(later)) if change in has), first)
+
+
+@cache
+def _mechanics(has: tuple[PullRequest, ...]) -> Mechanics:
+    gates = {name: gate.default for name, gate in _gates(has).items() if name in GATES}
+    bypass = changes.NO_THRESHOLD_BYPASS not in has
+    flat: FindVictims = partial(flat_fair_preemptions, threshold_bypass=bypass)
+    return Mechanics(
+        gates=gates,
+        unmodelled=partial(
+            first_unmodelled, has=frozenset(has), topologies=gates["TopologyAwareScheduling"]
         ),
-        "an admission check": any(queue.admission_checks for queue in queues),
-        "a flavor with a topology": any(flavor.topology for flavor in scenario.flavors),
-    }
-    return next((use for use, used in uses.items() if used), None) or _beyond_v014(scenario)
-
-
-def _beyond_v014(scenario: Scenario) -> str | None:
-    if any(queue.preference != "BorrowingOverPreemption" for queue in scenario.queues):
-        return "flavorFungibility.preference"
-    with_topology = {flavor.name for flavor in scenario.flavors if flavor.topology}
-    for queue in scenario.queues:
-        if not any(quota.flavor in with_topology for quota in queue.quotas):
-            continue
-        if len({quota.resource for quota in queue.quotas}) > 1:
-            return f"a flavor with a topology among several resources (ClusterQueue {queue.name})"
-        for workload in scenario.workloads:
-            if workload.queue == queue.name and not all(
-                pod_set.count and pod_set.requests for pod_set in workload.pod_sets
-            ):
-                return f"an empty pod set in a queue with a topology (Workload {workload.name})"
-    return None
-
-
-def _beyond_v019(scenario: Scenario) -> str | None:
-    """Kueue stops at a pod set that gets no flavor, and then writes an incomplete admission."""
-    covered = {queue.name: {quota.resource for quota in queue.quotas} for queue in scenario.queues}
-    for workload in scenario.workloads:
-        for pod_set in workload.pod_sets if len(workload.pod_sets) > 1 else ():
-            if (
-                pod_set.requests
-                and covered[workload.queue].isdisjoint(["pods", *dict(pod_set.requests)])
-                and all(amount * pod_set.count == 0 for _, amount in pod_set.requests)
-            ):
-                return (
-                    "a pod set that only requests zero of what its queue does not cover "
-                    f"(Workload {workload.name}, pod set {pod_set.name})"
-                )
-    return None
-
-
-def _after(previous: Policy, release: str, **changes: Any) -> Policy:
-    replaced = {name: changes.pop(name) for name in Pieces.__annotations__ if name in changes}
-    mechanics = evolve(previous._mechanics, **changes)
-    return evolve(previous, name=release, release=release, mechanics=mechanics, **replaced)
-
-
-V0_10_1 = Policy(
-    name="v0.10.1",
-    release="v0.10.1",
-    queue_order=pieces.priority_then_age,
-    offers=pieces.everyone,
-    head_order=pieces.flat_head_order,
-    may_preempt=pieces.may_preempt,
-    victim_order=pieces.victim_order,
-    reserves_for=pieces.for_nobody,
-    requests_wake_up=pieces.on_released_quota,
-    wakes=pieces.everyone,
-    remember=pieces.remember_nothing,
-    mechanics=Mechanics(
-        gates={"PrioritySortingWithinCohort": True},
-        unmodelled=_beyond_v010,
+        assumptions=tuple(text for change, text in _ASSUMED_BEFORE.items() if change not in has),
+        queues_by_uid=changes.QUEUE_ORDER_BY_UID in has,
+        batches_requeues=changes.BATCHED_REQUEUES in has,
+        hashes_on_requeue=changes.HASHING_ON_REQUEUE in has,
+        head_criteria=_latest(
+            has, pieces.flat_head_criteria, {changes.TOURNAMENT: pieces.head_criteria}
+        ),
+        tournament=changes.TOURNAMENT in has,
+        borrows_by_assignment=(
+            changes.NON_BORROWERS_FIRST in has and changes.BORROWING_BY_LEVEL not in has
+        ),
+        pools_victims=changes.POOLED_VICTIMS in has,
+        always_holds_back=changes.NO_HOLD_WHEN_RECLAIMABLE not in has,
+        checked_without_flavors=_latest(
+            has,
+            admission_checks.any_on_no_flavor,
+            {
+                changes.CHECKS_LIST_FLAVORS: admission_checks.all_on_every_flavor,
+                changes.ALL_CHECKS_WITHOUT_FLAVORS: admission_checks.any_at_all,
+                changes.NO_CHECKS_WITHOUT_FLAVORS: admission_checks.never,
+            },
+        ),
+        group_label_keys=changes.OWN_LABEL_KEYS not in has,
+        skips_uncovered_zeros=changes.UNCOVERED_ZEROS in has,
+        simulates_preemption=changes.SIMULATED_PREEMPTION in has,
+        weighs_borrowing=changes.BORROWING_AFTER_PREEMPTION in has,
+        prefers_near_lenders=changes.NEAREST_LENDER in has,
+        swaps_preference=changes.PREFERENCE in has and changes.PREFERENCE_UNSWAPPED not in has,
+        no_candidates_last=changes.NO_CANDIDATES_LAST in has,
+        reports_every_shortage=changes.EVERY_SHORTAGE_REPORTED in has,
         classical_preemptions=classical_preemptions,
-        fair_preemptions=partial(flat_fair_preemptions, threshold_bypass=True),
-        share=rounded_share,
-        is_preferred=is_preferred_by_mode,
-        head_criteria=pieces.flat_head_criteria,
-        tournament=False,
-        simulates_preemption=False,
-        pools_victims=False,
-        always_holds_back=True,
-        crashes_alone=False,
-        assumptions=(_STATED, "pod-level resources are not used"),
-    ),
-)
+        fair_preemptions=fair_preemptions if changes.NESTED_FAIR_PREEMPTION in has else flat,
+        share=_latest(
+            has,
+            fair_sharing.flat_share,
+            {
+                changes.ZERO_WEIGHT_WITHIN_QUOTA: fair_sharing.rounded_share,
+                changes.SHARE_AT_LEAST_ONE: fair_sharing.positive_rounded_share,
+                changes.PRECISE_SHARES: fair_sharing.precise_share,
+            },
+        ),
+        may_lose=_latest(
+            has,
+            fair_sharing.has_rounded_share,
+            {
+                changes.SHARE_AT_LEAST_ONE: fair_sharing.borrows,
+                changes.PRECISE_SHARES: fair_sharing.has_precise_share,
+                changes.BORROWERS_WITHOUT_SHARE: fair_sharing.borrows,
+            },
+        ),
+        equal_shares_by_victim=changes.EQUAL_SHARES_BY_VICTIM in has,
+        credits_preemptor=changes.VICTIMS_LEAVE_OWN_QUEUE not in has,
+        frees_zeros=changes.ZEROS_NEED_NO_VICTIMS not in has,
+        frees_pods=changes.PODS_NOT_FREED not in has,
+        topology_widens=changes.TOPOLOGY_PREEMPTS_FOR_ALL in has,
+        crashes_alone=(
+            changes.NESTED_FAIR_PREEMPTION in has and changes.NO_CRASH_WITHOUT_COHORT not in has
+        ),
+    )
 
-V0_10_3 = _after(
-    V0_10_1, "v0.10.3", fair_preemptions=partial(flat_fair_preemptions, threshold_bypass=False)
-)
 
-V0_14_0 = _after(
-    V0_10_3,
-    "v0.14.0",
-    unmodelled=_beyond_v014,
-    assumptions=(_STATED,),
-    head_order=pieces.head_order,
-    head_criteria=pieces.head_criteria,
-    fair_preemptions=fair_preemptions,
-    share=precise_share,
-    tournament=True,
-    simulates_preemption=True,
-    pools_victims=True,
-    always_holds_back=False,
-    crashes_alone=True,
-)
+def _policy(release: str) -> Policy:
+    has = tuple(change for change in changes_in(release) if not change.reads_manifests)
+    return Policy(
+        name=release,
+        release=release,
+        queue_order=_latest(
+            has, pieces.priority_then_age, {changes.STICKY_HEAD: pieces.sticky_first}
+        ),
+        offers=pieces.everyone,
+        head_order=_latest(has, pieces.flat_head_order, {changes.TOURNAMENT: pieces.head_order}),
+        may_preempt=pieces.may_preempt,
+        victim_order=pieces.victim_order,
+        reserves_for=pieces.for_nobody,
+        requests_wake_up=_latest(
+            has,
+            pieces.on_released_quota,
+            {changes.DELETION_WAKES: pieces.on_released_quota_or_deletion},
+        ),
+        wakes=pieces.everyone,
+        remember=pieces.remember_nothing,
+        mechanics=_mechanics(has),
+    )
 
-V0_14_1 = _after(V0_14_0, "v0.14.1", queue_order=pieces.sticky_first)
 
-V0_19_2 = _after(
-    V0_14_1,
-    "v0.19.2",
-    unmodelled=_beyond_v019,
-    assumptions=(),
-    gates={
-        "PrioritySortingWithinCohort": True,
-        "FairSharingPreemptWithinNominal": True,
-        "FairSharingPrioritizeNonBorrowing": True,
-        "SchedulingEquivalenceHashing": True,
-        "PrioritizePreemptorWorkloads": False,
-        "RecomputeAssignmentUponPreemptionTargetsOverlap": False,
-    },
-    requests_wake_up=pieces.on_released_quota_or_deletion,
-    batches_requeues=True,
-    is_preferred=is_preferred_by_setting,
-    queues_by_uid=True,
-    keeps_scans=True,
-    skips_zeros=True,
-    topology_widens=True,
-    frees_pods=False,
-    checks_need_a_flavor=True,
-    group_label_keys=False,
-    crashes_alone=False,
-)
-
-RELEASES: Mapping[str, Policy] = MappingProxyType(
-    {policy.release: policy for policy in (V0_10_1, V0_10_3, V0_14_0, V0_14_1, V0_19_2)}
-)
+RELEASES: Mapping[str, Policy] = MappingProxyType({tag: _policy(tag) for tag in TAGS})

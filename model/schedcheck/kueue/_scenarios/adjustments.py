@@ -118,9 +118,19 @@ def _with_strategies(strategies: tuple[str, ...], scenario: Scenario) -> Scenari
     return evolve(scenario, fair_sharing=strategies)
 
 
+def _is_worth_turning(gate: str, scenario: Scenario) -> bool:
+    if gate.startswith("FlavorFungibility"):
+        groups = (resource_groups(queue.quotas).values() for queue in scenario.queues)
+        return any(len(flavors) > 1 for each in groups for flavors in each)
+    if gate.startswith("FairSharing"):
+        return bool(scenario.fair_sharing)
+    # Nobody gives up topologies, or takes them up, to change who gets quota.
+    return gate != "TopologyAwareScheduling"
+
+
 def adjustments(scenario: Scenario, policy: Policy) -> Iterator[Adjustment]:
     for gate, on in {**policy._mechanics.gates, **dict(scenario.gates)}.items():
-        if scenario.fair_sharing or not gate.startswith("FairSharing"):
+        if _is_worth_turning(gate, scenario):
             text = f"turn {'off' if on else 'on'} the feature gate {gate}"
             yield Adjustment(text, gate, GATE, partial(_with_gate, gate, not on), gate=True)
     both = (FINAL_SHARE, INITIAL_SHARE)

@@ -71,7 +71,7 @@ def _settings(part: Any) -> Iterator[tuple[str, Any]]:
         if field.kw_only and field.eq and field.name not in ("priority", "cohorts", "assumptions"):
             default = field.converter(field.default) if field.converter else field.default
             if getattr(part, field.name) != default:
-                yield field.name, default
+                yield field.alias, default
 
 
 def _reset(part: T) -> Iterator[T]:

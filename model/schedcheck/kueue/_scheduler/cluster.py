@@ -25,6 +25,7 @@ class Cluster:
     def __init__(self, layout: Layout, policy: Policy, gates: frozenset[str]) -> None:
         self.layout, self.gates = layout, gates
         self.policy, self.mechanics = guarded(policy), policy._mechanics
+        self.keeps_scans = "FlavorFungibilityPreserveScanProgress" in gates
         self.viewpoint = Viewpoint(layout, gates, self.could_proceed, self.marks_preemptor)
         # The same cluster with the release's own choice of victims.
         self.by_release = self

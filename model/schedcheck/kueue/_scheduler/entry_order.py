@@ -68,5 +68,7 @@ class EntryOrder:
         demand = layout.demand(w, assignment.flavors)
         admitted = self.usage.plus(layout.queue_of[w], demand)
         borrows = admitted.borrows(node, (fr for fr, amount in demand if amount > 0))
+        if self.cluster.mechanics.borrows_by_assignment:
+            borrows = assignment.borrowing_level > 0
         share = self.cluster.mechanics.share(admitted, node)
         return Entry(info, assignment.borrowing_level, share, borrows)

@@ -20,7 +20,7 @@ NO_SHARE = Share(False, 0)
 
 
 def precise_share(usage: Usage, node: int) -> Share:
-    """From v0.14: floating point, in Kueue's order of operations, so that ties break alike."""
+    """In floating point, in Kueue's order of operations, so that ties break alike."""
     ratios = [borrowed * 1000 / lendable for borrowed, lendable in usage.borrowed(node)]
     if not ratios:
         return NO_SHARE
@@ -30,9 +30,43 @@ def precise_share(usage: Usage, node: int) -> Share:
 
 
 def rounded_share(usage: Usage, node: int) -> Share:
-    """v0.10: whole thousandths, and a weight of zero is unbounded even without borrowing."""
+    """In whole thousandths, so that a small borrower may have none.
+
+    It is negative for a node that is above its quota where nothing can be lent.
+    """
+    if not borrows(usage, node):
+        return NO_SHARE
+    weight = usage.layout.nodes[node].weight
+    if not weight:
+        return Share(True, 0)
+    ratios = [borrowed * 1000 // lendable for borrowed, lendable in usage.borrowed(node)]
+    return Share(False, max(ratios) // weight if ratios else -(1 // weight))
+
+
+def positive_rounded_share(usage: Usage, node: int) -> Share:
+    """In whole thousandths, and at least one for whoever borrows."""
+    share = rounded_share(usage, node)
+    return max(share, Share(False, 1)) if borrows(usage, node) else share
+
+
+def flat_share(usage: Usage, node: int) -> Share:
+    """In whole thousandths, and a weight of zero is unbounded even without borrowing."""
     weight = usage.layout.nodes[node].weight
     if not weight and usage.layout.parent[node] is not None:
         return Share(True, 0)
     ratios = [borrowed * 1000 // lendable for borrowed, lendable in usage.borrowed(node)]
     return Share(False, max(ratios) // weight) if ratios else NO_SHARE
+
+
+def borrows(usage: Usage, node: int) -> bool:
+    layout = usage.layout
+    everything = range(len(layout.flavor_resources))
+    return layout.parent[node] is not None and usage.borrows(node, everything)
+
+
+def has_rounded_share(usage: Usage, node: int) -> bool:
+    return rounded_share(usage, node) != NO_SHARE
+
+
+def has_precise_share(usage: Usage, node: int) -> bool:
+    return any(usage.borrowed(node))

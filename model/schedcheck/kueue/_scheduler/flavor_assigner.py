@@ -7,7 +7,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from schedcheck.kueue._api.spec import ClusterQueue
-from schedcheck.kueue._scheduler.attempt import Attempt, Victims
+from schedcheck.kueue._scheduler.attempt import Attempt, Holder, Victims
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.layout import Ask, Demand, Flavors
 from schedcheck.kueue._scheduler.notes import Shortage
@@ -66,7 +66,7 @@ def get_assignment(
         return assignment
     layout, mechanics = attempt.layout, attempt.policy._mechanics
     demand = layout.demand(attempt.workload, assignment.flavors)
-    if mechanics.skips_zeros:
+    if not mechanics.frees_zeros:
         demand = tuple((fr, amount) for fr, amount in demand if amount > 0)
     if not mechanics.frees_pods:
         demand = tuple((fr, n) for fr, n in demand if layout.flavor_resources[fr][1] != "pods")
@@ -136,7 +136,7 @@ def _find_flavor(
     attempt: Attempt, ask: Ask, earlier: dict[int, Amount], start: int, only: int | None
 ) -> _Found | None:
     """The best flavor from `start` on. Kueue: `findFlavorForPodSets`."""
-    is_preferred, queue = attempt.policy._mechanics.is_preferred, attempt.info.queue
+    queue = attempt.info.queue
     best: tuple[GranularMode, _Found] | None = None
     for f in range(start, len(ask.options)):
         if not ask.options[f].eligible or only not in (None, f):
@@ -151,7 +151,7 @@ def _find_flavor(
         worst = _worst(attempt, modes.values())
         if not _should_try_next_flavor(worst, queue):
             return _Found(f, modes, last_tried=f)
-        if best is None or is_preferred(worst, best[0], queue):
+        if best is None or _is_preferred(attempt, worst, best[0]):
             best = worst, _Found(f, modes, last_tried=len(ask.options) - 1)
     return None if best is None else best[1]
 
@@ -160,7 +160,10 @@ def _worst(attempt: Attempt, modes: Iterable[GranularMode]) -> GranularMode:
     """A flavor is as good as the worst of its resources."""
     worst, *others = modes
     for each in others:
-        if attempt.policy._mechanics.is_preferred(worst, each, attempt.info.queue):
+        if not attempt.policy._mechanics.weighs_borrowing:
+            level = max(worst.borrowing_level, each.borrowing_level)
+            worst = GranularMode(min(worst.mode, each.mode), level)
+        elif _is_preferred(attempt, worst, each):
             worst = each
     return worst
 
@@ -177,11 +180,10 @@ def _should_try_next_flavor(found: GranularMode, queue: ClusterQueue) -> bool:
 def out_of_reach(attempt: Attempt, fr: int, amount: Amount) -> bool:
     """Whether preemption is not even considered for an amount that has no room."""
     queue, settings, idle = attempt.queue, attempt.info.queue, Usage(attempt.layout)
-    simulates = attempt.policy._mechanics.simulates_preemption
     return not idle.has_room(queue, fr, amount) or not (
         settings.borrow_within_cohort != "Never"
         or (attempt.layout.scenario.fair_sharing and settings.reclaim_within_cohort != "Never")
-        or (simulates and attempt.usage.borrowing_level(queue, fr, amount)[1])
+        or attempt.usage.borrowing_level(queue, fr, amount)[1]
         or not idle.exceeds(queue, fr, amount)
     )
 
@@ -198,35 +200,58 @@ def _fits_resource_quota(attempt: Attempt, fr: int, amount: Amount) -> GranularM
         return GranularMode(Mode.NO_FIT)
     if attempt.policy._mechanics.simulates_preemption:
         return _simulate_preemption(attempt, fr, amount)
-    return GranularMode(Mode.PREEMPT, usage.borrowing_level(queue, fr, amount)[0])
+    return _guess_preemption(attempt, fr, amount)
+
+
+def _trial_victims(attempt: Attempt, fr: int, amount: Amount) -> list[Holder]:
+    """Victims for one resource on its own; the whole workload's victims may be others."""
+    quiet = attempt if attempt.notes is None else evolve(attempt, notes=None)
+    return [holder for holder, _ in _get_targets(quiet, ((fr, amount),), (fr,))]
+
+
+def _guess_preemption(attempt: Attempt, fr: int, amount: Amount) -> GranularMode:
+    """Takes for granted that there are victims. Kueue: `IsReclaimPossible`."""
+    usage, queue = attempt.usage, attempt.queue
+    reclaims = not usage.exceeds(queue, fr, amount) and all(
+        holder.queue != queue for holder in _trial_victims(attempt, fr, amount)
+    )
+    level = usage.borrowing_level(queue, fr, amount)[0]
+    return GranularMode(Mode.RECLAIM if reclaims else Mode.PREEMPT, level)
 
 
 def _simulate_preemption(attempt: Attempt, fr: int, amount: Amount) -> GranularMode:
-    """Tries one resource on its own; the whole workload's victims may be others.
-
-    Kueue: `SimulatePreemption`.
-    """
-    usage, queue = attempt.usage, attempt.queue
-    quiet = attempt if attempt.notes is None else evolve(attempt, notes=None)
-    victims = _get_targets(quiet, ((fr, amount),), (fr,))
-    for holder, _ in victims:
-        usage = usage.minus(holder.queue, holder.demand)
-    mode = Mode.PREEMPT if any(holder.queue == queue for holder, _ in victims) else Mode.RECLAIM
+    """Kueue: `SimulatePreemption`."""
+    usage, queue, mechanics = attempt.usage, attempt.queue, attempt.policy._mechanics
+    victims = _trial_victims(attempt, fr, amount)
+    for holder in victims if mechanics.weighs_borrowing else ():
+        usage = usage.minus(queue if mechanics.credits_preemptor else holder.queue, holder.demand)
+    mode = Mode.PREEMPT if any(holder.queue == queue for holder in victims) else Mode.RECLAIM
     level = usage.borrowing_level(queue, fr, amount)[0]
     return GranularMode(mode if victims else Mode.NO_CANDIDATES, level)
 
 
-def is_preferred_by_mode(a: GranularMode, b: GranularMode, queue: ClusterQueue) -> bool:
-    """Needing less preemption comes before borrowing less. Kueue: `isPreferred`."""
-    return (a.mode, -a.borrowing_level) > (b.mode, -b.borrowing_level)
-
-
-def is_preferred_by_setting(a: GranularMode, b: GranularMode, queue: ClusterQueue) -> bool:
-    """As `flavorFungibility.preference` says, but a flavor without victims is always last."""
-    if queue.preference != "PreemptionOverBorrowing":
-        return is_preferred_by_mode(a, b, queue)
+def _is_preferred(attempt: Attempt, a: GranularMode, b: GranularMode) -> bool:
+    """Kueue: `isPreferred`."""
+    mechanics = attempt.policy._mechanics
+    if not mechanics.weighs_borrowing:
+        return a.mode > b.mode
+    avoids_borrowing = _avoids_borrowing(attempt)
 
     def key(each: GranularMode) -> tuple[int, ...]:
-        return each.mode > Mode.NO_CANDIDATES, -each.borrowing_level, each.mode
+        level = each.borrowing_level if mechanics.prefers_near_lenders else each.borrowing_level > 0
+        if not avoids_borrowing:
+            return each.mode, -level
+        return mechanics.no_candidates_last and each.mode > Mode.NO_CANDIDATES, -level, each.mode
 
     return key(a) > key(b)
+
+
+def _avoids_borrowing(attempt: Attempt) -> bool:
+    """Whether the queue would rather preempt than borrow."""
+    queue = attempt.info.queue
+    if stated := queue._stated_preference:
+        return (stated == "PreemptionOverBorrowing") != attempt.policy._mechanics.swaps_preference
+    return (
+        queue.when_can_borrow == "TryNextFlavor"
+        and "FlavorFungibilityImplicitPreferenceDefault" in attempt.info.snapshot.gates
+    )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from schedcheck.kueue._scheduler import queue
 from schedcheck.kueue._scheduler.attempt import WHILE_BORROWING
 from schedcheck.kueue._scheduler.cluster import Cluster
+from schedcheck.kueue._scheduler.flavor_assigner import Mode
 from schedcheck.kueue._scheduler.scheduler import EntryResult, EntryStatus
 from schedcheck.kueue._scheduler.state import (
     Holding,
@@ -30,8 +31,10 @@ class Outcome(NamedTuple):
     step: Step
     holding: Holding
     inadmissible: WorkloadSet
-    # Workloads that share the scheduling hash of one that became inadmissible.
+    # Workloads that share the scheduling hash of a head that did not fit.
     equivalents: WorkloadSet
+    # Such heads that stay queued all the same, having flavors left to try.
+    retried: WorkloadSet
     preemptors: WorkloadSet
     former_preemptors: WorkloadSet
     last_assignments: tuple[LastAssignment, ...]
@@ -68,13 +71,14 @@ def outcome_of(
         flavors=tuple(sorted((*holding.flavors, *flavors))),
     )
     inadmissible = set_of(each.workload for each in entries if _is_inadmissible(cluster, each))
-    hashes = "SchedulingEquivalenceHashing" in cluster.gates
+    hashed = set_of(each.workload for each in entries if _records_hash(cluster, each))
     preemptors = set_of(e.workload for e in preempting if cluster.marks_preemptor(e.workload))
     return Outcome(
         step=step,
         holding=after.evicted(victims),
         inadmissible=inadmissible,
-        equivalents=union(map(cluster.equivalents, inadmissible)) if hashes else NOBODY,
+        equivalents=union(map(cluster.equivalents, hashed)),
+        retried=hashed - inadmissible,
         preemptors=preemptors,
         former_preemptors=step.granted | union(map(layout.in_queue_of, preemptors)),
         last_assignments=tuple(last for e in entries if (last := _last_assignment(cluster, e))),
@@ -111,9 +115,9 @@ def _step(
 def _is_checked(cluster: Cluster, entry: EntryResult) -> bool:
     """Whether it has admission checks to wait for. Kueue: `AdmissionChecksForWorkload`."""
     layout, w, flavors = cluster.layout, entry.workload, entry.assignment.flavors
-    if flavors or cluster.mechanics.checks_need_a_flavor:
+    if flavors:
         return any(option.checked for option in layout.options(w, flavors))
-    return any(not check.on_flavors for check in layout.settings(w).admission_checks)
+    return cluster.mechanics.checked_without_flavors(layout.settings(w))
 
 
 def _is_inadmissible(cluster: Cluster, entry: EntryResult) -> bool:
@@ -125,20 +129,31 @@ def _is_inadmissible(cluster: Cluster, entry: EntryResult) -> bool:
     )
 
 
+def _records_hash(cluster: Cluster, entry: EntryResult) -> bool:
+    """Whether the workloads that are equivalent to this head become inadmissible."""
+    if "SchedulingEquivalenceHashing" not in cluster.gates:
+        return False
+    if cluster.mechanics.hashes_on_requeue:
+        return _is_inadmissible(cluster, entry)
+    best_effort = cluster.layout.settings(entry.workload).queueing_strategy == "BestEffortFIFO"
+    return best_effort and entry.assignment.mode == Mode.NO_FIT
+
+
 def _last_assignment(cluster: Cluster, entry: EntryResult) -> LastAssignment | None:
     w, assignment = entry.workload, entry.assignment
     if assignment.message is not None:
         next_flavors = assignment.next_flavors if assignment.repeats else ()
         return LastAssignment(w, next_flavors, fresh=False, message=assignment.message)
     proceeds = entry.status in (EntryStatus.GRANTED, EntryStatus.PLACED, *_PREEMPTING)
-    if assignment.next_flavors and cluster.mechanics.keeps_scans and not proceeds:
+    if assignment.next_flavors and cluster.keeps_scans and not proceeds:
         return LastAssignment(w, assignment.next_flavors)
     return None
 
 
 def queues_after(queues: Queues, outcome: Outcome, gone: WorkloadSet) -> Queues:
     """Equivalent workloads become inadmissible together. Kueue: `handleInadmissibleHash`."""
-    inadmissible = queues.inadmissible | outcome.inadmissible | queues.queued & outcome.equivalents
+    following = (queues.queued & outcome.equivalents) - outcome.retried
+    inadmissible = queues.inadmissible | outcome.inadmissible | following
     return queues._replace(
         queued=queues.queued - inadmissible - outcome.step.granted,
         inadmissible=inadmissible,

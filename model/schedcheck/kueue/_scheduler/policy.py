@@ -10,7 +10,6 @@ from schedcheck.kueue._api.spec import ClusterQueue, Scenario
 from schedcheck.kueue._scheduler.attempt import Attempt, Victims
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.fair_sharing import Share, precise_share
-from schedcheck.kueue._scheduler.flavor_assigner import GranularMode
 from schedcheck.kueue._scheduler.layout import Demand
 from schedcheck.kueue._scheduler.pieces import STANDARD, Criteria, sticky_first
 from schedcheck.kueue._scheduler.views import Change, Entry, WorkloadInfo
@@ -25,34 +24,63 @@ class Mechanics:
 
     gates: Mapping[str, bool]
     unmodelled: Callable[[Scenario], str | None]
-    classical_preemptions: FindVictims
-    fair_preemptions: FindVictims
-    share: Callable[[Usage, int], Share]
-    is_preferred: Callable[[GranularMode, GranularMode, ClusterQueue], bool]
+    # What every verdict on this release must add to its assumptions.
+    assumptions: tuple[str, ...]
+
+    # The queues.
+    # Equals in a queue go by UID, not by where they happen to sit in its heap.
+    queues_by_uid: bool
+    batches_requeues: bool
+    # Equivalent workloads follow a head that becomes inadmissible, not one that can never fit.
+    hashes_on_requeue: bool
+
+    # The cycle.
     head_criteria: Callable[[Entry], Criteria]
     # Heads' shares are compared cohort by cohort, and again after each head.
     tournament: bool
-    # Flavors are judged by a trial preemption.
-    simulates_preemption: bool
+    # In the tournament a head borrows if its queue would, whichever cohort competes for it.
+    borrows_by_assignment: bool
     # A head must fit once all the cycle's victims have gone, not only its own.
     pools_victims: bool
     # A head without victims holds its quota back even if its queue could reclaim it later.
     always_holds_back: bool
-    crashes_alone: bool
-    # What every verdict on this release must add to its assumptions.
-    assumptions: tuple[str, ...] = ()
-    batches_requeues: bool = False
-    # Equals in a queue go by UID, not by where they happen to sit in its heap.
-    queues_by_uid: bool = False
-    keeps_scans: bool = False
-    skips_zeros: bool = False
-    topology_widens: bool = False
-    # A workload that requests nothing gets no flavor, and so skips even the checks on all flavors.
-    checks_need_a_flavor: bool = False
-    # Victims must make room for the `pods` resource too, not only for what the pods request.
-    frees_pods: bool = True
+    checked_without_flavors: Callable[[ClusterQueue], bool]
+
+    # The flavor assigner.
     # Selectors are matched on the label keys of the whole resource group, not of each flavor.
-    group_label_keys: bool = True
+    group_label_keys: bool
+    skips_uncovered_zeros: bool
+    # Flavors are judged by a trial preemption.
+    simulates_preemption: bool
+    # Borrowing is judged after the trial preemption, and counts when flavors are compared.
+    weighs_borrowing: bool
+    # It also counts which cohort a flavor borrows from.
+    prefers_near_lenders: bool
+    # Each value of `flavorFungibility.preference` has the other's meaning.
+    swaps_preference: bool
+    # A flavor without victims is last, even in a queue that prefers not to borrow.
+    no_candidates_last: bool
+    # A status message goes on past the first resource that rules a flavor out.
+    reports_every_shortage: bool
+
+    # Preemption.
+    classical_preemptions: FindVictims
+    fair_preemptions: FindVictims
+    share: Callable[[Usage, int], Share]
+    # Whether fair sharing looks for victims below a node that is not above the preemptor.
+    may_lose: Callable[[Usage, int], bool]
+    # Of queues with equal shares, the one with the best candidate loses it. Otherwise any may.
+    equal_shares_by_victim: bool
+    # Where Kueue imagines victims gone, it takes their usage from the preemptor's queue.
+    credits_preemptor: bool
+    # The search for victims sees requests of zero.
+    frees_zeros: bool
+    # Victims must make room for the `pods` resource too, not only for what the pods request.
+    frees_pods: bool
+    # A pod set with a topology looks for victims in all its resources.
+    topology_widens: bool
+    # Fair sharing crashes if a queue without a cohort finds too few victims.
+    crashes_alone: bool
 
 
 class Pieces(TypedDict, total=False):

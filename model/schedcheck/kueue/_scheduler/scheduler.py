@@ -111,7 +111,8 @@ class Cycle:
             return EntryStatus.DEFERRED, assignment
         victims = {victim for victim, _ in assignment.targets}
         if self.mechanics.pools_victims:
-            usage = self._usage_without(self.preempted | victims)
+            credited = self.layout.queue_of[w] if self.mechanics.credits_preemptor else None
+            usage = self._usage_without(self.preempted | victims, credited)
         else:
             usage, demand = self.usage, self._net_usage(demand, victims)
         if not usage.fits(self.layout.queue_of[w], demand):
@@ -124,7 +125,7 @@ class Cycle:
 
     def _with_message(self, w: int, assignment: Assignment) -> Assignment:
         """Adds a blocked head's status message, where that decides how its scan goes on."""
-        if self.mechanics.keeps_scans or not self.layout.may_resume(w):
+        if self.cluster.keeps_scans or not self.layout.may_resume(w):
             return assignment
         holding = self.state.holding.released(self.layout.everyone - self.layout.tree_of[w])
         message = StatusMessage(
@@ -148,10 +149,12 @@ class Cycle:
         self.usage = self.usage.plus(self.layout.queue_of[w], demand)
         self.counted.add(w)
 
-    def _usage_without(self, victims: set[int]) -> Usage:
+    def _usage_without(self, victims: set[int], credited: int | None = None) -> Usage:
+        """Each victim's usage is taken from its own queue, or else from the one `credited`."""
         usage, holding = self.usage, self.state.holding
         for v in sorted(victims):
-            usage = usage.minus(self.layout.queue_of[v], self.cluster.held_by(holding, v))
+            queue = self.layout.queue_of[v] if credited is None else credited
+            usage = usage.minus(queue, self.cluster.held_by(holding, v))
         return usage
 
     def _net_usage(self, demand: Demand, victims: set[int]) -> Demand:

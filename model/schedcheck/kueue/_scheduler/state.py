@@ -88,8 +88,9 @@ class LastAssignment(NamedTuple):
     """Where a pending workload's scan of the flavors resumes, for each of its asks.
 
     It is lost once it is not `fresh` (from the latest cycle) and is `outdated` (a workload that
-    holds quota in its queue has changed since). Before v0.19 it is lost as soon as it is outdated,
-    and `message` stays: the next attempt must repeat that to keep its place.
+    holds quota in its queue has changed since). Without FlavorFungibilityPreserveScanProgress it
+    is lost as soon as it is outdated, and `message` stays: the next attempt must repeat that to
+    keep its place.
     """
 
     workload: int

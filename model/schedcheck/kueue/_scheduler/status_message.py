@@ -1,7 +1,8 @@
 """Whether a blocked workload's status message changes from one attempt to the next.
 
-In v0.14 that decides where its search of the flavors resumes: a new message is an update of the
-Workload, which replaces its entry in the queue with one that starts from the first flavor again.
+Without the gate FlavorFungibilityPreserveScanProgress, that decides where its scan of the flavors
+resumes: a new message is an update of the Workload, which replaces its entry in the queue with
+one that starts from the first flavor again.
 """
 
 from collections.abc import Callable, Iterable
@@ -89,6 +90,8 @@ def _objections(
         (final if out_of_reach(attempt, fr, amount) else short).append(number(reason))
     if not final:
         return {frozenset(short)}, False
+    if attempt.policy._mechanics.reports_every_shortage:
+        return {frozenset(short + final)}, True
     # The resources are tried in any order, up to the first that rules the flavor out.
     seen = [each for size in range(len(short) + 1) for each in combinations(short, size)]
     return {frozenset((*each, last)) for each in seen for last in final}, True

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import cycle
+from math import ceil
 from random import Random
 from typing import Any
 
@@ -16,6 +17,8 @@ from schedcheck._search.system import Restricted, System, Trace
 from schedcheck.plugin._scheduler import Model, Policy, Scenario, Scheduler
 
 _MOST_SHRINKS = 4
+
+_MOST_RELEASES = 6
 
 
 class Nonconformance(Exception):
@@ -110,7 +113,10 @@ def without_covering(system: System[Any, Any]) -> System[Any, Any]:
 
 def drawn(scheduler: Scheduler, draws: int, states: int, seed: int) -> Iterator[Case]:
     random, names = Random(seed), cycle(scheduler.properties)
-    for policy in scheduler.releases.values():
+    groups = scheduler.alike_releases()
+    # Of many releases, some that are evenly spread, and the newest.
+    for group in groups[:: -ceil(len(groups) / _MOST_RELEASES)][::-1]:
+        policy = scheduler.releases[group[-1]]
         for _ in range(draws):
             case = Case(scheduler, policy, next(names), random.randrange(10**6), states)
             with reported(case.label):

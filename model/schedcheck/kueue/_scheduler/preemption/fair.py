@@ -12,7 +12,7 @@ from schedcheck.kueue._scheduler.attempt import (
     Victims,
 )
 from schedcheck.kueue._scheduler.cache import Usage
-from schedcheck.kueue._scheduler.fair_sharing import Share
+from schedcheck.kueue._scheduler.fair_sharing import NO_SHARE, Share, rounded_share
 from schedcheck.kueue._scheduler.layout import Demand
 from schedcheck.kueue._scheduler.notes import Shares, Weighed
 from schedcheck.plugin import Unmodelled
@@ -56,10 +56,11 @@ class Targets:
         """Whether each node above the queue borrows, up to the preemptor's own."""
         if queue not in self._may_lose:
             layout, usage = self.attempt.layout, self.with_preemptor()
-            mine, frs = layout.path[self.attempt.queue], range(len(layout.flavor_resources))
-            self._may_lose[queue] = all(
-                n in mine or usage.borrows(n, frs) for n in layout.path[queue]
+            mine, may_lose = (
+                layout.path[self.attempt.queue],
+                self.attempt.policy._mechanics.may_lose,
             )
+            self._may_lose[queue] = all(n in mine or may_lose(usage, n) for n in layout.path[queue])
         return self._may_lose[queue]
 
     def shares(self, holder: Holder) -> Shares:
@@ -161,6 +162,9 @@ def _next_target(targets: Targets, waiting: dict[int, list[Holder]]) -> int | No
     """
     attempt, layout = targets.attempt, targets.attempt.layout
     paths = [layout.path[q] for q, line in waiting.items() if line and targets.may_lose(q)]
+    mechanics = attempt.policy._mechanics
+    if mechanics.share is rounded_share:
+        _refuse_negative_shares(targets, {node for path in paths for node in path})
     depth = 1
     while len(paths) > 1:
         depth += 1
@@ -170,7 +174,21 @@ def _next_target(targets: Targets, waiting: dict[int, list[Holder]]) -> int | No
         # Among equals a cohort goes first, and between cohorts Go's map order decides.
         if cohorts := [node for node in richest if node >= len(layout.queues)]:
             chosen = attempt.ties.pick(cohorts)
-        else:
+        elif mechanics.equal_shares_by_victim:
             chosen = attempt.best_first(waiting[queue][0] for queue in richest)[0].queue
+        else:
+            chosen = attempt.ties.pick(richest)
         paths = [path for path in paths if path[-depth] == chosen]
     return paths[0][0] if paths else None
+
+
+def _refuse_negative_shares(targets: Targets, nodes: Collection[int]) -> None:
+    """Kueue takes such a share for "no queue found", and may crash or overlook candidates."""
+    attempt = targets.attempt
+    for node in sorted(nodes):
+        if targets.share(node) < NO_SHARE:
+            raise Unmodelled(
+                f"Kueue {attempt.policy.release} may crash when it looks for victims in "
+                f"{attempt.layout.nodes[node].name}, which would be above a quota "
+                "of which nothing can be borrowed"
+            )

@@ -10,7 +10,7 @@ from schedcheck.kueue._scheduler.attempt import (
     Attempt,
     Victims,
 )
-from schedcheck.kueue._scheduler.fair_sharing import rounded_share
+from schedcheck.kueue._scheduler.fair_sharing import flat_share
 from schedcheck.kueue._scheduler.layout import Demand
 from schedcheck.kueue._scheduler.preemption.classical import below_threshold
 from schedcheck.kueue._scheduler.preemption.fair import RULES, Targets, by_queue, passes
@@ -24,7 +24,7 @@ def flat_fair_preemptions(
     targets = Targets(attempt, demand)
 
     def richer(a: int, b: int) -> bool:
-        return rounded_share(targets.usage, a) > rounded_share(targets.usage, b)
+        return flat_share(targets.usage, a) > flat_share(targets.usage, b)
 
     def heap_of(queues: Collection[int]) -> tuple[int, ...]:
         heap: tuple[int, ...] = ()

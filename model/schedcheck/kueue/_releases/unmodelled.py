@@ -1,0 +1,108 @@
+"""What a release does that the model does not follow. A scenario that uses it is refused."""
+
+from collections.abc import Callable, Collection, Iterator
+
+from schedcheck.kueue._api.spec import PROVISIONING, ClusterQueue, Scenario, resource_groups
+from schedcheck.kueue._releases import changes
+from schedcheck.kueue._releases.change import PullRequest
+
+Uses = Callable[[Scenario], Iterator[str]]
+
+
+def first_unmodelled(
+    scenario: Scenario, *, has: Collection[PullRequest], topologies: bool
+) -> str | None:
+    """`topologies` is the release's default for the gate TopologyAwareScheduling."""
+    tests = [uses for change, uses in _MODELLED_FROM if change not in has]
+    if dict(scenario.gates).get("TopologyAwareScheduling", topologies):
+        tests += [uses for change, uses in _TOPOLOGIES_MODELLED_FROM if change not in has]
+    if changes.UNCOVERED_ZEROS in has:
+        tests.append(_pod_set_without_flavors)
+    return next((use for uses in tests for use in uses(scenario)), None)
+
+
+def _beyond_flat_fair_sharing(scenario: Scenario) -> Iterator[str]:
+    queues = scenario.queues
+    uses = {
+        "classical preemption (fairSharing off)": not scenario.fair_sharing,
+        "a nested cohort (parentName)": any(cohort.parent for cohort in scenario.cohorts),
+        "a resource group with several flavors": any(
+            len(flavors) > 1
+            for queue in queues
+            for flavors in resource_groups(queue.quotas).values()
+        ),
+        "an admission check": any(queue.admission_checks for queue in queues),
+        "a flavor with a topology": any(flavor.topology for flavor in scenario.flavors),
+    }
+    return (use for use, used in uses.items() if used)
+
+
+def _preference(scenario: Scenario) -> Iterator[str]:
+    if any(queue.preference != "BorrowingOverPreemption" for queue in scenario.queues):
+        yield "flavorFungibility.preference"
+
+
+def _with_topology(scenario: Scenario) -> list[ClusterQueue]:
+    flavors = {flavor.name for flavor in scenario.flavors if flavor.topology}
+    return [q for q in scenario.queues if any(quota.flavor in flavors for quota in q.quotas)]
+
+
+def _with_second_pass(scenario: Scenario) -> Iterator[ClusterQueue]:
+    for queue in _with_topology(scenario):
+        if any(check.controller == PROVISIONING for check in queue.admission_checks):
+            yield queue
+
+
+def _second_pass(scenario: Scenario) -> Iterator[str]:
+    for queue in _with_second_pass(scenario):
+        yield f"a provisioning check beside a flavor with a topology (ClusterQueue {queue.name})"
+
+
+def _second_pass_for_several_resources(scenario: Scenario) -> Iterator[str]:
+    for queue in _with_second_pass(scenario):
+        if len({quota.resource for quota in queue.quotas}) > 1:
+            yield (
+                "a provisioning check beside a flavor with a topology, among several resources "
+                f"(ClusterQueue {queue.name})"
+            )
+
+
+def _topology_that_cannot_be_asked_for(scenario: Scenario) -> Iterator[str]:
+    for queue in _with_topology(scenario):
+        if len(resource_groups(queue.quotas)) > 1:
+            yield (
+                "a flavor with a topology among several resource groups "
+                f"(ClusterQueue {queue.name})"
+            )
+        for workload in scenario.workloads:
+            if workload.queue == queue.name and not all(
+                pod_set.count and pod_set.requests for pod_set in workload.pod_sets
+            ):
+                yield f"an empty pod set in a queue with a topology (Workload {workload.name})"
+
+
+def _pod_set_without_flavors(scenario: Scenario) -> Iterator[str]:
+    """Kueue stops at a pod set that gets no flavor, and then writes an incomplete admission."""
+    covered = {queue.name: {quota.resource for quota in queue.quotas} for queue in scenario.queues}
+    for workload in scenario.workloads:
+        for pod_set in workload.pod_sets if len(workload.pod_sets) > 1 else ():
+            if (
+                pod_set.requests
+                and covered[workload.queue].isdisjoint(["pods", *dict(pod_set.requests)])
+                and all(amount * pod_set.count == 0 for _, amount in pod_set.requests)
+            ):
+                yield (
+                    "a pod set that only requests zero of what its queue does not cover "
+                    f"(Workload {workload.name}, pod set {pod_set.name})"
+                )
+
+
+_MODELLED_FROM: tuple[tuple[PullRequest, Uses], ...] = (
+    (changes.NESTED_CLASSICAL_PREEMPTION, _beyond_flat_fair_sharing),
+    (changes.PREFERENCE, _preference),
+)
+_TOPOLOGIES_MODELLED_FROM: tuple[tuple[PullRequest, Uses], ...] = (
+    (changes.SECOND_PASS_FORGOTTEN, _second_pass),
+    (changes.SECOND_PASS_KEEPS_FLAVORS, _second_pass_for_several_resources),
+    (changes.TOPOLOGY_ERRORS_BLOCK, _topology_that_cannot_be_asked_for),
+)
