@@ -40,6 +40,7 @@ from schedcheck.plugin import Scheduler
     "Time is then limited only if --budget is given.",
 )
 @click.option("--states", type=click.IntRange(1), help="The most states to search in one scenario.")
+@click.option("--random-gates", is_flag=True, help="Set some feature gates against their defaults.")
 @click.option("--workers", type=click.IntRange(1), help="Local processes. Default: one a core.")
 @click.option("--cluster", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 @click.option("--resume", is_flag=True, help="Go on with the hunt that was saved in --out.")
@@ -56,6 +57,7 @@ def command(
     method: str,
     units: int | None,
     states: int | None,
+    random_gates: bool,
     workers: int | None,
     cluster: str | None,
     resume: bool,
@@ -75,7 +77,7 @@ def command(
         raise InputError("--workers counts local processes; leave it out with --cluster")
     scheduler, chosen = options.chosen_policy(system, release, policy)
     tallies = [
-        Tally(Settings(chosen, checked, seed, method, states or STATES[method]))
+        Tally(Settings(chosen, checked, seed, method, states or STATES[method], random_gates))
         for checked in options.chosen_properties(scheduler, properties)
     ]
     saved, examples = Saved(out, tallies, limits), units and units * SCENARIOS_PER_UNIT

@@ -46,6 +46,7 @@ class Saved:
             "--seed": settings.seed,
             "--method": settings.method,
             "--states": settings.states,
+            "--random-gates": settings.random_gates,
         }
 
     def update(self, *, now: bool = False) -> None:
@@ -96,7 +97,7 @@ class Saved:
                 f"{source}: formatVersion: {found} is unknown to this schedcheck, "
                 f"which reads {FORMAT_VERSION}"
             )
-        arguments = member(progress, "arguments", dict, source)
+        arguments = {"--random-gates": False} | member(progress, "arguments", dict, source)
         for name, ours in self._arguments.items():
             if name not in (VERSION, PROPERTIES) and (theirs := arguments.get(name)) != ours:
                 raise InputError(f"{source}: the saved hunt has {name} {theirs}, not {ours}")

@@ -142,6 +142,11 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
 
         return draw(random, policy, property_name)
 
+    def draw_gates(self, random: Random, scenario: Scenario, policy: Policy) -> Scenario:
+        from schedcheck.kueue._scenarios.extras import with_gates
+
+        return with_gates(random, scenario, policy)
+
     def adjustments(self, scenario: Scenario, policy: Policy) -> Iterable[Adjustment]:
         from schedcheck.kueue._scenarios.adjustments import adjustments
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from attrs import field, frozen
 
+from schedcheck._base.errors import InputError
 from schedcheck._search.system import System, Trace
 from schedcheck.plugin._history import UpstreamChange
 from schedcheck.plugin._property import Finding, Property
@@ -143,6 +144,10 @@ class Scheduler(ABC):
     def tidy(self, scenario: Scenario, trace: Trace[Any, Any], *, rename: bool) -> Scenario:
         """The scenario without what the trace never touches, and on request with plain names."""
         return scenario
+
+    def draw_gates(self, random: Random, scenario: Scenario, policy: Any) -> Scenario:
+        """A drawn scenario with some feature gates switched, for `hunt --random-gates`."""
+        raise InputError(f"{self.title} has no feature gates to draw")
 
     def exercised(self, model: Any, steps: Iterable[tuple[Any, Any, Any]]) -> Iterable[str]:
         """Names of the features that a search came across in these (before, move, after)."""

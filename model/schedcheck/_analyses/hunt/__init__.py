@@ -24,13 +24,15 @@ def hunt(
     method: str = "search",
     states: int | None = None,
     workers: int | None = None,
+    random_gates: bool = False,
 ) -> Result:
     """Look for violations in `examples` random scenarios, and shrink one of each mechanism.
 
     The same arguments give the same result, with any number of `workers` (by default, one process
     for each core). `system` is by default the policy's, or `"kueue"` for a release's name.
     `method` is `"search"`, which tries every order of events in each scenario, or `"walk"`, a
-    Hypothesis state machine. `states` caps the search of one scenario.
+    Hypothesis state machine. `states` caps the search of one scenario. With `random_gates`,
+    some feature gates are set against their defaults.
     """
     if method not in METHODS:
         raise InputError(f"method {method!r} is unknown; use {' or '.join(METHODS)}")
@@ -40,6 +42,6 @@ def hunt(
     named = load(policy, "policy") if isinstance(policy, str) and ":" in policy else policy
     scheduler = scheduler_named(system or str(getattr(named, "system", DEFAULT_SYSTEM)))
     policy, checked = policy_named(scheduler, policy), property_named(scheduler, property)
-    tally = Tally(Settings(policy, checked, seed, method, states or STATES[method]))
+    tally = Tally(Settings(policy, checked, seed, method, states or STATES[method], random_gates))
     processes = min(workers or cores(), ceil(examples / SCENARIOS_PER_UNIT))
     return run([tally], examples, Budget(), processes)[0]

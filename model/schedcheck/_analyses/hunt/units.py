@@ -53,10 +53,17 @@ class Settings:
     seed: int
     method: str
     states: int
+    random_gates: bool = False
 
     @property
     def scheduler(self) -> Scheduler:
         return scheduler_named(self.policy.system)
+
+    def draw(self, random: Random) -> Scenario:
+        scenario = self.scheduler.draw(random, self.policy, self.checked.name)
+        if self.random_gates:
+            return self.scheduler.draw_gates(random, scenario, self.policy)
+        return scenario
 
 
 @frozen
@@ -125,7 +132,7 @@ def _draw_and_examine(settings: Settings, random: Random, budget: Budget) -> Exa
     """The search of the first scenario drawn that the user's functions apply to."""
 
     def examined() -> Examination:
-        scenario = settings.scheduler.draw(random, settings.policy, settings.checked.name)
+        scenario = settings.draw(random)
         if not settings.checked.reducible:
             # A property is asked only once the states are known, and most tell at the first.
             Examiner(scenario, settings.policy).examine(settings.checked, Budget(STATES_PER_TRIAL))
@@ -159,7 +166,7 @@ def walk_unit(settings: Settings, unit: int, count: int, budget: Budget) -> Unit
     result, checked, scheduler = UnitResult(), settings.checked, settings.scheduler
 
     def draw(random: Random) -> tuple[tuple[Model, Plan], System[Any, Any]]:
-        scenario = scheduler.draw(random, settings.policy, checked.name)
+        scenario = settings.draw(random)
         model = scheduler.model(scenario, settings.policy, reduced=checked.reducible)
         plan = checked.plan(model)
         return (model, plan), plan.system

@@ -26,6 +26,8 @@ from schedcheck.kueue._api.spec import (
     resource_groups,
 )
 from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._scenarios.draw_full import draw_full
+from schedcheck.kueue._scenarios.extras import with_pods, with_selectors
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.kueue._scheduler.state import State, Step
 
@@ -46,6 +48,10 @@ class _Odds:
     checks: int = 1
     recurring: int = 0
     deletion: int = 0
+    # That the scenario comes from `draw_full`.
+    full: int = 0
+    selectors: int = 1
+    pods: int = 1
 
 
 _ODDS_BY_PROPERTY = {
@@ -56,6 +62,11 @@ _ODDS_BY_PROPERTY = {
     "reservation-order": _Odds(sharing=7, strict=9, checks=3),
     "admission-order": _Odds(sharing=7, strict=9, checks=5),
     "quota-limits": _Odds(workloads=(3, 3, 4), sharing=1),
+    "idle-quota": _Odds(workloads=(2, 3, 3), selectors=3),
+    "unreclaimed-quota": _Odds(checks=0, full=8, selectors=3),
+    "missed-preemption": _Odds(checks=0, full=3, selectors=3),
+    "preemption-within-quota": _Odds(workloads=(3, 3, 4), checks=0, full=8, selectors=3),
+    "excess-preemption": _Odds(workloads=(3, 3, 4), checks=0, full=8, selectors=3),
 }
 
 
@@ -63,9 +74,20 @@ def draw(random: Random, policy: Policy, property_name: str) -> Scenario:
     """Feature gates keep their defaults."""
     needs = _ODDS_BY_PROPERTY.get(property_name, _Odds())
     while True:
-        scenario = _Generator(random, needs).scenario()
+        full = _odds(random, needs.full)
+        scenario = draw_full(random) if full else _Generator(random, needs).scenario()
         if not policy._mechanics.unmodelled(scenario):
-            return scenario
+            break
+    if not scenario.flavors and _odds(random, needs.selectors):
+        scenario = with_selectors(random, scenario)
+    if _odds(random, needs.pods):
+        counted = with_pods(random, scenario)
+        scenario = scenario if policy._mechanics.unmodelled(counted) else counted
+    return scenario
+
+
+def _odds(random: Random, tenths: int) -> bool:
+    return tenths > 0 and random.randrange(10) >= 10 - tenths
 
 
 class _Generator:
@@ -90,7 +112,7 @@ class _Generator:
         self.largest = self.pick((2, 2, 3, 4))
 
     def odds(self, tenths: int) -> bool:
-        return tenths > 0 and self.random.randrange(10) >= 10 - tenths
+        return _odds(self.random, tenths)
 
     def pick(self, options: Sequence[T]) -> T:
         return self.random.choice(options)
@@ -252,6 +274,9 @@ def exercised(model: KueueModel, steps: Iterable[tuple[State, Step, State]]) -> 
             len(flavors) > 1 for q in queues for flavors in resource_groups(q.quotas).values()
         ),
         "several pod sets": any(len(each.pod_sets) > 1 for each in scenario.workloads),
+        "selectors": any(p.node_selector for each in scenario.workloads for p in each.pod_sets),
+        "pods quotas": any(quota.resource == "pods" for quota in quotas),
+        "feature gates": scenario.gates,
         "borrowing limits": any(quota.borrowing_limit is not None for quota in quotas),
         "lending limits": any(quota.lending_limit is not None for quota in quotas),
         "weights": any(node.weight != 1 for node in model.layout.nodes),
