@@ -63,3 +63,15 @@ class Result:
 def exit_status(results: Iterable[Result]) -> int:
     verdicts = {result.verdict for result in results}
     return 1 if "violated" in verdicts else 3 if "undecided" in verdicts else 0
+
+
+def told_already(results: Iterable[Result]) -> dict[str, Counterexample]:
+    """For the id of each finding that repeats the harm of another property's, that other one."""
+    findings = [(r.property_name, each) for r in results for each in r.counterexamples]
+    first = {(name, each.code): each for name, each in reversed(findings)}
+    return {
+        found.id: first[other, found.code]
+        for _, found in findings
+        for other in (found._property.overlaps if found._property else ())
+        if (other, found.code) in first
+    }

@@ -1,7 +1,7 @@
 """What commands print."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -10,6 +10,7 @@ import click
 
 if TYPE_CHECKING:
     from schedcheck._analyses.result import Result
+    from schedcheck._findings.counterexample import Counterexample
     from schedcheck._search.budget import Budget
     from schedcheck._search.graph import Progress
 
@@ -44,24 +45,34 @@ def counting(unit: str, total: int | None = None) -> Iterator["Progress"]:
 
 def finish(results: Sequence["Result"], out: Path, as_json: bool, budget: "Budget") -> NoReturn:
     """Saves the counterexamples, prints the results and exits with their status."""
-    from schedcheck._analyses.result import exit_status
+    from schedcheck._analyses.result import exit_status, told_already
     from schedcheck._cli.saving import save_with_remedies
 
     saved = iter(save_with_remedies([f for r in results for f in r.counterexamples], out, budget))
     paths = [[next(saved) for _ in result.counterexamples] for result in results]
+    same = told_already(results)
     if as_json:
-        rows = zip(results, paths, strict=True)
-        print_json(
-            {"results": [r.to_json() | {"counterexamples": [*map(str, p)]} for r, p in rows]}
-        )
+        rows: list[dict[str, Any]] = [
+            result.to_json() | {"counterexamples": [*map(str, files)]}
+            for result, files in zip(results, paths, strict=True)
+        ]
+        for brief in (each for row in rows for each in row["findings"] if each["id"] in same):
+            brief["sameAs"] = same[brief["id"]].id
+        print_json({"results": rows})
     else:
-        _print(results, paths)
+        _print(results, paths, same)
     raise click.exceptions.Exit(exit_status(results))
 
 
-def _print(results: Sequence["Result"], paths: Sequence[Sequence[Path]]) -> None:
+def _print(
+    results: Sequence["Result"],
+    paths: Sequence[Sequence[Path]],
+    same: Mapping[str, "Counterexample"],
+) -> None:
     for result, files in zip(results, paths, strict=True):
         for found, path in zip(result.counterexamples, files, strict=True):
+            if found.id in same:
+                continue
             remedies = result.details.get("remedies", {}).get(found.id, ())
             advice = "".join(f"  - {each}\n" for each in remedies)
             advice = advice and f"  To remove it:\n{advice}"
@@ -72,7 +83,8 @@ def _print(results: Sequence["Result"], paths: Sequence[Sequence[Path]]) -> None
         say(f"{result}, {result.states:,} states", fg=_COLOURS[result.verdict])
         for found in result.counterexamples:
             unshrunk = "" if found.minimal else " (not fully shrunk)"
-            say(f"  {found.id}  {found._summary}{unshrunk}")
+            what = f"the same harm as {same[found.id].id}" if found.id in same else found._summary
+            say(f"  {found.id}  {what}{unshrunk}")
         if result.gap and result.counterexamples and not result.sampled:
             say(f"  There may be more: {result.gap}.")
         own = [note for note in result.notes if note not in shared]

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._promises.pending import WayOut, way_out
+from schedcheck.kueue._promises.quota import holders_of, usage_of
+from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.state import Holding, State
 from schedcheck.kueue._scheduler.timestamps import rank_of
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet, set_of, union
@@ -73,19 +75,23 @@ class Terms:
 
     def _excess(self, holding: Holding, before: Holding | None = None) -> Excess | None:
         """Where quota was cut below the usage at the start, only a rise since `before` counts."""
-        usage_of, start = self.model.decisions.usage, self.model.initial.holding
+        layout, start = self.layout, self.model.initial.holding
+
+        def usage_in(holders: Holding) -> Usage:
+            # Not the scheduler's own count, which could be what is wrong.
+            return usage_of(layout, holders_of(layout, holders, layout.everyone))
 
         def inherited(node: int, fr: int, ceiling: Amount) -> bool:
-            if not start.held or usage_of(start).used[fr][node] <= ceiling:
+            if not start.held or usage_in(start).used[fr][node] <= ceiling:
                 return False
-            return not before or usage_of(holding).used[fr][node] <= usage_of(before).used[fr][node]
+            return not before or usage_in(holding).used[fr][node] <= usage_in(before).used[fr][node]
 
         places = list(
             product(range(len(self.layout.nodes)), range(len(self.layout.flavor_resources)))
         )
         found = None
         for stays, holders in ((False, holding), (True, holding.released(holding.evicting))):
-            usage = usage_of(holders)
+            usage = usage_in(holders)
             for node, fr in places:
                 ceiling = usage.ceiling(node, fr)
                 if ceiling is None or usage.used[fr][node] <= ceiling:

@@ -13,6 +13,7 @@ from schedcheck.kueue._api.spec import (
     resource_groups,
 )
 from schedcheck.kueue._manifests.notes import Notes
+from schedcheck.kueue._promises.never import why_never_admitted
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.plugin import Amount, format_quantity
@@ -102,18 +103,19 @@ def _member(layout: Layout, cohort: int, notes: Notes) -> Field:
     return notes.place("ClusterQueue", queue.name, "cohort")
 
 
-def _uncovered_requests(scenario: Scenario, notes: Notes) -> None:
-    covered = {queue.name: {quota.resource for quota in queue.quotas} for queue in scenario.queues}
-    for workload in scenario.workloads:
-        for index, pod_set in enumerate(workload.pod_sets):
-            for resource, amount in pod_set.requests:
-                if amount and pod_set.count and resource not in covered[workload.queue]:
-                    again = " again" if workload.admission else ""
-                    notes.warn(
-                        notes.place("Workload", workload.name, f"pod_sets[{index}].requests"),
-                        f"can never be admitted{again}: {workload.queue} has no quota for "
-                        + resource,
-                    )
+def _never_admitted(scenario: Scenario, notes: Notes) -> None:
+    # A dump has thousands of workloads, but few that differ.
+    alike: dict[object, list[Workload]] = {}
+    for each in scenario.workloads:
+        alike.setdefault((each.queue, each.pod_sets, bool(each.admission)), []).append(each)
+    firsts = scenario.replace(workloads=[first for first, *_ in alike.values()])
+    layout = Layout(firsts, group_label_keys=False, skips_zeros=True)
+    for w, (first, *others) in enumerate(alike.values()):
+        if reason := why_never_admitted(layout, w):
+            again = " again" if first.admission else ""
+            more = f" (nor can {len(others)} more like it)" if others else ""
+            place = notes.place("Workload", first.name, "pod_sets[0].requests")
+            notes.warn(place, f"can never be admitted{again}{more}: {reason}")
 
 
 def lint(scenario: Scenario, notes: Notes) -> None:
@@ -125,4 +127,4 @@ def lint(scenario: Scenario, notes: Notes) -> None:
     for cohort in scenario.cohorts:
         _cohort(cohort, scenario, notes)
     _cut_quota(scenario, notes)
-    _uncovered_requests(scenario, notes)
+    _never_admitted(scenario, notes)

@@ -9,7 +9,7 @@ from schedcheck.kueue._promises.quota import (
     Held,
     borrows,
     choices_with_room,
-    holders_in_tree,
+    holders_of,
     usage_of,
     without,
 )
@@ -50,7 +50,7 @@ class _Claim:
     def __init__(self, layout: Layout, holding: Holding, w: int) -> None:
         self.layout, self.workload = layout, w
         self.queue, self.settings = layout.queue_of[w], layout.settings(w)
-        self.holders = holders_in_tree(layout, holding, w)
+        self.holders = holders_of(layout, holding, layout.tree_of[w])
         self.usage = usage_of(layout, self.holders)
         self.sets_tried = 0
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.layout import Ask, Demand, Flavors, Layout
 from schedcheck.kueue._scheduler.state import Holding
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet
 
 
 class Held(NamedTuple):
@@ -16,10 +17,10 @@ class Held(NamedTuple):
     demand: Demand
 
 
-def holders_in_tree(layout: Layout, holding: Holding, w: int) -> list[Held]:
+def holders_of(layout: Layout, holding: Holding, among: WorkloadSet) -> list[Held]:
     return [
         Held(v, layout.queue_of[v], layout.demand(v, holding.flavors_of(v, len(layout.asks[v]))))
-        for v in holding.held & layout.tree_of[w]
+        for v in holding.held & among
     ]
 
 

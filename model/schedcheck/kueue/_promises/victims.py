@@ -6,7 +6,7 @@ from typing import NamedTuple
 from schedcheck.kueue._promises.quota import (
     borrows,
     choices_with_room,
-    holders_in_tree,
+    holders_of,
     usage_of,
     without,
 )
@@ -30,7 +30,7 @@ def within_quota(layout: Layout, after: Holding, step: Step) -> tuple[Wronged, .
     wronged = []
     for tree in dict.fromkeys(layout.tree_of[each.by] for each in across):
         by = {each.victim: each.by for each in across if each.by in tree}
-        holders = holders_in_tree(layout, after, next(iter(tree)))
+        holders = holders_of(layout, after, tree)
         left = [each for each in holders if each.workload in by]
         # One that borrows even when all the others have gone can go last, and then harms nobody.
         while True:
@@ -77,7 +77,7 @@ def _fits_without(
     """Whether the last preemptor fits beside the others, once all targets but one have gone."""
     *others, last = preemptors
     gone = union(each.targets for each in preemptors)
-    holders = holders_in_tree(layout, holding, last.workload)
+    holders = holders_of(layout, holding, layout.tree_of[last.workload])
     usage = usage_of(layout, (h for h in holders if h.workload == spared or h.workload not in gone))
     for each in others:
         usage = usage.plus(
@@ -91,7 +91,7 @@ def room_being_made(layout: Layout, holding: Holding, w: int) -> Flavors | None:
 
     Flavors that already have room do not count: a queue may be set to preempt before it tries them.
     """
-    holders = holders_in_tree(layout, holding, w)
+    holders = holders_of(layout, holding, layout.tree_of[w])
     usage = usage_of(layout, holders)
     later = without(usage, (each for each in holders if each.workload in holding.evicting))
     choices = choices_with_room(later, w)
