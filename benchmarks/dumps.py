@@ -12,7 +12,7 @@ from schedcheck.kueue._plugin import SCHEDULER
 GPU = "nvidia.com/gpu"
 RESOURCES = {"cpu": 4, "memory": 32 * 2**30, GPU: 1}
 QUEUES = 20
-KINDS = ("at rest", "looping", "one cohort", "restarted")
+KINDS = ("at rest", "looping", "one cohort", "preempting", "restarted")
 _CONDITION = {"f:lastTransitionTime": {}, "f:message": {}, "f:reason": {}, "f:status": {}}
 _MANAGED = [
     {
@@ -81,6 +81,8 @@ def cluster(workloads, kind):
         queue, gpus = f"team-{random.randrange(1, QUEUES, 2)}", random.randint(1, 8)
         priority, age = random.choice((10, 100, 1000)), workloads + n // 10
         dumped.append(_workload(f"wait-{n}", queue, gpus, priority, age, running=False))
+    if kind == "preempting":
+        dumped[-1] = _workload("owner", "team-0", 8, 1000, 2 * workloads, running=False)
     if kind == "looping":
         pair, dumped[-2:] = _loop("org-0")
         queues += pair

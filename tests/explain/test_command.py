@@ -139,3 +139,10 @@ def test_a_scheduler_without_the_capability_is_refused(run):
     path = ROOT / "tests/coscheduling/scaled-group.yaml"
     done = run("explain", path, "--system", "coscheduling")
     assert (done.exit_code, "does not support explain" in done.output) == (2, True)
+
+
+def test_a_workload_that_reaches_no_queue_is_never_admitted(run):
+    text = manifests(Scenario([team("a", 2)], [pending("w", "a", 1), Workload("later", "a")]))
+    done = run("explain", "-", "w", stdin=text.replace("queueName: la", "queueName: lb", 1))
+    assert done.stdout.startswith("default/w (queue lb): never\n  Is not queued: there is no Local")
+    assert "creationTimestamp exist, which leaves out later" in done.stdout

@@ -172,5 +172,5 @@ def explain(scenario: Scenario, policy: Policy, budget: Budget) -> Explanation:
         loops,
         "the search stopped soon after it found a loop" if cut_short else gap,
         sum(each.states for each in searches),
-        scheduler.assumptions(scenario, policy),
+        (*scheduler.dump_assumptions(scenario), *scheduler.assumptions(scenario, policy)),
     )

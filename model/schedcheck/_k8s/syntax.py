@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from schedcheck._base.collector import without_collector
 from schedcheck._base.errors import InputError
 
 MAX_DEPTH = 100
@@ -175,7 +176,8 @@ def parse(text: str, source: str) -> list[tuple[int, Any]]:
         except (ValueError, RecursionError):
             pass  # It may be YAML in flow style. If not, the YAML parser says where the fault is.
     try:
-        return list(_yaml_values(text))
+        with without_collector():
+            return list(_yaml_values(text))
     except yaml.MarkedYAMLError as error:
         marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
         lines = text.splitlines()

@@ -4,9 +4,9 @@ import gc
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any, Generic
 
+from schedcheck._base.collector import without_collector
 from schedcheck._base.errors import Unmodelled
 from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck._search.system import M, Packed, S, System, Trace, covering_of
@@ -88,7 +88,7 @@ def explore(
     A system may have a method `packed` that offers a `Packed` form of itself.
     """
     packed: Packed[S, M] | None = getattr(system, "packed", lambda: None)()
-    with _without_collector():
+    with without_collector():
         if packed is None or roots is not None:
             return _explore(system, budget, progress, roots)
         graph: Graph[Any, M] = _explore(packed, budget, progress, None)
@@ -109,18 +109,6 @@ class _Unpacked(Sequence[S]):
 
     def __getitem__(self, node: Any) -> Any:
         return self._unpack(self._codes[node])
-
-
-@contextmanager
-def _without_collector() -> Iterator[None]:
-    """The cycle collector would walk the whole graph again and again. Young garbage is enough."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _explore(

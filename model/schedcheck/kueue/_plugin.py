@@ -44,7 +44,7 @@ from schedcheck.plugin import (
     UpstreamChange,
     counted,
 )
-from schedcheck.plugin.k8s import Document
+from schedcheck.plugin.k8s import Document, listed
 
 OPTIONS = ("deletion", "retries", "recurring", "assume", "assumptions")
 
@@ -164,6 +164,11 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
 
         validate(scenario)
         return parts(scenario, policy)
+
+    def dump_assumptions(self, scenario: Scenario) -> tuple[str, ...]:
+        absent = [each.name for each in scenario.workloads if not each.exists]
+        text = f"only Workloads with a creationTimestamp exist, which leaves out {listed(absent)}"
+        return (text,) * bool(absent)
 
     def exercised(
         self, model: KueueModel, steps: Iterable[tuple[State, Step, State]]

@@ -80,3 +80,7 @@ class Explainable(ABC):
 
         Raises `InputError` for a scenario that is invalid or not modelled for the release.
         """
+
+    def dump_assumptions(self, scenario: Scenario) -> tuple[str, ...]:
+        """What `explain` takes for granted besides the scheduler's `assumptions`."""
+        return ()

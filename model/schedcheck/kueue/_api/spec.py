@@ -291,6 +291,8 @@ class Installation:
     excluded_prefixes: tuple[str, ...] = ()
     # Each ClusterQueue that Kueue would leave inactive, and why. The scenario has it on `Hold`.
     inactive: tuple[tuple[str, str], ...] = field(default=(), converter=_pairs)
+    # Pending Workloads that reach no ClusterQueue: `namespace/name`, its LocalQueue, and why.
+    unqueued: tuple[tuple[str, str, str], ...] = ()
     # None leaves it to the release.
     waits_for_pods_ready: bool | None = None
     # What was taken for granted about objects that are not in the input.

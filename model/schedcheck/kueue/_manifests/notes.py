@@ -11,6 +11,8 @@ from schedcheck.plugin.k8s import listed as listed
 @define
 class Notes(k8s.Notes):
     _places: dict[tuple[str, str], dict[str, Field]] = Factory(dict)
+    # Why the workload that was last left out takes no part.
+    last_left_out: str = ""
 
     def places(self, kind: str, name: str) -> dict[str, Field]:
         """Where an object's attributes were read, by the paths that `validate` uses."""
@@ -26,6 +28,7 @@ class Notes(k8s.Notes):
     def leave_out(self, field: Field, reason: str, warning: str = "") -> None:
         """A workload takes no part. `warning` is for a reason that looks like a mistake."""
         self.assume(field, f"workloads are left out if {reason}")
+        self.last_left_out = warning or reason
         if warning:
             self.warn(field, f"{warning}; it is left out")
 

@@ -88,9 +88,9 @@ def read(documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
     for name in (name for name in queues if name not in inactive):
         check_queue(queues[name], configuration, notes)
     routing = Routing(inventory, by_name(inventory["ClusterQueue"]), notes)
-    workloads = WorkloadReader(inventory, configuration, queues, routing, notes).read(
-        priority_classes
-    )
+    reader = WorkloadReader(inventory, configuration, queues, routing, notes)
+    workloads = reader.read(priority_classes)
+    installation = _installation(inventory, configuration, routing, inactive, activity.assumed())
     scenario = Scenario(
         queues.values(),
         _recurring(workloads, options.get("recurring") or ()),
@@ -101,7 +101,7 @@ def read(documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
         gates=configuration.gates,
         deletion=bool(options.get("deletion")),
         retries=bool(options.get("retries")),
-        installation=_installation(inventory, configuration, routing, inactive, activity.assumed()),
+        installation=evolve(installation, unqueued=tuple(reader.unqueued)),
     )
     scenario = on_hold(scenario, inactive)
     refuse_missing_levels(scenario, inventory, notes)

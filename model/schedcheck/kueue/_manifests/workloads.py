@@ -54,6 +54,7 @@ class WorkloadReader:
         self._queues = queues
         self._routing = routing
         self._notes = notes
+        self.unqueued: list[tuple[str, str, str]] = []
         self._owners = Owners(inventory, notes)
         self._pod_sets = PodSetReader(configuration, by_name(inventory["RuntimeClass"]), notes)
 
@@ -73,6 +74,15 @@ class WorkloadReader:
         else:
             return self._routing.route(item["spec"]["queueName"], item)
         return None
+
+    def _note_unqueued(self, item: Field) -> None:
+        ended_or_running = condition(item, "Finished") or item["status"]["admission"].present
+        if item["metadata"]["creationTimestamp"].value and not ended_or_running:
+            name, queue = (
+                f"{namespace_of(item)}/{name_of(item)}",
+                item["spec"]["queueName"].text(""),
+            )
+            self.unqueued.append((name, queue, self._notes.last_left_out))
 
     def _after_eviction(self, item: Field) -> AfterEviction:
         stated = item["metadata"]["annotations"][AFTER_EVICTION].choice(get_args(AfterEviction), "")
@@ -103,6 +113,7 @@ class WorkloadReader:
         spec = item["spec"].only(_VERSION_FIELDS[item.document.version])
         queue = self._route(item)
         if queue is None:
+            self._note_unqueued(item)
             return None
         has_class = spec["priorityClassName"].value or spec["priorityClassRef"].value
         if has_class and not spec["priority"].present:

@@ -9,16 +9,17 @@ from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._model.large.model import LargeModel, Outcomes
 from schedcheck.kueue._outlook.loops import loops_of, preemption_text
 from schedcheck.kueue._outlook.names import Names
+from schedcheck.kueue._outlook.unqueued import Unqueued
 from schedcheck.kueue._outlook.waits import Obstacle, Obstacles
 from schedcheck.kueue._promises.quota import fits
 from schedcheck.kueue._scenarios.survey.trees import trees
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.kueue._scheduler.workload_set import NOBODY, union
-from schedcheck.plugin import InputError, Loop, Outlook, Runs
+from schedcheck.plugin import DumpPart, InputError, Loop, Outlook, Runs
 
 
-def parts(scenario: Scenario, policy: Policy) -> list["Tree"]:
+def parts(scenario: Scenario, policy: Policy) -> list[DumpPart]:
     if not policy._is_standard():
         raise InputError(f"explain follows a release of Kueue, not the policy {policy.name}")
     existing = [each for each in scenario.workloads if each.exists]
@@ -26,7 +27,8 @@ def parts(scenario: Scenario, policy: Policy) -> list["Tree"]:
     # What the release does not model is refused, even in a tree without workloads.
     LargeModel(evolve(dump, workloads=()), policy)
     names = Names.of(existing)
-    return [Tree(LargeModel(tree, policy), names) for tree in trees(dump) if tree.workloads]
+    busy = [Tree(LargeModel(tree, policy), names) for tree in trees(dump) if tree.workloads]
+    return [*busy, *[Unqueued(scenario)] * bool(scenario._installation.unqueued)]
 
 
 class Tree:

@@ -1,5 +1,6 @@
 """Finding victims under fair sharing, in a tree of cohorts. Kueue: `fairPreemptions`."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 from schedcheck.kueue._api.spec import FINAL_SHARE, INITIAL_SHARE
@@ -17,6 +18,7 @@ from schedcheck.kueue._scheduler.layout import Demand
 from schedcheck.kueue._scheduler.notes import Shares, Weighed
 from schedcheck.plugin import Unmodelled
 
+_LONG_LINE = 8
 RULES = {FINAL_SHARE: "final-share", INITIAL_SHARE: "initial-share"}
 
 
@@ -94,10 +96,10 @@ class Targets:
 
 
 def by_queue(holders: list[Holder]) -> dict[int, list[Holder]]:
-    queues: dict[int, list[Holder]] = {}
+    queues: dict[int, list[Holder]] = defaultdict(list)
     for holder in holders:
-        queues.setdefault(holder.queue, []).append(holder)
-    return queues
+        queues[holder.queue].append(holder)
+    return dict(queues)
 
 
 def fair_preemptions(attempt: Attempt, demand: Demand, short: Collection[int]) -> Victims:
@@ -133,6 +135,9 @@ def _run_first_strategy(
         elif reclaims:
             fits = targets.take(line.pop(0), RECLAMATION, "nominal")
         else:
+            if _spares_all(targets, strategy, line):
+                spared += line
+                line.clear()
             while line:
                 shares = targets.shares(holder := line.pop(0))
                 if passes(strategy, shares):
@@ -141,6 +146,16 @@ def _run_first_strategy(
                 targets.note(holder, None, shares)
                 spared.append(holder)
     return fits, spared
+
+
+def _spares_all(targets: Targets, strategy: str, line: list[Holder]) -> bool:
+    """A shortcut for a long line, in which many hold the same: it asks about one of each."""
+    if len(line) < _LONG_LINE or targets.attempt.notes is not None:
+        return False
+    if passes(strategy, targets.shares(line[0])):
+        return False
+    distinct = {id(holder.demand): holder for holder in line}.values()
+    return not any(passes(strategy, targets.shares(holder)) for holder in distinct)
 
 
 def _run_second_strategy(targets: Targets, spared: list[Holder]) -> bool:
