@@ -13,7 +13,7 @@ import click
 from tabulate import tabulate
 from tqdm import tqdm
 
-from benchmarks import spin
+from benchmarks import dumps, spin
 from benchmarks.scenarios import drawn, flat
 from benchmarks.work import PROVED, RELEASE
 from schedcheck._findings.examine import Examiner
@@ -188,9 +188,34 @@ def growth():
         }
 
 
+def explain():
+    """`schedcheck explain` of a dump in YAML, reading included, and of one eight times its size."""
+    for kind in dumps.KINDS:
+        sizes = {}
+        for workloads in (2_500, 20_000):
+            with tempfile.NamedTemporaryFile(suffix=".yaml") as file:
+                dumps.write(Path(file.name), dumps.cluster(workloads, kind))
+                sizes[workloads] = work("explain", file.name)
+        small, large = sizes.values()
+        ratios = large["cpu"] / small["cpu"], large["peak"] / small["peak"]
+        yield {
+            "Cluster": kind,
+            "Exit": f"{small['status']}, {large['status']}",
+            "2,500: CPU s": small["cpu"],
+            "MiB": small["peak"] // MEBIBYTE,
+            "20,000: CPU s": large["cpu"],
+            "MiB ": large["peak"] // MEBIBYTE,
+            "Time ratio": ratios[0],
+            "Memory ratio": ratios[1],
+            "Goals: 15 s, 120 s, ratios 10": met(
+                small["cpu"] <= 15 and large["cpu"] <= 120 and max(ratios) <= 10
+            ),
+        }
+
+
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (agreement, sweep, one_scenario, raw, prove, six_workloads, growth)
+    for part in (agreement, sweep, one_scenario, raw, prove, six_workloads, growth, explain)
 }
 
 

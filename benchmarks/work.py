@@ -5,8 +5,11 @@ import resource
 import sys
 import time
 
+from click.testing import CliRunner
+
 import schedcheck
 from benchmarks.scenarios import flat
+from schedcheck._cli.main import main
 from schedcheck._findings.examine import Examiner
 from schedcheck._search.graph import explore
 from schedcheck.kueue import RELEASES
@@ -47,6 +50,13 @@ def prove(workloads, release, fair_sharing):
         flat(workloads, fair_sharing), release, PROVED, steps=None, seconds=600
     )
     return {"verdicts": [result.verdict for result in results]}
+
+
+def explain(path):
+    """The whole command, in this process."""
+    done = CliRunner().invoke(main, ["explain", path, "--json"], catch_exceptions=False)
+    states = json.loads(done.stdout)["states"]
+    return {"status": done.exit_code, "states": states, "cpu": time.process_time()}
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 from attrs import evolve
 
+from benchmarks.dumps import cluster
 from schedcheck._analyses.explain import explain
 from schedcheck._base.errors import Unmodelled
 from schedcheck._findings.recording import load_recordings
@@ -14,6 +15,7 @@ from schedcheck._search.cycles import Cycle, fair_components
 from schedcheck._search.graph import explore
 from schedcheck._search.system import Restricted
 from schedcheck.kueue import RELEASES
+from schedcheck.kueue._model.large import decisions
 from schedcheck.kueue._model.large.model import LargeModel
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
@@ -77,7 +79,7 @@ def _short(state):
     return state._replace(holding=holding, timestamps=tuple(state.timestamps))
 
 
-def same_cycles(scenario, policy):
+def same_cycles(scenario, policy, most=40):
     """Walks the large model, and gives the number of states whose cycles were compared."""
     large, plain = LargeModel(scenario, policy), KueueModel(scenario, policy, memo=None)
     assert _short(large.initial) == plain.initial
@@ -90,11 +92,22 @@ def same_cycles(scenario, policy):
             return compared
         cycles = {(step, _short(after)) for step, after in moves if step.verb == "cycle"}
         assert cycles == expected or not moves, (policy, scenario)
-        states += [after for _, after in moves if after not in states and len(states) < 40]
+        states += [after for _, after in moves if after not in states and len(states) < most]
     return len(states)
 
 
-def test_the_indexes_change_no_cycle():
+@pytest.mark.parametrize("kind", ["looping", "preempting", "restarted"])
+def test_the_indexes_change_no_cycle_of_a_crowded_cluster(kind):
+    scenario = cluster(240, kind)
+    # The plain model tries every order of heads that tie, so here none do.
+    aged = [
+        w if w.admission else evolve(w, created=n) for n, w in enumerate(scenario.workloads, 999)
+    ]
+    assert same_cycles(evolve(scenario, workloads=aged), RELEASES["v0.19.2"], most=8) >= 8
+
+
+def test_the_indexes_change_no_cycle(monkeypatch):
+    monkeypatch.setattr(decisions, "_RUN", 2)
     assert sum(same_cycles(*random_dump(seed)) for seed in SEEDS) > 2 * len(SEEDS)
 
 

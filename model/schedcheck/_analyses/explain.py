@@ -1,5 +1,6 @@
 """What a dumped cluster does by itself, over every order of the scheduler's own events."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 from attrs import frozen
 
 from schedcheck._base.errors import InputError, Unmodelled
-from schedcheck._search.budget import OUT_OF_TIME, Budget
+from schedcheck._search.budget import OUT_OF_TIME as OUT_OF_TIME
+from schedcheck._search.budget import Budget
 from schedcheck._search.cycles import Cycle, fair_components
 from schedcheck._search.graph import Graph, explore
 from schedcheck.plugin import DumpPart, Explainable, Loop, Moves, Outlook, Policy, Runs, Scenario
@@ -17,6 +19,7 @@ from schedcheck.plugin._registry import scheduler_of
 FIRST_STATES, GROWTH = 500, 4
 # A loop decides the exit status. After that, more states only make the outlooks surer.
 STATES_ONCE_LOOPING, SECONDS_ONCE_LOOPING = 8_000, 3
+LEAST_SECONDS = 3
 
 
 @frozen
@@ -142,9 +145,11 @@ def _stop_if_spent(budget: Budget, states: int = 0) -> None:
         raise Unmodelled(reason)
 
 
-def _search(searches: Sequence[_Search], budget: Budget) -> None:
+def _search(searches: Sequence[_Search], budget: Budget, aim: float | None) -> None:
     for each in searches:
         each.follow_single_runs(budget)
+    if aim is not None:
+        budget = budget.within(max(aim - time.time(), LEAST_SECONDS))
     most, looping = FIRST_STATES, False
     while unfinished := [each for each in searches if each.unfinished]:
         for each in unfinished:
@@ -156,13 +161,18 @@ def _search(searches: Sequence[_Search], budget: Budget) -> None:
         most *= GROWTH
 
 
-def explain(scenario: Scenario, policy: Policy, budget: Budget) -> Explanation:
-    """Each workload's outlook, and the loops that can run, if nothing arrives or finishes."""
+def explain(
+    scenario: Scenario, policy: Policy, budget: Budget, aim: float | None = None
+) -> Explanation:
+    """Each workload's outlook, and the loops that can run, if nothing arrives or finishes.
+
+    The search of every order ends at the time `aim`, but it always gets a few seconds.
+    """
     scheduler = scheduler_of(scenario)
     if not isinstance(scheduler, Explainable):
         raise InputError(f"{scheduler.title} does not support explain")
     searches = [_Search(part) for part in scheduler.dump_parts(scenario, policy)]
-    _search(searches, budget)
+    _search(searches, budget, aim)
     loops = tuple(loop for each in searches for loop in each.part.loops(each.runs))
     gap = next((each.gap for each in searches if each.gap), None)
     cut_short = loops and gap and (gap == OUT_OF_TIME or any(s.unfinished for s in searches))

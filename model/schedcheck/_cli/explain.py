@@ -1,5 +1,6 @@
 """`schedcheck explain`."""
 
+import time
 from collections.abc import Sequence
 
 import click
@@ -14,6 +15,9 @@ from schedcheck._reports import explanation as report
 from schedcheck._search.budget import Budget
 from schedcheck.plugin import Outlook
 
+# Without --budget: when the search of every order ends, counted from the start, and when all does.
+SECONDS, SECONDS_A_WORKLOAD, MOST_SECONDS = 12, 0.0045, 300
+
 
 @click.command("explain")
 @click.argument("dump")
@@ -21,7 +25,12 @@ from schedcheck.plugin import Outlook
 @options.system
 @options.release
 @click.option("--assume", is_flag=True, help="Go on past what is not modelled, and say so.")
-@options.budget
+@click.option(
+    "--budget",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="The time to search, after reading. Default: to answer in 15 s, or more for large dumps.",
+)
 @options.memory
 @options.as_json
 def command(
@@ -30,7 +39,7 @@ def command(
     system: str | None,
     release: str | None,
     assume: bool,
-    budget: float,
+    budget: float | None,
     memory: int,
     as_json: bool,
 ) -> None:
@@ -39,10 +48,13 @@ def command(
     DUMP is a YAML or JSON file, a folder, or - for standard input. WORKLOAD is NAME or
     NAMESPACE/NAME. Exit status: 1 if a preemption loop can run now, 0 if none can, 3 if undecided.
     """
+    started = time.time()
     scheduler, policy = options.chosen_policy(system, release, None)
     scenario = options.read_scenario(scheduler, [dump], assume=assume)
     report_on_ctrl_c()
-    found = explain(scenario, policy, Budget.of(seconds=budget, memory=memory))
+    aim = started + max(SECONDS, SECONDS_A_WORKLOAD * scheduler.size(scenario)[0])
+    limits = Budget.of(seconds=budget or MOST_SECONDS, memory=memory)
+    found = explain(scenario, policy, limits, None if budget else aim)
     chosen = None if workload is None else _named(workload, found.outlooks)
     if as_json:
         listed = [chosen] if chosen else [each for each in found.outlooks if not each.running]

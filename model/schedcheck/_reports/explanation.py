@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from schedcheck._analyses.explain import Explanation
+from schedcheck._analyses.explain import OUT_OF_TIME, Explanation
 from schedcheck._base.text import counted, one_line
 from schedcheck.plugin import Outlook
 
@@ -122,4 +122,6 @@ def _footer(explanation: Explanation) -> Iterator[str]:
     )
     if explanation.gap:
         yield f"Other orders may give other outlooks: {explanation.gap}."
+    if explanation.gap == OUT_OF_TIME:
+        yield "Pass --budget SECONDS to search for longer."
     yield f"Assumed: {'; '.join(explanation.assumptions)}."
