@@ -21,10 +21,13 @@ from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._promises.quota import fits
 from tests.data import RECORDINGS
-from tests.explain.dumps import random_dump
+from tests.explain.dumps import TAGS, random_dump
 
-SEEDS = range(200)
+SEEDS = range(4 * len(TAGS))
 BUDGET = Budget(states=3000)
+
+
+_dump = cache(random_dump)
 
 
 def _own_events(model):
@@ -32,7 +35,7 @@ def _own_events(model):
 
 
 def plainly(scenario, policy):
-    """Who can loop and who always ends with quota. None if the search does not end."""
+    """Who can loop, who proceeds, and who ever gets quota. None if the search does not end."""
     graph = explore(_own_events(KueueModel(scenario, policy, Reduction.NONE, None)), BUDGET)
     if graph.gap:
         return None
@@ -42,26 +45,57 @@ def plainly(scenario, policy):
         lasting += component
         steps = [graph.moves[edge] for edges in component.values() for edge in edges]
         looping |= {w for step in steps for p in step.preemptions for w in (p.victim, p.by)}
-    holdings = [graph.states[node].holding for node in lasting]
-    running = set.intersection(*(set(each.held - each.evicting) for each in holdings))
+    ends, start = [graph.states[node] for node in lasting], graph.states[0]
+    granted = {w for step in graph.moves for w in step.granted}
+    with_quota = [set(end.holding.held - end.holding.evicting) for end in ends]
+    proceeding = set.intersection(*with_quota)
+    # A bare Pod that is preempted has had its turn.
+    for w in set(start.pending).union(*with_quota):
+        if all(
+            w in running or w in end.gone for running, end in zip(with_quota, ends, strict=True)
+        ):
+            proceeding.add(w)
     names = [f"default/{each.name}" for each in scenario.workloads]
-    return {names[w] for w in looping}, {names[w] for w in running - looping}
+    return [{names[w] for w in each} for each in (looping, proceeding - looping, granted)]
 
 
 def agreement(scenario, policy):
     """The outlooks, once they have been held against the plain search."""
-    if (expected := plainly(scenario, policy)) is None:
+    if (plain := plainly(scenario, policy)) is None:
         return []
+    *expected, granted = plain
     found = explain(scenario, policy, Budget())
     named = [{e.name for e in found.outlooks if e.outlook == o} for o in ("loops", "proceeds")]
     assert (found.gap, *named) == (None, *expected), (policy, scenario)
     assert {name for loop in found.loops for name in loop.workloads} == expected[0]
+    never = {e.name for e in found.outlooks if e.outlook == "never" and not e.running}
+    assert not never & granted, (policy, scenario)
+    assert all(each.certain for each in found.outlooks)
     return found.outlooks
 
 
 def test_random_dumps_get_the_outlooks_of_the_plain_search():
-    seen = Counter(each.outlook for seed in SEEDS for each in agreement(*random_dump(seed)))
-    assert seen.keys() >= {"proceeds", "waits", "loops"}
+    outlooks, releases, switched = set(), set(), set()
+    for scenario, policy in map(_dump, SEEDS):
+        if found := agreement(scenario, policy):
+            outlooks.update(each.outlook for each in found)
+            releases.add(policy.release)
+            switched.update(gate for gate, _ in scenario.gates)
+    assert outlooks == {"proceeds", "waits", "never", "loops"}
+    assert releases == set(RELEASES)
+    assert switched == {gate for each in RELEASES.values() for gate in each._mechanics.gates}
+
+
+def test_a_search_that_is_cut_short_is_certain_only_of_what_a_whole_one_finds():
+    cut = 0
+    for scenario, policy in map(_dump, SEEDS[::2]):
+        short, whole = (explain(scenario, policy, each) for each in (Budget(states=3), BUDGET))
+        if short.gap and not whole.gap:
+            cut += 1
+            assert short.exit_status in (3, whole.exit_status or 3), (policy, scenario)
+            for guess, known in zip(short.outlooks, whole.outlooks, strict=True):
+                assert not guess.certain or guess.outlook == known.outlook, (policy, scenario)
+    assert cut > 20
 
 
 def test_recorded_dumps_get_the_outlooks_of_the_plain_search():
@@ -108,17 +142,17 @@ def test_the_indexes_change_no_cycle_of_a_crowded_cluster(kind):
 
 def test_the_indexes_change_no_cycle(monkeypatch):
     monkeypatch.setattr(decisions, "_RUN", 2)
-    assert sum(same_cycles(*random_dump(seed)) for seed in SEEDS) > 2 * len(SEEDS)
+    assert sum(same_cycles(*_dump(seed)) for seed in SEEDS) > 2 * len(SEEDS)
 
 
 @cache
 def _waiting_at_rest():
     """Workloads that wait for room in a dump in which no holder changes."""
     found = []
-    for scenario, policy in map(random_dump, SEEDS):
-        outlooks = {each.name: each for each in explain(scenario, policy, BUDGET).outlooks}
-        model = LargeModel(scenario, policy)
-        if not model.events(model.initial):
+    for scenario, policy in map(_dump, SEEDS):
+        explanation, model = explain(scenario, policy, BUDGET), LargeModel(scenario, policy)
+        outlooks = {each.name: each for each in explanation.outlooks}
+        if not (explanation.gap or model.events(model.initial)):
             for w, workload in enumerate(scenario.workloads):
                 outlook = outlooks[f"default/{workload.name}"]
                 if outlook.reason.startswith("needs") and not outlook.running:

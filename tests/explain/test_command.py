@@ -2,9 +2,11 @@ import gzip
 import json
 
 import pytest
+import yaml
 from attrs import evolve
 
 from schedcheck._analyses.explain import explain
+from schedcheck._reports.explanation import one_workload
 from schedcheck._search.budget import Budget
 from schedcheck.kueue import ClusterQueue, Quota, Scenario, Workload
 from tests.data import ROOT
@@ -102,6 +104,34 @@ def test_waiting_for_a_victim_to_leave_is_not_overdue(outlooks):
     assert found["default/victim"]["finishes"] == ["default/w"]
 
 
+def test_room_behind_a_head_that_waits_for_its_victim_is_not_overdue(outlooks):
+    victim = running("victim", "a", 2)
+    victim = evolve(victim, admission=evolve(victim.admission, status="evicting"))
+    queue = team("a", 3, within_cluster_queue="LowerPriority", queueing_strategy="StrictFIFO")
+    head, behind = pending("head", "a", 2, priority=2), pending("behind", "a", 1, priority=1)
+    found = outlooks([queue, team("b", 0)], [victim, head, behind])["default/behind"]
+    assert (found["outlook"], found["overdue"]) == ("proceeds", False)
+
+
+def test_a_backoff_is_not_overdue(run):
+    objects = list(yaml.safe_load_all(manifests(Scenario([team("a", 2)], [pending("w", "a", 1)]))))
+    (workload,) = (each for each in objects if each["kind"] == "Workload")
+    requeued = {"type": "Requeued", "status": "False", "reason": "PodsReadyTimeout"}
+    workload["status"] = {"conditions": [requeued]}
+    done = run("explain", "-", "--json", stdin=yaml.safe_dump_all(objects))
+    (found,) = json.loads(done.stdout)["workloads"]
+    assert (found["outlook"], found["overdue"]) == ("proceeds", False)
+    assert found["reason"].startswith("is backing off")
+
+
+def test_a_bare_pod_that_gets_quota_and_may_be_preempted_proceeds(outlooks):
+    queues = [team("a", 0), team("b", 2, reclaim_within_cohort="Any")]
+    pod, big = pending("pod", "a", 1, after_eviction="gone"), pending("big", "b", 3, priority=1)
+    found = outlooks(queues, [pod, big, pending("owner", "b", 2)])["default/pod"]
+    assert found["outlook"] == "proceeds"
+    assert found["reason"].endswith("but is gone for good if default/owner preempts it")
+
+
 def test_one_workload_by_name(run):
     workloads = [
         evolve(running("job.speech", "a", 2), namespace="speech"),
@@ -126,7 +156,19 @@ def _many_victims():
 def test_a_spent_budget_is_undecided_but_still_gives_outlooks():
     found = explain(_many_victims(), NEWEST, Budget(states=300))
     assert (found.exit_status, found.gap) == (3, "the budget of 300 states ran out")
-    assert found.outlooks[-1].outlook == "proceeds"
+    assert (found.outlooks[-1].outlook, found.outlooks[-1].certain) == ("proceeds", False)
+    title = one_workload(found, found.outlooks[-1]).splitlines()[0]
+    assert title == "default/w (queue a): proceeds, in the orders that were followed"
+
+
+def test_a_tree_that_was_not_covered_leaves_the_outlooks_of_another_certain():
+    crowded = _many_victims()
+    scenario = crowded.replace(
+        queues=[*crowded.queues, ClusterQueue("alone", Quota(1, "gpu"))],
+        workloads=[*crowded.workloads, pending("apart", "alone", 1)],
+    )
+    found = explain(scenario, NEWEST, Budget(states=300))
+    assert [each.name for each in found.outlooks if each.certain] == ["default/apart"]
 
 
 def test_no_time_at_all_decides_nothing(run):

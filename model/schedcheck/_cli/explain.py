@@ -15,8 +15,10 @@ from schedcheck._reports import explanation as report
 from schedcheck._search.budget import Budget
 from schedcheck.plugin import Outlook
 
-# Without --budget: when the search of every order ends, counted from the start, and when all does.
-SECONDS, SECONDS_A_WORKLOAD, MOST_SECONDS = 12, 0.0045, 300
+# Without --budget, the search of every order ends after this much CPU time, reading included.
+SECONDS, SECONDS_A_WORKLOAD = 12, 0.0045
+# The single runs before it go on for longer, by the clock.
+MOST_SECONDS = 300
 
 
 @click.command("explain")
@@ -48,7 +50,7 @@ def command(
     DUMP is a YAML or JSON file, a folder, or - for standard input. WORKLOAD is NAME or
     NAMESPACE/NAME. Exit status: 1 if a preemption loop can run now, 0 if none can, 3 if undecided.
     """
-    started = time.time()
+    started = time.process_time()
     scheduler, policy = options.chosen_policy(system, release, None)
     scenario = options.read_scenario(scheduler, [dump], assume=assume)
     report_on_ctrl_c()

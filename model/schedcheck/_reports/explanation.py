@@ -31,6 +31,7 @@ def to_json(explanation: Explanation, outlooks: Sequence[Outlook]) -> dict[str, 
                 "finishes": list(each.finishes),
                 "letsIn": list(each.lets_in),
                 "overdue": each.overdue,
+                "certain": each.certain,
             }
             for each in outlooks
         ],
@@ -50,16 +51,22 @@ def overview(explanation: Explanation) -> str:
         sections.setdefault(_OVERDUE if each.overdue else each.outlook, []).append(each)
     for section, heading in _HEADINGS.items():
         if members := sections.get(section):
-            lines += ["", f"{heading} ({len(members):,}):", *_groups(members)]
+            lines += ["", f"{heading} ({len(members):,}){_doubt(members)}:", *_groups(members)]
             lines += [f"  {_IF_OVERDUE}"] * (section == _OVERDUE)
     more = ["Name a workload to see it alone. --json lists them all."] * (len(listed) > 1)
     return _text([*lines, "", *more, *_footer(explanation)])
 
 
 def one_workload(explanation: Explanation, outlook: Outlook) -> str:
-    lines = [f"{outlook.name} (queue {outlook.queue}): {outlook.outlook}", *_details(outlook, "  ")]
+    title = f"{outlook.name} (queue {outlook.queue}): {outlook.outlook}{_doubt([outlook])}"
+    lines = [title, *_details(outlook, "  ")]
     lines += [f"  {_HEADINGS[_OVERDUE]}. {_IF_OVERDUE}"] * outlook.overdue
     return _text([*lines, "", _verdict(explanation), *_loops(explanation), *_footer(explanation)])
+
+
+def _doubt(outlooks: Sequence[Outlook]) -> str:
+    sure = all(each.certain or each.outlook == "undecided" for each in outlooks)
+    return "" if sure else ", in the orders that were followed"
 
 
 def _text(lines: Sequence[str]) -> str:

@@ -15,7 +15,8 @@ class Outlook:
 
     A report groups workloads that have the same `summary`. `lets_in` has the changes that would
     each let it in, and `finishes` workloads whose finish would, all together. One that is `overdue`
-    should have been admitted already. A `running` one is reported only on request.
+    should have been admitted already. A `running` one is reported only on request. It is
+    `certain` if orders of events that were not followed cannot change it.
     """
 
     name: str
@@ -27,6 +28,7 @@ class Outlook:
     finishes: tuple[str, ...] = ()
     overdue: bool = False
     running: bool = False
+    certain: bool = False
 
 
 @frozen
@@ -43,11 +45,13 @@ class Runs:
 
     A run may stay for ever in, or keep returning to, each of the `lasting` states; those outside
     any loop come first. `loops` has the moves of each loop, and `moves` all that were seen.
+    `first_run` has the moves of the run that always takes the first event that changes anything.
     """
 
     lasting: Sequence[Any]
     loops: Sequence[Sequence[Any]]
     moves: Sequence[Any]
+    first_run: Sequence[Any] = ()
 
 
 class DumpPart(Protocol):

@@ -293,6 +293,8 @@ class Installation:
     inactive: tuple[tuple[str, str], ...] = field(default=(), converter=_pairs)
     # Pending Workloads that reach no ClusterQueue: `namespace/name`, its LocalQueue, and why.
     unqueued: tuple[tuple[str, str, str], ...] = ()
+    # Pending Workloads that Kueue does not queue again yet, as `namespace/name`.
+    backing_off: frozenset[str] = frozenset()
     # None leaves it to the release.
     waits_for_pods_ready: bool | None = None
     # What was taken for granted about objects that are not in the input.

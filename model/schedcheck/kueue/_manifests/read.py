@@ -101,7 +101,9 @@ def read(documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
         gates=configuration.gates,
         deletion=bool(options.get("deletion")),
         retries=bool(options.get("retries")),
-        installation=evolve(installation, unqueued=tuple(reader.unqueued)),
+        installation=evolve(
+            installation, unqueued=tuple(reader.unqueued), backing_off=frozenset(reader.backing_off)
+        ),
     )
     scenario = on_hold(scenario, inactive)
     refuse_missing_levels(scenario, inventory, notes)

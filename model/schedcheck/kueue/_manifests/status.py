@@ -113,6 +113,10 @@ def _eviction(item: Field, *, by_creation: bool) -> Eviction | None:
     return None
 
 
+def is_backing_off(item: Field) -> bool:
+    return bool(condition(item, "Requeued", "False"))
+
+
 def with_age(workload: Workload, item: Field, notes: Notes, *, by_creation: bool) -> Workload:
     """A Workload with a creation time exists already. Times are in seconds until `ranked`.
 
@@ -122,7 +126,7 @@ def with_age(workload: Workload, item: Field, notes: Notes, *, by_creation: bool
     if not workload.admission:
         if not created.text(""):
             return workload
-        if condition(item, "Requeued", "False"):
+        if is_backing_off(item):
             notes.assume(item, "a workload that is backing off is queued again at once")
         workload = evolve(workload, created=_seconds(created))
     running = workload.admission and workload.admission.status != "evicting"

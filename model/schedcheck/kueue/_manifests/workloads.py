@@ -14,7 +14,13 @@ from schedcheck.kueue._manifests.notes import Notes
 from schedcheck.kueue._manifests.owners import AFTER_EVICTION, Owners
 from schedcheck.kueue._manifests.pod_sets import PodSetReader, workload_topology
 from schedcheck.kueue._manifests.routing import Routing
-from schedcheck.kueue._manifests.status import ranked, reclaimed, with_admission, with_age
+from schedcheck.kueue._manifests.status import (
+    is_backing_off,
+    ranked,
+    reclaimed,
+    with_admission,
+    with_age,
+)
 from schedcheck.kueue._manifests.unmodelled import check_workload, refuse_limit_ranges
 from schedcheck.plugin.k8s import (
     Field,
@@ -55,6 +61,7 @@ class WorkloadReader:
         self._routing = routing
         self._notes = notes
         self.unqueued: list[tuple[str, str, str]] = []
+        self.backing_off: set[str] = set()
         self._owners = Owners(inventory, notes)
         self._pod_sets = PodSetReader(configuration, by_name(inventory["RuntimeClass"]), notes)
 
@@ -139,6 +146,8 @@ class WorkloadReader:
         if places["admission"].present:
             workload = with_admission(workload, item, self._queues[queue], self._notes)
             workload = self._unless_stranded(workload, item)
+        elif is_backing_off(item):
+            self.backing_off.add(f"{namespace_of(item)}/{name_of(item)}")
         by_creation = self._configuration.requeues_by_creation
         return with_age(workload, item, self._notes, by_creation=by_creation)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from itertools import takewhile
 
 from attrs import evolve
 
@@ -74,6 +75,10 @@ class _Outlooks:
         for state in self.lasting:
             self.stuck_in |= dict.fromkeys(state.pending - seen, state)
             seen |= state.pending
+        # Cycles come first in that run, so these need not wait for anybody to leave.
+        at_once = takewhile(lambda move: move.verb != "evicted", runs.first_run)
+        self.granted_at_once = set(union(move.granted for move in at_once))
+        self.backing_off = model.scenario._installation.backing_off
         self.has_room = cache(partial(fits, model.decisions.usage(self.start.holding)))
 
     def of(self, w: int) -> Outlook:
@@ -81,13 +86,18 @@ class _Outlooks:
         if w in self.in_loop:
             others = self.words.some(v for v in self.in_loop[w] if v != w)
             reason = f"can go round a preemption loop with {others}"
-            return outlook(outlook="loops", reason=reason, summary="in a loop")
+            return outlook(outlook="loops", reason=reason, summary="in a loop", certain=True)
         running = w in self.running
-        if w in self.always:
-            # Kueue acts within seconds, so in a dump only an eviction excuses a wait.
-            room = not (running or w in self.evicting) and self.has_room(self._alike(w))
-            overdue = room or not (running or self.evicting)
-            summary, reason = self._proceeding(w, room)
+        backs_off = self.words.name(w) in self.backing_off
+        if self._proceeds(w):
+            summary, reason = self._proceeding(w)
+            if w not in self.always:
+                reason += f", but is gone for good if {self._preempted_by(w)}"
+            if backs_off:
+                summary, reason = "backing off", f"is backing off, and then {reason}"
+            # Kueue acts within seconds, so in a dump only an eviction or a backoff excuses a wait.
+            prompt = w in self.granted_at_once or not self.evicting
+            overdue = prompt and not (running or backs_off)
             return outlook(
                 outlook="proceeds", reason=reason, summary=summary, overdue=overdue, running=running
             )
@@ -98,32 +108,46 @@ class _Outlooks:
             summary=found.summary,
             lets_in=found.lets_in,
             finishes=found.finishes,
-            overdue=found.overdue,
+            overdue=found.overdue and not (running or backs_off or w in self.evicting),
+            certain=found.certain,
             running=running,
         )
+
+    def _proceeds(self, w: int) -> bool:
+        """Whether it gets quota in every run. A bare Pod may then be evicted, and so deleted."""
+        if w in self.always:
+            return True
+        if w in self.stuck_in or w not in self.preemptors:
+            return False
+        return w in self.sometimes if w in self.running else bool(self.lasting)
 
     def _alike(self, w: int) -> int:
         return self.model.decisions.alike[w]
 
     def _obstacle(self, w: int) -> Obstacle:
-        if w not in self.sometimes and (never := self.obstacles.for_ever(self._alike(w))):
-            return never
+        never = self.obstacles.for_ever(self._alike(w))
+        if never and w not in self.running:
+            # Kueue may find it flavors beside other workloads that it misses in the empty cluster.
+            return never._replace(outlook="waits") if w in self.sometimes else never
+        if never and w in self.stuck_in:
+            return never._replace(certain=False)
         if w in self.stuck_in:
             return self.obstacles.at(self.stuck_in[w], w)
         if self.lasting:
             return Obstacle("never", "evicted for good", "does not come back once it is evicted")
         return Obstacle("undecided", "not decided", "was not followed to the end of any run")
 
-    def _proceeding(self, w: int, room: bool) -> tuple[str, str]:
+    def _proceeding(self, w: int) -> tuple[str, str]:
         """The summary and the reason."""
         if w in self.running:
-            again = f", and gets it back if {self._preempted_by(w)}" if w in self.preemptors else ""
+            returns = w in self.preemptors and w in self.always
+            again = f", and gets it back if {self._preempted_by(w)}" if returns else ""
             return "holds quota", f"holds quota{again}"
         if w in self.evicting:
             return "being evicted", "is being evicted, and then gets quota again"
         if w in self.victims:
             return "can preempt", f"gets quota by preempting {self.words.some(self.victims[w])}"
-        if room:
+        if self.has_room(self._alike(w)) and (w in self.granted_at_once or not self.evicting):
             return "has room", "has room now, and gets quota"
         return "gets quota that others release", "gets quota once evicted workloads release theirs"
 
@@ -132,6 +156,8 @@ class _Outlooks:
 
     def _before_the_wait(self, w: int) -> str:
         if w in self.running and w in self.preemptors:
+            if w in self.sometimes:
+                return f"holds quota, but in some orders {self._preempted_by(w)}, and then it "
             return f"holds quota until {self._preempted_by(w)}, and then "
         if w in self.sometimes:
             return "gets quota in some orders of events, and in others "

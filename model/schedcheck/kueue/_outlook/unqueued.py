@@ -32,5 +32,10 @@ class Unqueued:
                 why = why.replace(plural, singular)
             reason = f"is not queued: {why}"
             yield Outlook(
-                name=name, queue=queue, outlook="never", reason=reason, summary="not queued"
+                name=name,
+                queue=queue,
+                outlook="never",
+                reason=reason,
+                summary="not queued",
+                certain=True,
             )

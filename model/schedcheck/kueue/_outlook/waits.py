@@ -35,6 +35,7 @@ class Obstacle(NamedTuple):
     lets_in: tuple[str, ...] = ()
     finishes: tuple[str, ...] = ()
     overdue: bool = False
+    certain: bool = False
 
 
 class Obstacles:
@@ -52,13 +53,13 @@ class Obstacles:
         queue = self.layout.settings(w)
         if cause := dict(self.layout.scenario._installation.inactive).get(queue.name):
             reason = f"is in {queue.name}, which is inactive because {cause}"
-            return Obstacle("never", "its queue is inactive", reason, ("make the queue active",))
+            return _shut_out("its queue is inactive", reason, "make the queue active")
         if queue.stop_policy != "None":
             reason = f"is in {queue.name}, which has stopPolicy: {queue.stop_policy}"
-            return Obstacle("never", "its queue is stopped", reason, ("set stopPolicy: None",))
+            return _shut_out("its queue is stopped", reason, "set stopPolicy: None")
         if why := why_never_admitted(self.layout, w):
             fix = f"change its request, or the quota or flavors of {queue.name}"
-            return Obstacle("never", "fits no quota", why.removeprefix("it "), (fix,))
+            return _shut_out("fits no quota", why.removeprefix("it "), fix)
         if not _way_in(self.decisions, State(), w):
             reason = "fits the empty cluster, but Kueue does not find it those flavors"
             return Obstacle("never", "is given no flavors", reason, ("select its flavors",))
@@ -122,12 +123,20 @@ class Obstacles:
         return Obstacle(
             "waits",
             f"no room for {listed(words.flavor_resource(each.flavor_resource) for each in short)}",
-            "; ".join(map(self._lack_text, short)),
+            self._lacks_text(short),
             tuple(lets_in),
             tuple(map(words.name, gone)),
         )
 
-    def _lack_text(self, lack: Lack) -> str:
+    def _lacks_text(self, short: list[Lack]) -> str:
+        """Resources of which the same can be said share a clause."""
+        needs: dict[str, list[str]] = {}
+        for lack in short:
+            amount = self.words.amount(lack.flavor_resource, lack.amount)
+            needs.setdefault(self._limit_text(lack), []).append(amount)
+        return "; ".join(f"needs {listed(each)}, and {limit}" for limit, each in needs.items())
+
+    def _limit_text(self, lack: Lack) -> str:
         words, (excess, node, fr, amount) = self.words, lack
         if self.layout.parent[node] is not None:
             limit = f"the borrowingLimit of {words.node(node)}"
@@ -138,7 +147,7 @@ class Obstacles:
         left = f"leaves {words.number(fr, amount - excess)}"
         if excess > amount:
             left = f"is exceeded by {words.number(fr, excess - amount)}"
-        return f"needs {words.amount(fr, amount)}, and {limit} {left}"
+        return f"{limit} {left}"
 
     def _settings(self, state: State, w: int) -> Iterator[str]:
         """The changes of its queue's preemption under which the model finds it victims."""
@@ -159,6 +168,11 @@ class Obstacles:
             for each in layout.queues
         )
         return IndexedDecisions(layout, self.model.policy, decisions.gates, ())
+
+
+def _shut_out(summary: str, reason: str, fix: str) -> Obstacle:
+    """An obstacle that no order of events gets round."""
+    return Obstacle("never", summary, reason, (fix,), certain=True)
 
 
 def _way_in(decisions: IndexedDecisions, state: State, w: int) -> Assignment | None:
