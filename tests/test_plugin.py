@@ -40,7 +40,7 @@ def test_a_known_violation_passes_and_is_listed_with_its_page(outcome, pytester)
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("claim.holds(inversion('v0.14.1'))", "*7. Cycle: *the sticky head of q*"),
+        ("claim.holds(inversion('v0.14.1'))", "*7. Cycle: *sticky head of q*"),
         ("claim.known(inversion('v0.14.1'), 'no wake-up')", "New violation, queued*"),
         ("claim.known(inversion('v0.14.0'), 'sticky')", "*'sticky' is no longer found*"),
         ("claim.known(inversion('v0.14.1'), 'stick')", "New violation, queued*"),

@@ -51,7 +51,7 @@ def test_a_page_looks_everything_up_from_the_code(form, tmp_path):
     page = FORMATS[form](describe(load_counterexample(path)))
     for part in ("kueue/issues/7101", "blocked-head-after-share", "error", "Heads"):
         assert part in page
-    assert "issues/6929" not in page
+    assert "issues/7301" not in page
     assert "reworded" not in page
 
 

@@ -57,6 +57,8 @@ def command(
         say(f"{recording.name} on {scheduler.title} {chosen.name}", bold=True)
         _tell(story)
         if finding:
+            for link in finding.cause.links:
+                say(f"Upstream: {link}")
             say(f"Finding: {summary(finding)}")
         say(f"Diverges at {divergence}" if divergence else "Every step is taken as recorded.")
     raise click.exceptions.Exit(1 if divergence else 0)
@@ -78,5 +80,5 @@ def _tell(story: Story) -> None:
     for table in story.setup:
         say(f"\n{tabulate(table.rows, table.header, disable_numparse=True)}")
     say(f"\n{story.steps()}\n")
-    for text in filter(None, (story.mechanism, *story.notes, *story.links)):
+    for text in filter(None, (story.mechanism, *story.notes)):
         say(text)

@@ -195,7 +195,7 @@ def story_of(model: Model, trace: Trace[Any, Any], finding: Finding | None) -> S
         cause.sentence and f"{cause.sentence[0].upper()}{cause.sentence[1:]}."
     )
     mechanism = " ".join(filter(None, (why, story.mechanism)))
-    return evolve(story, mechanism=mechanism, links=(*cause.links, *story.links))
+    return evolve(story, mechanism=mechanism)
 
 
 def confirmed(

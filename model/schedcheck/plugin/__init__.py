@@ -31,11 +31,12 @@ from schedcheck.plugin._capabilities import (
     Tier,
 )
 from schedcheck.plugin._history import UpstreamChange
+from schedcheck.plugin._mechanism import Mechanism, UpstreamReport
 from schedcheck.plugin._outlook import DumpPart, Explainable, Loop, Outlook, Runs
 from schedcheck.plugin._property import Cause, Finding, Property, Severity
 from schedcheck.plugin._registry import scheduler_named, systems
 from schedcheck.plugin._scheduler import Model, Policy, Reading, Scenario, Scheduler
-from schedcheck.plugin._story import Gauge, Guarantee, Holder, Scene, Story, Table
+from schedcheck.plugin._story import Gauge, Guarantee, Holder, Scene, Sentence, Story, Table
 
 __all__ = [
     "Adjustment",
@@ -57,6 +58,7 @@ __all__ = [
     "Holder",
     "InputError",
     "Loop",
+    "Mechanism",
     "Memo",
     "Model",
     "Monitored",
@@ -79,6 +81,7 @@ __all__ = [
     "Scenario",
     "Scene",
     "Scheduler",
+    "Sentence",
     "Severity",
     "Shape",
     "Story",
@@ -90,6 +93,7 @@ __all__ = [
     "Trace",
     "Unmodelled",
     "UpstreamChange",
+    "UpstreamReport",
     "Witness",
     "checked",
     "counted",

@@ -11,6 +11,7 @@ from schedcheck._base.references import running_module
 from schedcheck._base.text import hyphenated
 from schedcheck._search.goals import Witness
 from schedcheck._search.plan import Plan
+from schedcheck.plugin._mechanism import Mechanism
 
 Severity = Literal["error", "warning", "notice"]
 """How much a finding matters, the worst first."""
@@ -18,10 +19,11 @@ Severity = Literal["error", "warning", "notice"]
 
 @frozen
 class Cause:
-    """A mechanism by which a property is broken. Its `code` never changes; the rest may.
+    """A way in which a property is broken. Its `code` never changes; the rest may.
 
     `sentence` says it in a few words that mention no name or number, and `explanation` in a few
-    sentences. `links` are upstream reports, and `function` is the scheduler's function concerned.
+    sentences. `function` is the scheduler's function concerned. Causes with the same `mechanism`
+    share a title, upstream reports and an entry of the catalogue.
     A cause with a `kind` is that of every finding of the kind for which no other is named, and
     needs no sentence. `formerly` keeps earlier sentences, which files and claims may still hold.
     """
@@ -30,10 +32,15 @@ class Cause:
     sentence: str = ""
     severity: Severity = "error"
     explanation: str = field(default="", kw_only=True)
-    links: tuple[str, ...] = field(default=(), kw_only=True)
+    mechanism: Mechanism | None = field(default=None, kw_only=True)
     function: str = field(default="", kw_only=True)
     kind: str | None = field(default=None, kw_only=True)
     formerly: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @property
+    def links(self) -> tuple[str, ...]:
+        """The addresses of its mechanism's upstream reports."""
+        return tuple(each.url for each in self.mechanism.reports) if self.mechanism else ()
 
 
 def _stated_cause(model: Any, witness: Witness[Any, Any]) -> str:

@@ -1,5 +1,6 @@
 """The kinds and causes of coscheduling's violations. Kinds and codes never change."""
 
+from schedcheck.coscheduling._explain import mechanisms
 from schedcheck.plugin import Cause
 
 NEVER_TRIED, NEVER_BOUND = "never-tried", "never-bound"
@@ -12,18 +13,14 @@ _STALE = (
 )
 
 
-def _reports(*issues: int) -> tuple[str, ...]:
-    return tuple(f"https://github.com/kubernetes-sigs/scheduler-plugins/issues/{n}" for n in issues)
-
-
 PLAIN_AHEAD = Cause(
     "plain-pods-return-ahead",
     "older pods without a group fail and return ahead of it",
     "error",
     explanation="A pod without a group keeps its place in the order when it fails, so older pods "
     f"that fit nowhere stay ahead of the starved pod. {_RETURN}",
-    links=_reports(110, 874),
     function="Less",
+    mechanism=mechanisms.PLAIN_AHEAD,
 )
 GROUP_AHEAD = Cause(
     "group-returns-ahead",
@@ -31,8 +28,8 @@ GROUP_AHEAD = Cause(
     "error",
     explanation="The pods of a group that cannot start keep their place in the order when they "
     f"fail, ahead of the starved pod. {_RETURN}",
-    links=_reports(110, 658),
     function="Less",
+    mechanism=mechanisms.GROUP_AHEAD,
 )
 SIBLINGS_AHEAD = Cause(
     "siblings-return-ahead",
@@ -41,6 +38,7 @@ SIBLINGS_AHEAD = Cause(
     explanation="The pods of a group share one sort time, so their names decide among them, and "
     f"those that fail stay ahead of the starved pod. {_RETURN}",
     function="Less",
+    mechanism=mechanisms.SIBLINGS_AHEAD,
 )
 SPARE_AHEAD = Cause(
     "spare-pods-return-ahead",
@@ -49,6 +47,7 @@ SPARE_AHEAD = Cause(
     explanation="A group that has its quorum is never rejected, so its further pods, which fit "
     f"nowhere, keep their place ahead of the starved pod. {_RETURN}",
     function="PostFilter",
+    mechanism=mechanisms.SPARE_AHEAD,
 )
 ACTIVATION = Cause(
     "endless-activation",
@@ -57,8 +56,8 @@ ACTIVATION = Cause(
     explanation="Part of a group fits. A pod that starts to wait activates its siblings with no "
     "backoff, one of them finds no room and gets the group rejected, and the next pod to wait "
     "starts it all again. They sort first, so the scheduler does nothing else.",
-    links=_reports(429),
     function="ActivateSiblings",
+    mechanism=mechanisms.ACTIVATION,
 )
 BURIED = Cause(
     "buried-in-heap",
@@ -67,6 +66,7 @@ BURIED = Cause(
     explanation=f"{_STALE} The starved pod sorts first, but lies below such pods, and the pushes "
     "and pops never lift it to the root.",
     function="Less",
+    mechanism=mechanisms.STALE_KEY,
 )
 IN_TURN = Cause(
     "group-waits-in-turn",
@@ -74,16 +74,18 @@ IN_TURN = Cause(
     "error",
     explanation="The group's pods failed at different times, so they return to activeQ at "
     "different times. Each lot waits at Permit, and times out before the next is tried.",
-    links=_reports(110, 397),
     function="Permit",
+    mechanism=mechanisms.IN_TURN,
 )
 TOO_SLOW = Cause(
     "permit-times-out",
     "other pods are tried between those of its group until the wait at Permit ends",
     "error",
-    explanation="Other pods are popped between the pods of the group, and their attempts take "
-    "longer than the first pod may wait at Permit.",
+    explanation="The queue does not keep a group's pods together once some have failed. Other pods "
+    "are popped between them, and those attempts use up the time that the first may wait at "
+    "Permit.",
     function="Permit",
+    mechanism=mechanisms.TOO_SLOW,
 )
 TOO_LARGE = Cause(
     "group-too-large-for-wait",
@@ -92,15 +94,17 @@ TOO_LARGE = Cause(
     explanation="The scheduler tries one pod at a time, and the first pod of the group times out "
     "at Permit before the last has been tried.",
     function="Permit",
+    mechanism=mechanisms.TOO_LARGE,
 )
 RESERVED = Cause(
     "room-reserved-by-other-group",
     "another group holds the room in reservations",
     "error",
-    explanation="Whenever the pod or its group is tried, the room that it needs is reserved by "
-    "pods of another group, which wait at Permit and later give it up.",
-    links=_reports(713),
+    explanation="A pod that waits at Permit keeps its room on the node. Another group gathers in "
+    "that room, falls short of its quorum and gives it up, and is back in it whenever the starved "
+    "pod is tried.",
     function="Permit",
+    mechanism=mechanisms.RESERVED,
 )
 MISFIT = Cause(
     "sibling-gets-group-rejected",
@@ -109,6 +113,7 @@ MISFIT = Cause(
     explanation="Enough of the group's pods fit, but one that does not is tried before they have "
     "all been, and its failure turns away those that wait.",
     function="PostFilter",
+    mechanism=mechanisms.MISFIT,
 )
 DENIED = Cause(
     "group-denied",
@@ -117,14 +122,15 @@ DENIED = Cause(
     explanation="Each rejection makes PreFilter refuse the whole group for a while, and the pods "
     "that would complete it are tried within that time.",
     function="PreFilter",
+    mechanism=mechanisms.DENIED,
 )
 STALE_KEY = Cause(
     "stale-sort-time",
     "a pod's sort time changed while it was in the heap",
     "warning",
     explanation=f"{_STALE} The root is then no longer the least.",
-    links=_reports(110),
     function="Less",
+    mechanism=mechanisms.STALE_KEY,
 )
 BAD_COMPARATOR = Cause(
     "comparator-not-an-order",
@@ -133,4 +139,5 @@ BAD_COMPARATOR = Cause(
     explanation="A heap needs a strict weak order. Without one, which pod comes out depends on "
     "the order in which they went in.",
     function="Less",
+    mechanism=mechanisms.BAD_COMPARATOR,
 )

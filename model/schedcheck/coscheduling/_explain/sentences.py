@@ -8,6 +8,7 @@ from schedcheck.coscheduling._model.model import Model, Step
 from schedcheck.coscheduling._scheduler.policy import OUTSIDE_EVENTS, Gang
 from schedcheck.coscheduling._scheduler.queue import Fact
 from schedcheck.coscheduling._scheduler.state import ABSENT, BACKOFF, State
+from schedcheck.plugin import Sentence
 
 _EVENTS = {
     "pod-deleted": "a pod is deleted elsewhere in the cluster",
@@ -43,7 +44,13 @@ class Teller:
         return " ".join(filter(None, texts))
 
     def _names(self, pods: Iterable[int]) -> str:
-        return joined(self.model.setting.pods[pod].name for pod in pods)
+        return joined(Sentence.name(self.model.setting.pods[pod].name) for pod in pods)
+
+    def _group(self, group: int) -> str:
+        return Sentence.name(self.model.scenario.groups[group].name)
+
+    def _node(self, node: int) -> str:
+        return Sentence.name(self.model.scenario.nodes[node].name)
 
     def _do(self, pods: list[int], singular: str, plural: str) -> str:
         return f"{self._names(pods)} {singular if len(pods) == 1 else plural}"
@@ -83,7 +90,6 @@ class Teller:
         )
 
     def _fact(self, fact: Fact) -> str:
-        scenario = self.model.scenario
         match fact:
             case "backed-off", pods if pods:
                 return f"{self._do(pods, 'returns', 'return')} from backoffQ to activeQ."
@@ -92,35 +98,40 @@ class Teller:
             case "timeout", group, pods:
                 wait = seconds(self.model.setting.waits[group])
                 return (
-                    f"After {wait} at Permit, {scenario.groups[group].name} is still short of "
+                    f"After {wait} at Permit, {self._group(group)} is still short of "
                     f"its quorum, so {self._do(pods, 'loses its', 'lose their')} room."
                 )
             case "refused-denied", group:
-                return f"PreFilter refuses it: {scenario.groups[group].name} failed recently."
+                return f"PreFilter refuses it: {self._group(group)} failed recently."
             case "refused-few", group, Gang(min_member=wanted, existing=existing):
-                name = scenario.groups[group].name
-                return f"PreFilter refuses it: {name} has {existing} of its {wanted} pods."
+                name = self._group(group)
+                return f"PreFilter refuses it: {name} needs {wanted} pods, and has only {existing}."
             case "refused-resources", group:
-                name = scenario.groups[group].name
+                name = self._group(group)
                 return f"PreFilter refuses it: there is no room for the minResources of {name}."
             case "no-room", _, waiting:
                 held = f" while {self._do(waiting, 'waits', 'wait')} at Permit" if waiting else ""
                 return f"No node has room for it{held}."
             case "bound", _, node, siblings:
                 quorum = f", and releases {self._names(siblings)} from Permit" if siblings else ""
-                return f"It is bound to {scenario.nodes[node].name}{quorum}."
+                return f"It is bound to {self._node(node)}{quorum}."
             case "waits", _, node, Gang(min_member=wanted, assigned=assigned):
-                name = scenario.nodes[node].name
-                return f"It reserves room on {name} and waits at Permit, as {assigned} of {wanted}."
+                return (
+                    f"It reserves room on {self._node(node)} and waits at Permit, where its group "
+                    f"has {assigned} of the {wanted} pods that it needs."
+                )
             case "activated", pods if pods:
                 return f"That activates {self._names(pods)}."
             case "rejected", group, waiting:
                 away = f" and turns away {self._names(waiting)}" if waiting else ""
-                return f"PostFilter rejects {scenario.groups[group].name}{away}.{self._mark(group)}"
+                return f"PostFilter rejects {self._group(group)}{away}.{self._mark(group)}"
             case "denied", group, time:
-                return f"PreFilter will refuse {scenario.groups[group].name} for {time} s."
+                return f"PreFilter will refuse {self._group(group)} for {time} s."
             case "requeued", pod, place if place == BACKOFF:
-                return f"{self._names([pod])} missed an event, so it goes to backoffQ."
+                return (
+                    f"An event came while {self._names([pod])} was out of the queue, so it goes "
+                    "to backoffQ."
+                )
             case "requeued", pod, _:
                 return f"{self._names([pod])} goes to the unschedulable pool."
         return ""

@@ -17,6 +17,7 @@ from schedcheck.plugin import (
     Gauge,
     Holder,
     Scene,
+    Sentence,
     Story,
     Table,
     Trace,
@@ -79,14 +80,14 @@ def _holders(model: Model, state: State) -> Iterator[Holder]:
 
 
 def _headline(model: Model, finding: Finding) -> str:
-    first, *others = finding.subjects or ("",)
+    first, *others = map(Sentence.name, finding.subjects or ("",))
     match finding.kind:
         case causes.NEVER_TRIED:
-            return f"{first} could be bound, but the scheduler never gets round to trying it."
+            return f"Pod {first} could be bound, but the scheduler never gets round to trying it."
         case causes.NEVER_BOUND:
-            return f"{first} could be bound, but is tried for ever and never bound."
+            return f"Pod {first} could be bound, but every attempt to schedule it fails."
         case causes.WRONG_POP:
-            return f"{first} is popped although {others[0]} sorts before it."
+            return f"Pod {first} is taken from the queue although {others[0]} sorts before it."
         case causes.NOT_AN_ORDER if len(others) == 2:
             return (
                 f"The comparator is not a strict weak order: {first} sorts before {others[1]}, "
@@ -159,7 +160,7 @@ def _timing(model: Model, trace: Trace[State, Step]) -> Iterator[str]:
 def tell(model: Model, trace: Trace[State, Step], finding: Finding | None = None) -> Story:
     clock = accumulate((step.elapsed for step in trace.moves), initial=0)
     told = [("", "No pod is pending yet.")] + [
-        (step[1].event, f"At {seconds(now)}: {Teller(model, *step).sentence()}")
+        (step[1].event, Sentence(f"At {seconds(now)}: {Teller(model, *step).sentence()}"))
         for now, step in zip(clock, trace.steps(), strict=False)
     ]
     scenes = tuple(
@@ -170,7 +171,7 @@ def tell(model: Model, trace: Trace[State, Step], finding: Finding | None = None
     if finding and finding.property == "starvation":
         notes = [*_in_real_terms(model, finding.cause), *notes]
     return Story(
-        _headline(model, finding) if finding else f"A run of {model.policy.name}.",
+        Sentence(_headline(model, finding)) if finding else f"A run of {model.policy.name}.",
         "",
         _setup(model),
         scenes,

@@ -4,12 +4,8 @@ import re
 
 from attrs import evolve
 
+from schedcheck.kueue._explain import loop_mechanisms, mechanisms
 from schedcheck.plugin import Cause
-
-
-def upstream(*pages: str) -> tuple[str, ...]:
-    return tuple(f"https://github.com/kubernetes-sigs/kueue/{page}" for page in pages)
-
 
 # Why a workload that could proceed does not.
 
@@ -19,8 +15,8 @@ STICKY_HEAD = Cause(
     "warning",
     explanation="A workload that has preempted stays the head of its BestEffortFIFO queue until "
     "it gets quota. It keeps that place even when one of higher priority arrives.",
-    links=upstream("issues/7301"),
     function="queueOrderingFunc",
+    mechanism=mechanisms.STICKY_HEAD,
 )
 BATCHED_REQUEUE = Cause(
     "cycle-before-requeue",
@@ -29,6 +25,7 @@ BATCHED_REQUEUE = Cause(
     explanation="Released quota wakes inadmissible workloads only after a delay. A workload that "
     "is already queued, or arrives meanwhile, is tried before them.",
     function="notifyRetryInadmissibleWithoutLock",
+    mechanism=mechanisms.BATCHED_REQUEUE,
 )
 STREAM = Cause(
     "stream-takes-quota",
@@ -37,6 +34,7 @@ STREAM = Cause(
     explanation="Quota is not saved up for a workload that waits. Each time some is released, a "
     "newer workload is placed before it or fits where it does not.",
     function="requeueIfNotPresent",
+    mechanism=mechanisms.STREAM,
 )
 RETRIES = Cause(
     "retries-take-quota",
@@ -45,14 +43,16 @@ RETRIES = Cause(
     explanation="A workload whose admission check asks for a retry releases its quota and queues "
     "again. It wins the quota back every time, for as long as the check keeps asking.",
     function="schedule",
+    mechanism=mechanisms.RETRIES,
 )
 LOOP = Cause(
     "starved-by-loop",
     "a preemption loop",
     "error",
-    explanation="Preemptions repeat for ever. This workload could proceed in every round, but the "
-    "quota goes to another.",
+    explanation="The quota that the workload waits for is freed in every round of a preemption "
+    "loop, and a victim takes it back each time.",
     function="schedule",
+    mechanism=mechanisms.STARVED_BY_LOOP,
 )
 HELD_BACK = Cause(
     "blocked-head-holds-quota",
@@ -62,20 +62,26 @@ HELD_BACK = Cause(
     "the quota it wants, unless its queue may reclaim from anyone. If it stays a head, as under "
     "StrictFIFO, it does so in every cycle, and the free quota goes unused.",
     function="reserveCapacityForUnreclaimablePreempt",
+    mechanism=mechanisms.HELD_BACK,
 )
 NO_ROOM = Cause(
     "nominated-without-room",
     "it is nominated to flavors that have no room",
     "error",
-    explanation="The workload is nominated to flavors that have no room when its turn comes. It "
-    "is queued again, and the next cycle chooses the same.",
+    explanation="A flavor is rated by the worst of its resources, and under "
+    "PreemptionOverBorrowing a resource that fits by borrowing rates worse than one that needs "
+    "preemption. So the flavor counts as fitting, and no victims are sought. Admission then finds "
+    "the other resource short, and every later cycle does the same.",
     function="RepresentativeMode",
+    mechanism=mechanisms.NO_ROOM,
 )
 WITHHELD = Cause(
     "policy-withholds-quota",
     "the policy keeps the quota for another workload",
     "error",
-    explanation="The policy reserves the quota for another workload. That one never takes it.",
+    explanation="The policy keeps free quota from every head but the workload for which it is "
+    "reserved. That workload does not take it, and nothing ends the reservation.",
+    mechanism=mechanisms.WITHHELD,
 )
 NEVER_HEAD = Cause(
     "never-head",
@@ -84,6 +90,7 @@ NEVER_HEAD = Cause(
     explanation="A cycle tries only the head of each queue. Another workload is ahead of this one "
     "in the queue's order.",
     function="Heads",
+    mechanism=mechanisms.NOT_HEAD,
 )
 ENDLESS_SCAN = Cause(
     "endless-flavor-scan",
@@ -92,8 +99,8 @@ ENDLESS_SCAN = Cause(
     explanation="A head that does not fit stays in its queue while one of its pod sets has "
     "flavors left to try. Its pod sets never reach the end of the list in the same cycle, so it "
     "is never set aside, and blocks a BestEffortFIFO queue as if it were StrictFIFO.",
-    links=upstream("issues/3710"),
     function="requeueIfNotPresent",
+    mechanism=mechanisms.ENDLESS_SCAN,
 )
 OUTRUN = Cause(
     "victim-goes-first",
@@ -102,14 +109,17 @@ OUTRUN = Cause(
     explanation="The order of heads does not know who preempted whom. It goes by borrowing, "
     "share, priority and age, and here these favour the victim.",
     function="makeIterator",
+    mechanism=mechanisms.QUOTA_NOT_KEPT,
 )
 UNCLAIMED = Cause(
     "preemptor-leaves-quota-free",
     "the preemptor goes first but leaves the quota free",
     "warning",
-    explanation="The preemptor has its turn before the victim, but is not admitted. What it "
-    "counts on in that cycle leaves room for the victim.",
+    explanation="A preemptor that still waits for other victims counts their quota as its own, so "
+    "later heads of the cycle see as free what has already been released. A victim that has left "
+    "fits into that.",
     function="processEntry",
+    mechanism=mechanisms.QUOTA_NOT_KEPT,
 )
 EQUIVALENT = Cause(
     "set-aside-as-equivalent",
@@ -118,6 +128,7 @@ EQUIVALENT = Cause(
     explanation="When a workload does not fit, those of its queue with the same priority and pod "
     "sets are set aside with it. This one could proceed, but is not tried until a wake-up.",
     function="handleInadmissibleHash",
+    mechanism=mechanisms.EQUIVALENT,
 )
 SKIPPED_FLAVOR = Cause(
     "scan-skips-flavor",
@@ -126,33 +137,37 @@ SKIPPED_FLAVOR = Cause(
     explanation="A workload's search of the flavors resumes where the last one stopped. When it "
     "reaches the end of the list, the workload is set aside, although a search from the start "
     "would succeed. Only a later release of quota wakes it.",
-    links=upstream("pull/13956"),
     function="findFlavorForPodSets",
+    mechanism=mechanisms.SKIPPED_FLAVOR,
 )
 SET_ASIDE = Cause(
     "set-aside-though-able",
     "it is set aside although it could proceed",
     "error",
-    explanation="Tried on its own, the workload would fit or find victims. In the cycle it loses "
-    "them to an earlier head and is set aside, and only a release of quota wakes it.",
+    explanation="By the release's own rules, the workload alone would fit or find victims. In the "
+    "cycle, an earlier head takes them or a policy forbids the preemption. It is then set aside, "
+    "and only a release of quota would wake it.",
     function="requeueIfNotPresent",
+    mechanism=mechanisms.SET_ASIDE,
 )
 ENABLED = Cause(
     "no-requeue-after-cycle",
     "a cycle lets it proceed once it is set aside, and nothing wakes it",
     "error",
-    explanation="An inadmissible workload is woken only when quota is released. Here an admission "
-    "or a preemption changes who borrows or which flavor it would choose, so that it could "
-    "proceed, and that wakes nobody.",
+    explanation="Kueue wakes a workload that it has set aside only when quota is released. Here an "
+    "admission or a preemption changes who borrows, or which flavor the workload would choose. "
+    "That is enough for it to fit or preempt, but releases nothing, so it is not tried again.",
     function="queueInadmissibleWorkloads",
+    mechanism=mechanisms.ENABLED,
 )
 NO_REQUEUE = Cause(
     "no-requeue-after-release",
     "quota is released, and nothing wakes it",
     "error",
-    explanation="The workload could proceed once the quota was released. No wake-up returns it to "
-    "its queue.",
+    explanation="A workload that is set aside is tried again only after a wake-up. The event that "
+    "made room for this one sends none to its queue.",
     function="QueueAssociatedInadmissibleWorkloadsAfter",
+    mechanism=mechanisms.NO_REQUEUE,
 )
 NOT_HEAD = evolve(NEVER_HEAD, code="not-head", severity="warning")
 
@@ -180,6 +195,7 @@ QUEUE_ORDER = Cause(
     explanation="A cycle tries only the head of each queue. The queue's order puts a workload of "
     "lower priority there, although one of higher priority is queued and could proceed.",
     function="queueOrderingFunc",
+    mechanism=mechanisms.QUEUE_ORDER,
 )
 REQUEUE_PENDING = Cause(
     "batched-requeue",
@@ -188,22 +204,27 @@ REQUEUE_PENDING = Cause(
     explanation="Quota was released, but the wake-up that returns inadmissible workloads to their "
     "queue is batched, and a cycle ran before it.",
     function="notifyRetryInadmissibleWithoutLock",
+    mechanism=mechanisms.BATCHED_REQUEUE,
 )
 PREEMPTS_IN_RETURN = Cause(
     "preempts-in-return",
     severity="warning",
     kind="in return",
-    explanation="A workload preempts the one that has just preempted it, although no work has "
-    "arrived or ended in between. The rules of preemption allow both directions.",
+    explanation="The right to preempt is judged on the usage of the moment. An admission in "
+    "between turns the preemptor's queue into the borrower, or raises its share, which gives the "
+    "victim the same right.",
     function="fairPreemptions",
+    mechanism=loop_mechanisms.IN_TURN,
 )
 PREEMPT_EACH_OTHER = Cause(
     "preempt-each-other",
     severity="error",
     kind="for ever",
-    explanation="The rules of preemption let each of the two workloads take the other's quota. "
-    "Each does so whenever it is pending, so neither keeps it.",
+    explanation="The right to preempt is judged on the usage of the moment, and no rule remembers "
+    "who preempted whom. Each round brings back the usage on which the other workload has that "
+    "right.",
     function="fairPreemptions",
+    mechanism=loop_mechanisms.IN_TURN,
 )
 OVERTAKES_PENDING = Cause(
     "overtakes-pending",
@@ -213,6 +234,7 @@ OVERTAKES_PENDING = Cause(
     "An evicted workload returns behind those that came meanwhile, and a higher priority that "
     "arrives does not hold back one that has reserved quota.",
     function="Heads",
+    mechanism=mechanisms.OVERTAKES_PENDING,
 )
 OVERTAKES_RESERVED = Cause(
     "overtakes-reserved",
@@ -221,6 +243,7 @@ OVERTAKES_RESERVED = Cause(
     explanation="StrictFIFO orders the reservation of quota. Admission then follows each "
     "workload's own checks, in whatever order they pass.",
     function="admit",
+    mechanism=mechanisms.OVERTAKES_RESERVED,
 )
 OVERSHOOT = Cause(
     "overshoot-while-victims-leave",
@@ -230,12 +253,14 @@ OVERSHOOT = Cause(
     "same cycle, while they still hold it. Without the evicting workloads, usage is within the "
     "limits.",
     function="fits",
+    mechanism=mechanisms.OVERSHOOT,
 )
 OVER_LIMIT = Cause(
     "over-quota-limit",
     severity="error",
     kind="even without evicting workloads",
-    explanation="More quota is held than a nominal quota, a borrowing limit or a lending limit "
-    "allows. The excess remains when every evicting workload has left.",
+    explanation="A workload was given quota that was not available. The excess does not come from "
+    "victims that are still leaving, as it remains without them.",
     function="fits",
+    mechanism=mechanisms.OVER_LIMIT,
 )

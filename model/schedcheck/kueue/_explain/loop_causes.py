@@ -2,8 +2,10 @@
 
 from enum import Enum
 
-from schedcheck.kueue._explain.causes import upstream
-from schedcheck.plugin import Cause
+from attrs import evolve
+
+from schedcheck.kueue._explain import loop_mechanisms
+from schedcheck.plugin import Cause, Mechanism
 
 
 class Rule(Enum):
@@ -32,7 +34,6 @@ class Rule(Enum):
         "borrowWithinCohort overruling shares",
         explanation="borrowWithinCohort lets the preemptor take a victim of lower priority "
         "without comparing shares.",
-        links=upstream("issues/3779"),
     )
     OWN_QUEUE = Cause(
         "own-queue",
@@ -55,6 +56,7 @@ class Way(Enum):
         "head of the preemptor's queue. A cycle tries only each queue's head, so the victim is "
         "admitted while the preemptor waits behind it.",
         function="Heads",
+        mechanism=loop_mechanisms.BLOCKED_HEAD,
     )
     POD_SETS = Cause(
         "pod-sets-choose-apart",
@@ -65,6 +67,7 @@ class Way(Enum):
         "admitted. With the victim in the way, the earlier pod set goes elsewhere and preemption "
         "looks useful.",
         function="assignFlavors",
+        mechanism=loop_mechanisms.POD_SETS,
     )
     OTHER_RESOURCE = Cause(
         "preemptor-borrows-other-resource",
@@ -72,8 +75,8 @@ class Way(Enum):
         explanation="The order of heads looks at all that a workload asks for, and the preemptor "
         "borrows another resource or flavor. So it counts as a borrower too, and the victim goes "
         "first by share, priority or age.",
-        links=upstream("issues/13662"),
         function="makeIterator",
+        mechanism=loop_mechanisms.OTHER_RESOURCE,
     )
     COHORT_BORROWS = Cause(
         "preemptor-cohort-borrows",
@@ -82,6 +85,7 @@ class Way(Enum):
         "compares the cohorts above the two queues. The preemptor's cohort borrows, so the victim "
         "goes first.",
         function="runTournament",
+        mechanism=loop_mechanisms.COHORT_BORROWS,
     )
     NEARER_COHORT = Cause(
         "victim-borrows-nearer",
@@ -90,6 +94,7 @@ class Way(Enum):
         "quota, before it looks at priority. The victim finds its quota in a nearer cohort than "
         "the preemptor does, so it goes first and takes the quota back.",
         function="makeClassicalIterator",
+        mechanism=loop_mechanisms.NEARER_COHORT,
     )
     PUT_BACK = Cause(
         "share-omits-filled-back",
@@ -97,8 +102,8 @@ class Way(Enum):
         explanation="That share was worked out without a workload of the preemptor's own queue, "
         "which was chosen as a victim and then put back as not needed. The order of heads sees "
         "the true, higher share, so the victim goes first.",
-        links=upstream("issues/14543"),
         function="fillBackWorkloads",
+        mechanism=loop_mechanisms.PUT_BACK,
     )
     OWN_VICTIMS = Cause(
         "own-victims-still-count",
@@ -107,6 +112,7 @@ class Way(Enum):
         "While they are leaving they still count in the order of heads, so a victim from another "
         "queue that leaves sooner goes first.",
         function="computeDRS",
+        mechanism=loop_mechanisms.OWN_VICTIMS,
     )
     OTHERS_LEFT = Cause(
         "other-victims-left",
@@ -114,8 +120,8 @@ class Way(Enum):
         explanation="That was judged while the other victims still held their quota. Once they "
         "have left, this victim on its own borrows less than the preemptor would, so it goes "
         "first.",
-        links=upstream("issues/13662"),
         function="makeIterator",
+        mechanism=loop_mechanisms.OTHERS_LEFT,
     )
     OTHER_FLAVOR = Cause(
         "preemptor-changes-flavor",
@@ -124,6 +130,7 @@ class Way(Enum):
         "victim has left, its search settles on another flavor, in which it has no such claim. It "
         "does not get that one, and the victim is admitted again.",
         function="findFlavorForPodSets",
+        mechanism=loop_mechanisms.OTHER_FLAVOR,
     )
     NOT_BORROWING = Cause(
         "victim-borrows-nothing",
@@ -132,6 +139,7 @@ class Way(Enum):
         "whatever the shares and priorities. Tried again, the victim is such a head and the "
         "preemptor is not.",
         function="makeIterator",
+        mechanism=loop_mechanisms.NOT_BORROWING,
     )
     LOWER_SHARE = Cause(
         "victim-has-lower-share",
@@ -139,6 +147,7 @@ class Way(Enum):
         explanation="The order of heads goes by share, and the victim's is the lower, so it takes "
         "the quota back.",
         function="makeIterator",
+        mechanism=loop_mechanisms.LOWER_SHARE,
     )
     LEVEL = Cause(
         "victim-wins-by-priority-or-age",
@@ -146,12 +155,14 @@ class Way(Enum):
         explanation="In the order of heads the two are level in borrowing and share, so priority "
         "or age decides. That favours the victim, which takes the quota back.",
         function="makeIterator",
+        mechanism=loop_mechanisms.LEVEL,
     )
     POLICY = Cause(
         "policy-favours-victim",
         "the policy lets the victim go first",
         explanation="The policy's own rules then give the quota to the victim, not to the "
         "preemptor.",
+        mechanism=loop_mechanisms.POLICY,
     )
     IN_TURN = Cause(
         "victim-preempts-in-turn",
@@ -159,6 +170,7 @@ class Way(Enum):
         explanation="The victim, pending again, is itself entitled to preempt whoever took the "
         "quota. Each preemption is allowed on its own, and no rule looks at the whole round.",
         function="GetTargets",
+        mechanism=loop_mechanisms.IN_TURN,
     )
     NO_VICTIMS = Cause(
         "too-few-victims-remain",
@@ -167,6 +179,7 @@ class Way(Enum):
         "although they are already being evicted. The preemptor finds too few victims, and the "
         "one that left is admitted again.",
         function="GetTargets",
+        mechanism=loop_mechanisms.NO_VICTIMS,
     )
     SET_ASIDE = Cause(
         "preemptor-set-aside",
@@ -174,6 +187,7 @@ class Way(Enum):
         explanation="While its victim leaves, the preemptor is set aside without being tried. The "
         "victim returns to its queue at once, and is admitted before the preemptor is woken.",
         function="handleInadmissibleHash",
+        mechanism=loop_mechanisms.SET_ASIDE,
     )
     ROOM_TAKEN = Cause(
         "third-workload-takes-room",
@@ -181,6 +195,7 @@ class Way(Enum):
         explanation="Quota that a victim releases is not kept for its preemptor. A third workload "
         "takes some, the preemptor no longer fits, and the victim gets the rest.",
         function="processEntry",
+        mechanism=loop_mechanisms.ROOM_TAKEN,
     )
     BESIDE = Cause(
         "victim-fits-beside",
@@ -189,6 +204,7 @@ class Way(Enum):
         "chosen once more. The choice of victims and the test of what fits disagree on whether it "
         "is in the way.",
         function="GetTargets",
+        mechanism=loop_mechanisms.BESIDE,
     )
 
 
@@ -210,10 +226,20 @@ _USUAL = {
     Rule.BORROWING: (Way.NEARER_COHORT,),
     Rule.ANY: UNDO_ANY,
 }
-_REPORTED_TOGETHER = {
-    (Rule.RECLAIM, Way.BLOCKED_HEAD): upstream("issues/6929"),
-    (Rule.SHARES, Way.BLOCKED_HEAD): upstream("issues/7101"),
-}
+
+
+def _mechanism(rule: Rule, way: Way) -> Mechanism | None:
+    usual, threshold = way.value.mechanism, loop_mechanisms.THRESHOLD
+    if rule is Rule.THRESHOLD:
+        alike = (
+            evolve(each, relation="related")
+            for each in (usual.reports if usual else ())
+            if each.relation != "fix"
+        )
+        return evolve(threshold, reports=(*threshold.reports, *alike))
+    if way is Way.NOT_BORROWING and rule is not Rule.SHARES:
+        return loop_mechanisms.WITHIN_NOMINAL
+    return usual
 
 
 def _combined(rule: Rule, way: Way) -> Cause:
@@ -228,7 +254,7 @@ def _combined(rule: Rule, way: Way) -> Cause:
         wordings[0],
         "error",
         explanation=f"{first.explanation} {then.explanation}".strip(),
-        links=(*first.links, *_REPORTED_TOGETHER.get((rule, way), ()), *then.links),
+        mechanism=_mechanism(rule, way),
         function=then.function,
         formerly=tuple(wordings[1:]),
     )

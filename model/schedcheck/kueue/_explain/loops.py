@@ -10,7 +10,7 @@ from schedcheck.kueue._scheduler.notes import PutBack
 from schedcheck.kueue._scheduler.scheduler import EntryStatus
 from schedcheck.kueue._scheduler.state import Preemption, State, Step
 from schedcheck.kueue._scheduler.workload_set import NOBODY, only, set_of
-from schedcheck.plugin import Witness
+from schedcheck.plugin import Cause, Trace, Witness
 
 _RULES = {
     "own-queue": Rule.OWN_QUEUE,
@@ -25,7 +25,11 @@ _RULES = {
 
 
 def loop_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
-    loop = witness.trace.steps()[witness.trace.loop_start :]
+    return cause_of_loop(model, witness.trace).code
+
+
+def cause_of_loop(model: KueueModel, trace: Trace[State, Step]) -> Cause:
+    loop = trace.steps()[trace.loop_start :]
     cycles = [explain_cycle(model, *step) for step in loop if step[1].verb == "cycle"]
     found = [
         _undoing(each, cycle, cycles[index + 1 :] + cycles[: index + 1])
@@ -33,7 +37,7 @@ def loop_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
         for each in cycle.step.preemptions
     ]
     rule, way = min(found, key=lambda pair: ([*Way].index(pair[1]), [*Rule].index(pair[0])))
-    return LOOP_CAUSES[rule, way].code
+    return LOOP_CAUSES[rule, way]
 
 
 def _undoing(

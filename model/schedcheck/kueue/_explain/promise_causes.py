@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from schedcheck.kueue._explain.causes import upstream
+from schedcheck.kueue._explain import mechanisms
 from schedcheck.plugin import Cause
 
 # The workload fits, and the flavor assigner does not see it.
@@ -14,8 +14,8 @@ OTHER_FLAVORS_LABEL = Cause(
     explanation="This release compares a node selector with the label keys of the whole resource "
     "group. A flavor that says nothing about one of those keys is ruled out, although its nodes "
     "may well have the label.",
-    links=upstream("pull/12449"),
     function="flavorSelector",
+    mechanism=mechanisms.OTHER_FLAVORS_LABEL,
 )
 UNCOVERED_ZERO = Cause(
     "zero-request-needs-quota",
@@ -24,6 +24,7 @@ UNCOVERED_ZERO = Cause(
     explanation="This release looks for a flavor for every resource that a pod names, even if it "
     "asks for none of it.",
     function="assignFlavors",
+    mechanism=mechanisms.UNCOVERED_ZERO,
 )
 GREEDY_POD_SETS = Cause(
     "pod-sets-choose-in-turn",
@@ -32,14 +33,17 @@ GREEDY_POD_SETS = Cause(
     explanation="Each pod set takes the best flavor for itself, and that choice is never undone "
     "when a later pod set finds none.",
     function="assignFlavors",
+    mechanism=mechanisms.GREEDY_POD_SETS,
 )
 FLAVOR_MISSED = Cause(
     "flavor-with-room-missed",
     "the flavor that has room is not chosen",
     "error",
-    explanation="A choice of flavors has room for the workload, but the scheduler settles on "
-    "another, or on none.",
+    explanation="The search keeps the flavor that ranks best by borrowing and preemption, or stops "
+    "at the first that looks good enough. Here that is a flavor in which the workload cannot get "
+    "quota, so the one with room is never used.",
     function="findFlavorForPodSets",
+    mechanism=mechanisms.FLAVOR_MISSED,
 )
 IDLE = (OTHER_FLAVORS_LABEL, UNCOVERED_ZERO, GREEDY_POD_SETS, FLAVOR_MISSED)
 
@@ -52,6 +56,7 @@ OTHER_FLAVOR_SEARCHED = Cause(
     explanation="Flavors are chosen first, resource by resource, and victims are then sought in "
     "those flavors alone. When that fails, no other flavor is tried.",
     function="getInitialAssignments",
+    mechanism=mechanisms.OTHER_FLAVOR_SEARCHED,
 )
 ABOVE_NOMINAL = Cause(
     "above-nominal-never-preempts",
@@ -60,8 +65,8 @@ ABOVE_NOMINAL = Cause(
     explanation="Unless its queue may preempt others while it borrows, a workload that asks for "
     "more than the queue's nominal quota is not considered for preemption at all, not even of "
     "lower priorities in its own queue.",
-    links=upstream("issues/16049"),
     function="fitsResourceQuota",
+    mechanism=mechanisms.ABOVE_NOMINAL,
 )
 STOPPED_BORROWER = Cause(
     "borrower-in-stopped-queue",
@@ -70,6 +75,7 @@ STOPPED_BORROWER = Cause(
     explanation="The scheduler's snapshot leaves out the workloads of a ClusterQueue that is not "
     "active. They keep the quota that they borrowed, and are never candidates.",
     function="Snapshot",
+    mechanism=mechanisms.STOPPED_BORROWER,
 )
 SHARE_BLOCKS_QUEUE = Cause(
     "share-blocks-reclaim",
@@ -78,8 +84,8 @@ SHARE_BLOCKS_QUEUE = Cause(
     explanation="A share counts all that is borrowed, in every flavor and resource, by the queue "
     "or by its cohort. The victim's side does not have the higher share, so nothing is reclaimed, "
     "although the quota in question is the queue's own.",
-    links=upstream("issues/9406"),
     function="runFirstFsStrategy",
+    mechanism=mechanisms.SHARE_BLOCKS_QUEUE,
 )
 SHARE_BLOCKS_COHORT = Cause(
     "share-blocks-cohort-reclaim",
@@ -88,8 +94,8 @@ SHARE_BLOCKS_COHORT = Cause(
     explanation="A share counts all that the cohort borrows, in every flavor and resource. Only a "
     "ClusterQueue's own nominal quota is exempt from the comparison, so a cohort that borrows "
     "one thing cannot get back another that it owns.",
-    links=upstream("issues/9466"),
     function="runFirstFsStrategy",
+    mechanism=mechanisms.SHARE_BLOCKS_COHORT,
 )
 VICTIM_ORDER = Cause(
     "first-victim-ends-borrowing",
@@ -98,6 +104,7 @@ VICTIM_ORDER = Cause(
     explanation="Victims are taken in one fixed order, the lowest priority and the newest first, "
     "and only while their queue borrows. No other order is tried.",
     function="candidateIsValid",
+    mechanism=mechanisms.VICTIM_ORDER,
 )
 NOT_RECONSIDERED = Cause(
     "victims-not-reconsidered",
@@ -106,8 +113,8 @@ NOT_RECONSIDERED = Cause(
     explanation="Each candidate is weighed once, on the shares of that moment. One that was "
     "spared is not weighed again after later victims have changed the shares, and no other order "
     "is tried.",
-    links=upstream("issues/14122"),
     function="runFirstFsStrategy",
+    mechanism=mechanisms.NOT_RECONSIDERED,
 )
 VICTIMS_MISSED = Cause(
     "victims-not-found",
@@ -116,6 +123,7 @@ VICTIMS_MISSED = Cause(
     explanation="The queue's settings allow preemptions that would make room, but the scheduler's "
     "search does not arrive at them.",
     function="GetTargets",
+    mechanism=mechanisms.VICTIMS_MISSED,
 )
 _OF_ASSIGNER = (OTHER_FLAVORS_LABEL, UNCOVERED_ZERO, GREEDY_POD_SETS, OTHER_FLAVOR_SEARCHED)
 UNRECLAIMED = (
@@ -143,8 +151,8 @@ BORROWS_ELSEWHERE = Cause(
     explanation="Whether a queue may lose a further workload is judged on all that it borrows, or "
     "on all that the preemptor lacks, and not on what this victim holds. So it goes on losing "
     "workloads after it is back within its nominal quota of that.",
-    links=upstream("issues/16665"),
     function="nextTarget",
+    mechanism=mechanisms.BORROWS_ELSEWHERE,
 )
 TWO_PREEMPTORS = Cause(
     "two-preemptors-one-borrower",
@@ -153,6 +161,7 @@ TWO_PREEMPTORS = Cause(
     explanation="Every head chooses its victims on the usage at the start of the cycle. Only "
     "whether it still fits is checked again, and not whether its victims still borrow.",
     function="processEntry",
+    mechanism=mechanisms.TWO_PREEMPTORS,
 )
 NOT_RECHECKED = Cause(
     "borrowing-not-rechecked",
@@ -161,6 +170,7 @@ NOT_RECHECKED = Cause(
     explanation="The search for victims does not check, for each one, that its queue and the "
     "cohorts above it are still above their nominal quota.",
     function="GetTargets",
+    mechanism=mechanisms.NOT_RECHECKED,
 )
 WITHIN_QUOTA = (BORROWS_ELSEWHERE, TWO_PREEMPTORS, NOT_RECHECKED)
 
@@ -172,15 +182,18 @@ AVOIDS_BORROWING = Cause(
     "warning",
     explanation="Without borrowWithinCohort, a workload that preempts in other queues has to end "
     "up within its nominal quota. So it also evicts from its own queue, although there is idle "
-    "quota that it could borrow. Kueue's documentation describes this heuristic.",
+    "quota that it could borrow.",
     function="classicalPreemptions",
+    mechanism=mechanisms.AVOIDS_BORROWING,
 )
 NOT_FILLED_BACK = Cause(
     "victim-not-filled-back",
     "a victim that is not needed is not put back",
     "warning",
-    explanation="Once the preemptor fits, each victim that it can do without should be put back.",
+    explanation="Victims are taken in order until the preemptor fits, so an early one can turn out "
+    "to be needless. The pass that puts such victims back has left this one out.",
     function="fillBackWorkloads",
+    mechanism=mechanisms.NOT_FILLED_BACK,
 )
 OTHER_VICTIMS = Cause(
     "chooses-other-victims",
@@ -189,8 +202,8 @@ OTHER_VICTIMS = Cause(
     explanation="A preemptor looks for victims afresh in every cycle. Those that are already "
     "evicting come first only within their queue, or only among the candidates, so a tie or a "
     "change in who borrows leads it to others.",
-    links=upstream("issues/10131", "issues/15211"),
     function="nextTarget",
+    mechanism=mechanisms.OTHER_VICTIMS,
 )
 OTHER_FLAVOR = Cause(
     "preempts-in-another-flavor",
@@ -198,7 +211,7 @@ OTHER_FLAVOR = Cause(
     "warning",
     explanation="Flavors are chosen afresh in every cycle, and quota that evicting workloads are "
     "about to release counts for nothing in that choice.",
-    links=upstream("issues/15211"),
     function="findFlavorForPodSets",
+    mechanism=mechanisms.PREEMPTS_IN_OTHER_FLAVOR,
 )
 EXCESS = (AVOIDS_BORROWING, NOT_FILLED_BACK, OTHER_VICTIMS, OTHER_FLAVOR)

@@ -1,103 +1,129 @@
 """A run of Kueue in words: what goes wrong, each step, and why."""
 
-from schedcheck.kueue._explain import broken_promises, kinds
-from schedcheck.kueue._explain.narration import sentence
+from collections.abc import Iterator, Mapping
+
+from schedcheck.kueue._explain import broken_promises, causes, kinds
+from schedcheck.kueue._explain.headlines import headline
+from schedcheck.kueue._explain.loops import cause_of_loop
+from schedcheck.kueue._explain.narration import cycle_text, sentence
 from schedcheck.kueue._explain.tables import holders, tables
-from schedcheck.kueue._explain.terms import Terms
-from schedcheck.kueue._explain.words import Words, listed
+from schedcheck.kueue._explain.words import MarkedWords, listed
 from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._model.rest import idle_cycles
+from schedcheck.kueue._promises import pending
 from schedcheck.kueue._scheduler.state import State, Step
-from schedcheck.kueue._scheduler.workload_set import set_of
-from schedcheck.plugin import Finding, Scene, Story, Trace
+from schedcheck.plugin import Finding, Scene, Sentence, Story, Trace
 
 _EXPLANATIONS = {
-    "escapable": "Another timing of cycles, evictions and wake-ups would end the preemptions.",
-    "inescapable": "No timing of cycles, evictions and wake-ups ends the preemptions; only a "
-    "workload that finishes, arrives or is deleted can.",
+    "escapable": "The loop depends on timing: another order of cycles, evictions and wake-ups "
+    "would end it.",
+    "inescapable": "No order of cycles, evictions and wake-ups ends the loop; only a workload "
+    "that finishes, arrives or is deleted can.",
     kinds.ASLEEP: "Meanwhile a workload of lower priority passes it in its queue.",
     "could have gone first": "Had the queue tried the preemptor first, the victim would never "
     "have started, and no work would have been lost.",
     "the victim gets back in first": "Kueue does not keep the quota that a victim releases for "
     "the workload that preempted it. Both compete for it in the next cycle.",
 }
+_TERMS = {
+    "Cycle": "A scheduling cycle tries one workload from each ClusterQueue, its head.",
+    "set aside": "A workload that is set aside is on Kueue's list of inadmissible workloads, and "
+    "is not tried again until it is woken.",
+    "wake-up": "A wake-up follows a second after quota is released, and returns the workloads "
+    "that are set aside to their queues.",
+    " share ": "A share is what a queue or cohort borrows, in thousandths of what can be lent, "
+    "divided by its weight.",
+}
+_AT_REST = (kinds.AT_REST, pending.FITS, *broken_promises.REASONS_MISSED)
+_ACTIONS = {"evicted": "release", "requeue": "wake-up"}
 
 
 def tell(model: KueueModel, trace: Trace[State, Step], finding: Finding | None) -> Story:
+    scenes = tuple(_scenes(model, trace))
+    told = " ".join(scene.sentence for scene in scenes)
+    reasons = [each.reason for step in trace.moves for each in step.preemptions]
+    if finding and (missed := broken_promises.REASONS_MISSED.get(finding.kind)):
+        reasons = [missed]
+    return Story(
+        headline(model, trace, finding) if finding else "",
+        " ".join(_further_explanation(model, trace, finding)) if finding else "",
+        tables(model.scenario),
+        scenes,
+        trace.loop_start,
+        guarantee=broken_promises.GUARANTEES.get(finding.property) if finding else None,
+        ending=_ending(model, trace, finding) if finding else "",
+        reasons=tuple(dict.fromkeys(reasons)),
+        terms=tuple(meaning for word, meaning in _TERMS.items() if word in told),
+    )
+
+
+def _scenes(model: KueueModel, trace: Trace[State, Step]) -> Iterator[Scene]:
+    start = trace.states[0]
     statuses = {each.name: "" for each in model.scenario.workloads}
-    statuses |= model.changes(State(), Step("start"), trace.states[0])
-    scenes = [Scene("", "The start.", statuses, holders(model, trace.states[0]))]
+    statuses |= model.changes(State(), Step("start"), start)
+    yield Scene(
+        "",
+        _opening(model, start),
+        statuses,
+        holders(model, start),
+        in_words=_in_words(model, start, statuses),
+    )
     for before, step, after in trace.steps():
         statuses = statuses | model.changes(before, step, after)
-        text = sentence(model, before, step, after)
-        scenes.append(Scene(step.event, text, statuses, holders(model, after)))
-    headline = _headline(model, trace, finding) + _finishing_first(model, trace) if finding else ""
-    mechanism = _EXPLANATIONS.get(finding.kind, "") if finding else ""
-    guarantee = broken_promises.GUARANTEES.get(finding.property) if finding else None
-    setup = tables(model.scenario)
-    return Story(headline, mechanism, setup, tuple(scenes), trace.loop_start, guarantee=guarantee)
-
-
-def _finishing_first(model: KueueModel, trace: Trace[State, Step]) -> str:
-    """Names the workloads that run at the start, and finish on the way to the finding."""
-    finished = set_of(
-        s.workload for s in trace.moves if s.verb == "finish" and s.workload is not None
-    )
-    running = finished & trace.states[0].holding.held
-    return f" First {Words(model.layout).names(running)} must finish." if running else ""
-
-
-def _headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> str:
-    words, kind = Words(model.layout), finding.kind
-    workloads = {words.name(w): each for w, each in enumerate(model.scenario.workloads)}
-    shown = {each.name: name for name, each in workloads.items()}
-    first, second = (*(shown.get(s, s) for s in finding.subjects), "a workload", "another")[:2]
-    if finding.property in broken_promises.GUARANTEES:
-        return broken_promises.headline(model, trace, finding) or f"{finding.property} is broken."
-    if finding.property == "preemption-loop":
-        loop = trace.moves[trace.loop_start :]
-        pairs = dict.fromkeys((p.by, p.victim) for step in loop for p in step.preemptions)
-        acts = listed(f"{words.name(by)} preempts {words.name(victim)}" for by, victim in pairs)
-        winners = set_of(by for by, _ in pairs)
-        for step in loop:
-            winners -= step.granted
-        verb = "never gets" if len(winners) == 1 else "never get"
-        return (
-            f"{acts} for ever"
-            + f", and {words.names(winners)} {verb} the quota" * bool(winners)
-            + "."
+        yield Scene(
+            step.event,
+            sentence(model, before, step, after),
+            statuses,
+            holders(model, after),
+            in_words=_in_words(model, after, statuses),
+            action=_ACTIONS.get(step.verb, ""),
         )
-    if finding.property == "starvation":
-        return f"{first} stays pending for ever" + {
-            kinds.AT_REST: ": it could proceed, but it is set aside and no wake-up is due.",
-            kinds.STREAM: ": it fits the empty cluster, but others keep taking the quota.",
-        }.get(kind, ", although it could proceed again and again.")
-    if finding.property == "priority-inversion" and {first, second} <= workloads.keys():
-        where = {
-            kinds.WAKING: "waits for a wake-up",
-            kinds.ASLEEP: "is set aside with no wake-up due",
-        }.get(kind, "is queued")
-        return (
-            f"{first} (priority {workloads[first].priority}) proceeds while {second} "
-            f"(priority {workloads[second].priority}), which could too, {where}."
-        )
-    if finding.property == "quota-limits" and (
-        excess := Terms(model).excess(*(state.holding for state in reversed(trace.states[-2:])))
-    ):
-        usage = model.decisions.usage(trace.states[-1].holding)
-        node, fr, _ = excess
-        limit = words.number(fr, usage.ceiling(node, fr) or 0)
-        used = words.amount(fr, usage.used[fr][node])
-        return f"{words.node(node)} holds {used} where {limit} is allowed, {kind}."
-    own = f"The last state breaks {finding.property}."
-    if finding.subjects:
-        own = f"{finding.property} never comes true for {first}."
-    return {
-        "needless-preemption": f"{first} is admitted and then preempted by {second}, "
-        "which was already pending and could have gone first.",
-        "wasted-preemption": f"{first} regains the quota it lost, while its preemptor {second} "
-        "is still pending and could proceed.",
-        "mutual-preemption": f"{first} preempts {second} and is preempted by it, "
-        f"{'once' if trace.loop_start is None else 'for ever'}, though no work arrives or ends.",
-        "reservation-order": f"{first} reserves quota while {second}, ahead of it, is pending.",
-        "admission-order": f"{first} is admitted before {second}, which is ahead of it.",
-    }.get(finding.property, own)
+
+
+def _opening(model: KueueModel, state: State) -> Sentence:
+    words = MarkedWords(model.layout)
+    groups = [
+        (state.holding.held, "holds quota", "hold quota"),
+        (state.pending, "is pending", "are pending"),
+    ]
+    facts = [f"{words.names(ws)} {one if len(ws) == 1 else more}" for ws, one, more in groups if ws]
+    return Sentence(f"At the start, {', and '.join(facts) or 'the cluster is empty'}.")
+
+
+def _in_words(model: KueueModel, state: State, statuses: Mapping[str, str]) -> dict[str, str]:
+    layout, said = model.layout, {}
+    for w, workload in enumerate(layout.workloads):
+        word, _, rest = statuses[workload.name].partition(" ")
+        if word == "evicting":
+            by = rest.partition(" ")[2]
+            said[workload.name] = f"evicted for {by}" if by else "evicted"
+        elif w in state.holding.held:
+            options = layout.options(w, state.holding.flavors_of(w, len(layout.asks[w])))
+            flavors = listed(dict.fromkeys(each.flavor for each in options))
+            choice = any(len(ask.options) > 1 for ask in layout.asks[w])
+            said[workload.name] = f"{word} in {flavors}" if choice else word
+    return said
+
+
+def _further_explanation(
+    model: KueueModel, trace: Trace[State, Step], finding: Finding
+) -> Iterator[str]:
+    """What the cause's own explanation leaves open."""
+    looping = trace.moves[trace.loop_start :] if trace.loop_start is not None else ()
+    if finding.cause == causes.LOOP and any(step.preemptions for step in looping):
+        yield cause_of_loop(model, trace).explanation
+    if finding.kind in _EXPLANATIONS:
+        yield _EXPLANATIONS[finding.kind]
+
+
+def _ending(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> str:
+    """For a finding in a state at rest: why nothing changes it."""
+    if trace.loop_start is not None or finding.kind not in _AT_REST:
+        return ""
+    cycles = idle_cycles(model, trace.states[-1])
+    if cycles is None:
+        return ""
+    lasting = "Nothing changes from here until a workload arrives, finishes or is deleted"
+    if not cycles:
+        return f"{lasting}: no workload is queued, and no wake-up is due."
+    return Sentence(f"{lasting}. Cycles go on, like this one: {cycle_text(model, *cycles[0])}")

@@ -5,8 +5,15 @@ from typing import Any
 
 from attrs import fields
 
-from schedcheck.kueue._api.spec import ClusterQueue, Cohort, Quota, Scenario, Workload
-from schedcheck.kueue._explain.words import Words, requests_text, share_text
+from schedcheck.kueue._api.spec import (
+    ClusterQueue,
+    Cohort,
+    Quota,
+    ResourceFlavor,
+    Scenario,
+    Workload,
+)
+from schedcheck.kueue._explain.words import Words, listed, requests_text, share_text
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._scheduler.state import State
 from schedcheck.plugin import Gauge, Holder, Table, format_quantity
@@ -44,11 +51,17 @@ def tables(scenario: Scenario) -> tuple[Table, ...]:
             ", ".join(_remarks(each)),
         )
 
-    strategies = ", ".join(scenario.fair_sharing)
-    configuration = [("fairSharing", strategies or "off")]
+    sharing = f"on, with {listed(scenario.fair_sharing)}" if scenario.fair_sharing else "off"
+    flavors = [(each.name, ", ".join(_of_flavor(each))) for each in scenario.flavors]
+    configuration = [("fairSharing", sharing)]
     configuration += [(gate, str(on).lower()) for gate, on in scenario.gates]
     found = (
         _table("Configuration", ("Setting", "Value"), configuration),
+        _table(
+            "ResourceFlavors",
+            ("ResourceFlavor", "Settings"),
+            [(name, settings) for name, settings in flavors if settings],
+        ),
         _table(
             "Cohorts",
             ("Cohort", "Parent", "Nominal quota", "Settings"),
@@ -98,11 +111,20 @@ def _settings(node: ClusterQueue | Cohort) -> Iterator[str]:
     if isinstance(node, ClusterQueue):
         if node._stated_preference == "BorrowingOverPreemption":
             yield "preference: BorrowingOverPreemption"
-        yield from (f"admission check {check.name}" for check in node.admission_checks)
+        if node.admission_checks:
+            yield f"admissionChecks: {listed(check.name for check in node.admission_checks)}"
+
+
+def _of_flavor(flavor: ResourceFlavor) -> Iterator[str]:
+    yield from (f"label {key}={value}" for key, value in flavor.node_labels)
+    yield from (f"taint {each.key}:{each.effect}" for each in flavor.node_taints)
+    yield from (f"tolerates {each.key or 'every taint'}" for each in flavor.tolerations)
+    if flavor.topology:
+        yield f"topology {flavor.topology}"
 
 
 def _remarks(workload: Workload) -> Iterable[str]:
-    remarks = ["recurring"] * workload.recurring
+    remarks = ["submitted again whenever it finishes"] * workload.recurring
     if workload.after_eviction != "requeued":
         remarks.append(f"{workload.after_eviction} once evicted")
     if workload.admission:

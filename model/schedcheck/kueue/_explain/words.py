@@ -1,13 +1,13 @@
 """Names, amounts and shares as reports spell them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from schedcheck.kueue._api.spec import Workload
 from schedcheck.kueue._scheduler.fair_sharing import Share
 from schedcheck.kueue._scheduler.layout import Demand, Layout
-from schedcheck.plugin import Amount, format_quantity
+from schedcheck.plugin import Amount, Sentence, format_quantity
 
 
 def listed(words: Iterable[str]) -> str:
@@ -20,12 +20,15 @@ def share_text(share: Share) -> str:
     return "unbounded" if share.unbounded else f"{share.value:.1f}".removesuffix(".0")
 
 
-def requests_text(workload: Workload) -> str:
+def requests_text(workload: Workload, name: Callable[[str], str] = str) -> str:
     def pod(requests: Iterable[tuple[str, Amount]]) -> str:
         return listed(f"{format_quantity(amount, name)} {name}" for name, amount in requests)
 
-    return " + ".join(
-        pod(each.requests) if each.count == 1 else f"{each.count} pods of {pod(each.requests)}"
+    several = len(workload.pod_sets) > 1
+    return ", and ".join(
+        f"{each.count} pods of " * (each.count != 1)
+        + pod(each.requests)
+        + f" for pod set {name(each.name)}" * several
         for each in workload.pod_sets
     )
 
@@ -82,3 +85,20 @@ class Words:
 
     def demand(self, demand: Demand) -> str:
         return listed(self.amount(fr, amount) for fr, amount in demand)
+
+
+class MarkedWords(Words):
+    """For text that is to become a `Sentence`."""
+
+    def name(self, w: int) -> str:
+        return Sentence.name(super().name(w))
+
+    def node(self, node: int) -> str:
+        return Sentence.name(super().node(node))
+
+    def queue(self, w: int) -> str:
+        return Sentence.name(super().queue(w))
+
+    def flavor_resource(self, fr: int) -> str:
+        resource, *flavor = super().flavor_resource(fr).split(" in ", 1)
+        return " in ".join([resource, *map(Sentence.name, flavor)])
