@@ -78,3 +78,30 @@ def test_only_a_check_lets_a_workload_pass_another_in_a_strict_queue(claim, hunt
 @pytest.mark.deep
 def test_quota_is_exceeded_only_while_victims_leave(claim, hunted):
     claim.known(hunted("v0.19.2", "quota-limits", 200), "only while victims leave")
+
+
+FORGOTTEN = ("scan-skips-flavor", "no-requeue-after-cycle", "nominated-without-room")
+HELD_BACK = ("blocked-head-holds-quota", "searches the flavors for ever")
+FLAVORS_FIRST = ("takes the flavor that a later one needs", "only in a flavor that has too few")
+BROKEN_PROMISES = {
+    "idle-quota": ("scan-skips-flavor", ()),
+    "unreclaimed-quota": ("share-blocks-cohort-reclaim", ("first-victim-ends-borrowing",)),
+    "missed-preemption": ("above-nominal-never-preempts", ("victims-not-reconsidered",)),
+}
+
+
+@pytest.mark.parametrize("name", BROKEN_PROMISES)
+def test_a_workload_stays_pending_although_there_is_a_way_out(claim, hunted, name):
+    common, rare = BROKEN_PROMISES[name]
+    rare += FORGOTTEN + HELD_BACK + FLAVORS_FIRST
+    claim.known(hunted("v0.19.2", name, 100), common, rare=rare)
+
+
+def test_a_workload_is_evicted_within_its_nominal_quota(claim, hunted):
+    result = hunted("v0.19.2", "preemption-within-quota", 100)
+    claim.known(result, "victim-borrows-something-else", rare=["two-preemptors-one-borrower"])
+
+
+def test_more_are_evicted_than_needed(claim, hunted):
+    rare = ("evicts-to-avoid-borrowing", "preempts-in-another-flavor")
+    claim.known(hunted("v0.19.2", "excess-preemption", 100), "chooses-other-victims", rare=rare)

@@ -1,0 +1,161 @@
+"""Where Kueue v0.19.2 breaks a promise of its documentation: one small scenario a mechanism."""
+
+from schedcheck import check
+from schedcheck.kueue import ClusterQueue, Cohort, PodSet, Quota, Scenario, Workload
+
+RECLAIMS = {"reclaim_within_cohort": "Any"}
+OWN = {"within_cluster_queue": "LowerPriority"}
+
+
+def flavors(**cpus):
+    return [Quota(nominal, flavor=name) for name, nominal in cpus.items()]
+
+
+def resources(cpu, memory):
+    return [Quota(cpu), Quota(memory, "memory")]
+
+
+def pod_sets(leader, workers):
+    return [PodSet(leader, name="leader"), PodSet(workers, name="workers")]
+
+
+def test_quota_lies_idle_as_pod_sets_choose_their_flavors_in_turn(claim):
+    scenario = Scenario(
+        [
+            ClusterQueue("owner", flavors(reserved=2, spot=1), "root"),
+            ClusterQueue(
+                "guest", flavors(reserved=0, spot=0), "root", when_can_borrow="TryNextFlavor"
+            ),
+        ],
+        [Workload("job", "guest", pod_sets(1, 2))],
+    )
+    claim.known(check(scenario, "v0.19.2", "idle-quota"), "pod-sets-choose-in-turn")
+
+
+def test_quota_lies_idle_after_a_search_that_skipped_the_free_flavor(claim):
+    scenario = Scenario(
+        [
+            ClusterQueue("guest", flavors(reserved=0, spot=0), "root"),
+            ClusterQueue("owner", flavors(reserved=1), "root"),
+        ],
+        [Workload("running", "owner"), Workload("forgotten", "guest")],
+    )
+    claim.known(check(scenario, "v0.19.2", "idle-quota"), "scan-skips-flavor")
+
+
+def test_a_blocked_strict_head_keeps_idle_quota_from_its_cohort(claim):
+    scenario = Scenario(
+        [
+            ClusterQueue("strict", 2, "root", queueing_strategy="StrictFIFO"),
+            ClusterQueue("guest", 0, "root"),
+        ],
+        [Workload("one", "strict"), Workload("two", "strict", 2), Workload("small", "guest")],
+    )
+    claim.known(check(scenario, "v0.19.2", "idle-quota"), "blocked-head-holds-quota")
+
+
+# https://github.com/kubernetes-sigs/kueue/issues/9466
+def test_a_cohort_that_borrows_one_resource_cannot_reclaim_another(claim):
+    scenario = Scenario(
+        [
+            ClusterQueue("member", resources(0, 0), "team", reclaim_within_cohort="LowerPriority"),
+            ClusterQueue("guest", resources(1, 0), "root"),
+        ],
+        [
+            Workload("visitor", "guest", {"memory": 1}),
+            Workload("borrower", "member"),
+            Workload("owner", "member", {"memory": 1}, priority=1),
+        ],
+        cohorts=[Cohort("team", resources(0, 1), "root")],
+        fair_sharing=True,
+    )
+    claim.known(check(scenario, "v0.19.2", "unreclaimed-quota"), "share-blocks-cohort-reclaim")
+
+
+def test_a_small_first_victim_protects_the_large_one(claim):
+    scenario = Scenario(
+        [
+            ClusterQueue("owner", 2, "root", reclaim_within_cohort="LowerPriority"),
+            ClusterQueue("guest", 2, "root"),
+            ClusterQueue("other", 0, "root"),
+        ],
+        [
+            Workload("small", "guest"),
+            Workload("large", "guest", 2, priority=1),
+            Workload("safe", "other", priority=2),
+            Workload("owner", "owner", 2, priority=2),
+        ],
+    )
+    claim.known(check(scenario, "v0.19.2", "unreclaimed-quota"), "first-victim-ends-borrowing")
+
+
+# https://github.com/kubernetes-sigs/kueue/issues/16049
+def test_a_request_above_nominal_quota_does_not_preempt_in_its_own_queue(claim):
+    scenario = Scenario(
+        [ClusterQueue("guest", 0, "root", **OWN), ClusterQueue("lender", 1, "root")],
+        [Workload("low", "guest"), Workload("high", "guest", priority=1)],
+    )
+    claim.known(check(scenario, "v0.19.2", "missed-preemption"), "above-nominal-never-preempts")
+
+
+# https://github.com/kubernetes-sigs/kueue/issues/14122
+def test_a_borrower_is_not_weighed_again_once_own_victims_have_lowered_the_share(claim):
+    scenario = Scenario(
+        [
+            ClusterQueue("owner", 2, "root", reclaim_within_cohort="LowerPriority", **OWN),
+            ClusterQueue("guest", 0, "root"),
+        ],
+        [
+            Workload("visitor", "guest"),
+            Workload("low", "owner"),
+            Workload("high", "owner", 2, priority=1),
+        ],
+        fair_sharing=["LessThanOrEqualToFinalShare"],
+    )
+    claim.known(check(scenario, "v0.19.2", "missed-preemption"), "victims-not-reconsidered")
+
+
+# https://github.com/kubernetes-sigs/kueue/issues/16665
+def test_a_victim_is_within_quota_and_its_cohort_borrows_another_resource(claim):
+    scenario = Scenario(
+        [
+            ClusterQueue("owner", resources(0, 1), "root", **RECLAIMS),
+            ClusterQueue("member", resources(0, 0), "team"),
+        ],
+        [
+            Workload("borrower", "member", {"memory": 1}),
+            Workload("within", "member"),
+            Workload("preemptor", "owner"),
+        ],
+        cohorts=[Cohort("team", resources(1, 0), "root")],
+        fair_sharing=True,
+    )
+    claim.known(
+        check(scenario, "v0.19.2", "preemption-within-quota"), "victim-borrows-something-else"
+    )
+
+
+# https://github.com/kubernetes-sigs/kueue/issues/10131
+def test_a_second_victim_is_evicted_while_the_first_is_leaving(claim):
+    scenario = Scenario(
+        [ClusterQueue("owner", 1, "root", **RECLAIMS, **OWN), ClusterQueue("guest", 1, "root")],
+        [
+            Workload("low", "owner"),
+            Workload("first", "guest"),
+            Workload("second", "guest"),
+            Workload("high", "owner", priority=1),
+        ],
+    )
+    claim.known(check(scenario, "v0.19.2", "excess-preemption"), "chooses-other-victims")
+
+
+def test_a_victim_is_evicted_only_so_that_the_preemptor_does_not_borrow(claim):
+    scenario = Scenario(
+        [ClusterQueue("owner", 2, "root", **RECLAIMS, **OWN), ClusterQueue("guest", 1, "root")],
+        [
+            Workload("visitor", "guest", 2),
+            Workload("low", "owner"),
+            Workload("high", "owner", 2, priority=1),
+        ],
+    )
+    claim.known(check(scenario, "v0.19.2", "excess-preemption"), "evicts-to-avoid-borrowing")
