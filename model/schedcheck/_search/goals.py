@@ -1,6 +1,6 @@
 """The forms that a violation can take, and the search for the shortest of each kind."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Generic
 
 from attrs import evolve, frozen
@@ -127,11 +127,12 @@ def _cycles(graph: Graph[S, M], goal: BadCycle[S, M], budget: Budget) -> list[Wi
             evolve(goal.fault, kind=kinds[escapes])
             for escapes in escapable(graph.system, goal.cycle, members)
         ]
-    best: dict[tuple[Fault, frozenset[M]], Witness[S, M]] = {}
+    best: dict[tuple[Fault, frozenset[Hashable]], Witness[S, M]] = {}
     for fault, component in zip(faults, components, strict=True):
         if best and _out_of_time(graph, budget):
             break
-        key = fault, frozenset(graph.moves[e] for edges in component.values() for e in edges)
+        moves = {graph.moves[edge] for edges in component.values() for edge in edges}
+        key = fault, frozenset(move.effect() for move in moves)
         bound = len(best[key].trace.moves) if key in best else None
         if trace := shortest_lasso(graph, goal.cycle, component, bound):
             best[key] = Witness(fault, trace)

@@ -18,6 +18,10 @@ class Move:
     fair: bool = False
     once: bool = False
 
+    def effect(self) -> Hashable:
+        """What it does, without its reasons. Loops of the same effects are reported once."""
+        return self
+
 
 S = TypeVar("S", bound=Hashable)
 S_co = TypeVar("S_co", bound=Hashable, covariant=True)

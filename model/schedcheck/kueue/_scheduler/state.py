@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from schedcheck.kueue._scheduler.layout import Flavors
 from schedcheck.kueue._scheduler.timestamps import Order, unstamped
@@ -180,3 +180,6 @@ class Step(Move):
     preemptors: tuple[Preemptor, ...] = ()
     stamps: WorkloadSet = NOBODY
     unstamps: WorkloadSet = NOBODY
+
+    def effect(self) -> "Step":
+        return evolve(self, preemptors=())
