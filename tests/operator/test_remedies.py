@@ -18,7 +18,7 @@ def finding(name, release="v0.19.2", checked="preemption-loop"):
 
 def test_the_gate_that_ends_a_loop_is_suggested_and_the_others_are_named():
     first, *_, last = remedies(finding("put-back-loop"))
-    assert first.startswith("Turn on the feature gate PrioritizePreemptorWorkloads: ")
+    assert first.startswith("Turn on the alpha feature gate PrioritizePreemptorWorkloads: ")
     assert last.startswith("It stays if one of these gates is switched: ")
     assert "SchedulingEquivalenceHashing" in last
     assert "PrioritizePreemptorWorkloads" not in last

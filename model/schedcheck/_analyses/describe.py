@@ -18,6 +18,7 @@ from schedcheck.plugin._registry import DEFAULT_SYSTEM
 
 def describe(found: Counterexample) -> Facts:
     """It has remedies only if `found` has been through `with_remedies`."""
+    found = found._as_stored
     scheduler, policy, name = found._scheduler, found.policy, found._finding.property
     derived, own = (
         policy.name != policy.release,

@@ -182,6 +182,7 @@ def advise(
     found: Counterexample, checked: Property | None = None, budget: Budget = UNLIMITED
 ) -> Advice:
     """Tries each change of one setting, and then pairs. `checked` defaults to the finding's own."""
+    found = found._as_stored
     scheduler, name = found._scheduler, found._finding.property
     checked = checked or found._property
     if checked is None or not isinstance(scheduler, Remediable):

@@ -40,6 +40,7 @@ def command(
     paths: tuple[str, ...],
     system: str | None,
     release: str | None,
+    gates: tuple[str, ...],
     policy: str | None,
     properties: tuple[str, ...],
     keep_configuration: bool,
@@ -56,14 +57,13 @@ def command(
     waits for quota, this searches for harmful ones that fit their queues.
     """
     limits = Budget.of(seconds=budget, memory=memory)
-    scheduler, chosen = options.chosen_policy(system, release, policy)
-    checked = options.chosen_properties(scheduler, properties)
-    scenario = options.read_scenario(scheduler, paths, **reading)
+    given = options.read_input(paths, system, release, policy, gates, **reading)
+    checked = options.chosen_properties(given.scheduler, properties)
     report_on_ctrl_c()
     with counting("states") as progress:
         results = check_all(
-            scenario,
-            chosen,
+            given.scenario,
+            given.policy,
             checked,
             limits.portion(CHECKING),
             progress,
@@ -71,4 +71,4 @@ def command(
             processes=processes,
             with_remedies=True,
         )
-    finish(results, out, as_json, limits)
+    finish(results, out, as_json, limits, given.assumed)

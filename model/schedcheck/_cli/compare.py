@@ -107,7 +107,9 @@ def command(
     _require_distinct("properties", checked)
     comparer = Comparer(chosen, checked, workers or cores())
     if paths:
-        scenario = options.read_scenario(scheduler, paths, **reading)
+        scenario = options.read_input(
+            paths, scheduler.name, chosen[0].release, None, (), **reading
+        ).scenario
         report_on_ctrl_c()
         cells = comparer.on_manifests(scenario, limits.portion(COMPARING))
     else:

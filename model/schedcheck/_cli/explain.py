@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 import click
+from attrs import evolve
 
 from schedcheck._analyses.explain import explain
 from schedcheck._base.errors import InputError
@@ -26,7 +27,7 @@ MOST_SECONDS = 300
 @click.argument("workload", required=False)
 @options.system
 @options.release
-@click.option("--assume", is_flag=True, help="Go on past what is not modelled, and say so.")
+@options.assume
 @click.option(
     "--budget",
     type=click.FloatRange(0, min_open=True),
@@ -40,6 +41,7 @@ def command(
     workload: str | None,
     system: str | None,
     release: str | None,
+    gates: tuple[str, ...],
     assume: bool,
     budget: float | None,
     memory: int,
@@ -51,12 +53,13 @@ def command(
     NAMESPACE/NAME. Exit status: 1 if a preemption loop can run now, 0 if none can, 3 if undecided.
     """
     started = time.process_time()
-    scheduler, policy = options.chosen_policy(system, release, None)
-    scenario = options.read_scenario(scheduler, [dump], assume=assume)
+    given = options.read_input([dump], system, release, None, gates, assume=assume)
+    scenario, policy = given.scenario, given.policy
     report_on_ctrl_c()
-    aim = started + max(SECONDS, SECONDS_A_WORKLOAD * scheduler.size(scenario)[0])
+    aim = started + max(SECONDS, SECONDS_A_WORKLOAD * given.scheduler.size(scenario)[0])
     limits = Budget.of(seconds=budget or MOST_SECONDS, memory=memory)
     found = explain(scenario, policy, limits, None if budget else aim)
+    found = evolve(found, assumptions=(*given.assumed, *found.assumptions))
     chosen = None if workload is None else _named(workload, found.outlooks)
     if as_json:
         listed = [chosen] if chosen else [each for each in found.outlooks if not each.running]

@@ -23,6 +23,7 @@ from schedcheck.plugin import Scheduler
 @click.command("hunt")
 @options.system
 @options.release
+@options.assume
 @options.policy
 @options.properties
 @click.option("--seed", default=0, show_default=True, help="Chooses the scenarios.")
@@ -51,6 +52,8 @@ from schedcheck.plugin import Scheduler
 def command(
     system: str | None,
     release: str | None,
+    gates: tuple[str, ...],
+    assume: bool,
     policy: str | None,
     properties: tuple[str, ...],
     seed: int,
@@ -75,7 +78,8 @@ def command(
     limits = Budget.of(seconds=budget if timed else None, memory=memory)
     if cluster is not None and workers:
         raise InputError("--workers counts local processes; leave it out with --cluster")
-    scheduler, chosen = options.chosen_policy(system, release, policy)
+    choice = options.chosen(system, release, policy, gates, assume=assume)
+    scheduler, chosen = choice.scheduler, choice.policy
     tallies = [
         Tally(Settings(chosen, checked, seed, method, states or STATES[method], random_gates))
         for checked in options.chosen_properties(scheduler, properties)
@@ -99,7 +103,7 @@ def command(
         saved.update(now=True)
         results = run(tallies, examples, limits, pool, changed)
         saved.update(now=True)
-    finish(results, out, as_json, limits)
+    finish(results, out, as_json, limits, choice.assumed)
 
 
 def _workers(

@@ -9,9 +9,9 @@ from schedcheck._base.text import counted
 from schedcheck._cli import options
 from schedcheck._cli.files import note_inputs
 from schedcheck._cli.interrupts import report_on_ctrl_c
-from schedcheck._cli.output import counting, print_json, say
+from schedcheck._cli.output import counting, print_json, say, say_assumed
 from schedcheck._cli.saving import save_with_remedies
-from schedcheck._findings.counterexample import stored_finding, stored_policy
+from schedcheck._findings.counterexample import stored_finding
 from schedcheck._findings.long_runs import shrink_run, violations_in
 from schedcheck._findings.recording import load_recording
 from schedcheck._search.budget import Budget
@@ -31,6 +31,8 @@ SHRINKING = 0.8
     help="A built-in property, or MODULE:NAME. Repeatable. Default: the file's, or else all.",
 )
 @click.option("--release", help="Take it as a run of this release, whichever it names.")
+@options.gates
+@options.assume
 @options.policy
 @click.option("--keep-configuration", is_flag=True, help="Shrink only the workloads.")
 @options.budget
@@ -41,6 +43,8 @@ def command(
     name: str | None,
     properties: tuple[str, ...],
     release: str | None,
+    gates: tuple[str, ...],
+    assume: bool,
     policy: str | None,
     keep_configuration: bool,
     budget: float,
@@ -55,7 +59,8 @@ def command(
     limits = Budget.of(seconds=budget)
     note_inputs([file])
     recording = load_recording(file, name)
-    chosen = stored_policy(recording, policy or release)
+    choice = options.chosen_for(recording, release, policy, gates, assume=assume)
+    chosen = choice.policy
     if not properties and "property" in recording.data:
         properties = (stored_finding(recording).property,)
         # A file never chooses code to import.
@@ -85,7 +90,9 @@ def command(
             verdict = "violated" if paths else "undecided"
             about = {"property": each.name, "release": chosen.release, "policy": chosen.name}
             results.append(
-                about | {"verdict": verdict, "findings": findings, "counterexamples": paths}
+                about
+                | {"verdict": verdict, "findings": findings, "counterexamples": paths}
+                | {"assumptions": list(choice.assumed)}
             )
         print_json({"results": results})
     else:
@@ -98,4 +105,5 @@ def command(
         if not saved:
             names = ", ".join(each.name for each in checked)
             say(f"Nothing to shrink: this run of {steps} on {chosen.name} breaks none of {names}.")
+        say_assumed(choice.assumed)
     raise click.exceptions.Exit(1 if saved else 0)

@@ -1,25 +1,29 @@
 """The options that commands share, and what they select."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 import yaml
+from attrs import evolve, frozen
 
+from schedcheck._analyses.load import Choice, Manifests, named_release
 from schedcheck._base.errors import InputError
 from schedcheck._base.user_code import load
 from schedcheck._cli.files import note_inputs, require_writable
 from schedcheck._cli.output import warn
+from schedcheck._findings.counterexample import stored_policy
+from schedcheck._findings.recording import Recording
 from schedcheck._k8s.documents import load_documents
-from schedcheck.plugin import Policy, Property, Scenario, Scheduler, scheduler_named
+from schedcheck.plugin import Policy, Property, Reading, Scenario, Scheduler, scheduler_named
 from schedcheck.plugin._registry import (
     DEFAULT_SYSTEM,
     policy_named,
     property_named,
-    release_named,
     systems,
 )
+from schedcheck.plugin._release_names import gate_settings, split_gates
 
 DEFAULT_SECONDS = 60
 
@@ -28,7 +32,16 @@ F = TypeVar("F", bound=Callable[..., Any])
 system = click.option(
     "--system", type=click.Choice(systems()), help="The scheduler. Default: the policy's, or kueue."
 )
-release = click.option("--release", help="A modelled release. Default: the newest.")
+gates = click.option(
+    "--gate", "gates", multiple=True, metavar="NAME=true", help="Set a feature gate. Repeatable."
+)
+assume = click.option("--assume", is_flag=True, help="Go on past what is not modelled, and say so.")
+
+
+def release(command: F) -> F:
+    """`--release` and `--gate`, which the command passes on to `read_input` or `chosen`."""
+    about = "Such as v0.17.8, or v0.17 for its newest patch. Default: the input's, or the newest."
+    return click.option("--release", help=about)(gates(command))
 
 
 def _unless_property(context: click.Context, option: object, reference: str | None) -> str | None:
@@ -97,12 +110,12 @@ name = click.option("--name", help="Which recording, if the file holds several."
 
 
 def reading(command: F) -> F:
-    """What manifests cannot say. The command passes these on to `read_scenario`."""
+    """What manifests cannot say. The command passes these on to `read_input`."""
     for option in (
         click.option(
             "--set", "settings", multiple=True, metavar="KEY=VALUE", help="A model option."
         ),
-        click.option("--assume", is_flag=True, help="Go on past what is not modelled, and say so."),
+        assume,
         click.option(
             "--recurring", multiple=True, metavar="NAME", help="Resubmitted once finished."
         ),
@@ -113,9 +126,13 @@ def reading(command: F) -> F:
     return command
 
 
-def read_scenario(
-    scheduler: Scheduler, paths: Sequence[str], settings: Sequence[str] = (), **flags: Any
-) -> Scenario:
+def manifests_in(
+    scheduler: Scheduler,
+    paths: Sequence[str],
+    gates: Mapping[str, bool],
+    settings: Sequence[str] = (),
+    **flags: Any,
+) -> Manifests:
     options = {key: value for key, value in flags.items() if value}
     for setting in settings:
         key, _, value = setting.partition("=")
@@ -127,23 +144,107 @@ def read_scenario(
             raise InputError(f"--set {setting}: expected KEY=VALUE")
     documents = load_documents(paths, warn)
     note_inputs({*paths, *(each.source.rpartition(":")[0] for each in documents)})
-    read = scheduler.read(documents, options)
-    for warning in read.warnings:
-        warn(warning)
-    return read.scenario
+    return Manifests(scheduler, documents, options, gates)
 
 
-def chosen_policy(
-    system: str | None, release: str | None, policy: str | None
-) -> tuple[Scheduler, Policy]:
-    if policy is None:
-        scheduler = scheduler_named(system or DEFAULT_SYSTEM)
-        return scheduler, release_named(scheduler, release)
-    scheduler = scheduler_named(system or getattr(load(policy, "policy"), "system", DEFAULT_SYSTEM))
-    chosen = policy_named(scheduler, policy)
-    if release and release_named(scheduler, release).release != chosen.release:
-        raise InputError(f"policy {policy} is derived from {chosen.release}, not from {release}")
-    return scheduler, chosen
+def warn_once(warnings: Iterable[str]) -> None:
+    """Files that are read for several releases mostly get the same warnings."""
+    given = click.get_current_context().meta.setdefault(f"{__name__}.warnings", set())
+    for warning in warnings:
+        if warning not in given:
+            given.add(warning)
+            warn(warning)
+
+
+@frozen
+class Input:
+    """Manifests, and the release or policy to check them on. Verdicts repeat what is `assumed`."""
+
+    manifests: Manifests
+    policy: Policy
+    assumed: tuple[str, ...]
+    reading: Reading
+
+    @classmethod
+    def of(cls, manifests: Manifests, choice: Choice) -> "Input":
+        reading = manifests.read(choice.policy)
+        warn_once(reading.warnings)
+        return cls(manifests, choice.policy, choice.assumed, reading)
+
+    @property
+    def scheduler(self) -> Scheduler:
+        return self.manifests.scheduler
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.reading.scenario
+
+    def under(self, release: str) -> "Input":
+        """The same files as another release reads them."""
+        assume = bool(self.manifests.options.get("assume"))
+        return Input.of(self.manifests, named_release(self.scheduler, release, assume=assume))
+
+
+def read_input(
+    paths: Sequence[str],
+    system: str | None,
+    release: str | None,
+    policy: str | None,
+    gates: Sequence[str],
+    **reading: Any,
+) -> Input:
+    """With no release or policy, the release is the one that the files name, or the newest."""
+    release, named_gates = split_gates(release or "")
+    settings = named_gates | gate_settings(gates)
+    choice = chosen(system, release, policy, (), assume=reading.get("assume", False))
+    if policy:
+        # The gates go into the scenario, so the policy must not overrule them.
+        choice.with_gates(settings)
+    manifests = manifests_in(choice.scheduler, paths, settings, **reading)
+    if release or policy:
+        manifests.warn_unless_installed(choice.policy, warn)
+        return Input.of(manifests, choice)
+    return Input.of(manifests, manifests.release(warn))
+
+
+def chosen(
+    system: str | None,
+    release: str | None,
+    policy: str | None,
+    gates: Sequence[str],
+    *,
+    assume: bool,
+) -> Choice:
+    """What a command without manifests checks."""
+    own = load(policy, "policy") if policy else None
+    scheduler = scheduler_named(system or str(getattr(own, "system", DEFAULT_SYSTEM)))
+    choice = named_release(scheduler, release, assume=assume)
+    if policy:
+        derived = policy_named(scheduler, policy)
+        if release and choice.policy.release != derived.release:
+            raise InputError(
+                f"policy {policy} is derived from {derived.release}, not from {release}"
+            )
+        choice = evolve(choice, policy=derived).with_gates(split_gates(release or "")[1])
+    return choice.with_gates(gate_settings(gates))
+
+
+def chosen_for(
+    recording: Recording,
+    release: str | None,
+    policy: str | None,
+    gates: Sequence[str],
+    *,
+    assume: bool,
+) -> Choice:
+    """What a stored run is held against: by default, what it was made under."""
+    scheduler = recording.scheduler
+    if policy or (not release and recording.data.get("policy") is not None):
+        choice = Choice(scheduler, stored_policy(recording, policy))
+    else:
+        with recording.blamed():
+            choice = named_release(scheduler, release or recording.release, assume=assume)
+    return choice.with_gates(gate_settings(gates))
 
 
 def chosen_properties(scheduler: Scheduler, names: Sequence[str]) -> list[Property]:

@@ -1,12 +1,13 @@
 """What commands print."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
+from attrs import evolve
 
 if TYPE_CHECKING:
     from schedcheck._analyses.result import Result
@@ -43,11 +44,23 @@ def counting(unit: str, total: int | None = None) -> Iterator["Progress"]:
         yield lambda done: bar.update(done - bar.n)
 
 
-def finish(results: Sequence["Result"], out: Path, as_json: bool, budget: "Budget") -> NoReturn:
+def say_assumed(assumptions: Collection[str]) -> None:
+    if assumptions:
+        say(f"Assumed: {'; '.join(assumptions)}.")
+
+
+def finish(
+    results: Sequence["Result"],
+    out: Path,
+    as_json: bool,
+    budget: "Budget",
+    assumed: Sequence[str] = (),
+) -> NoReturn:
     """Saves the counterexamples, prints the results and exits with their status."""
     from schedcheck._analyses.result import exit_status, told_already
     from schedcheck._cli.saving import save_with_remedies
 
+    results = [evolve(each, assumptions=(*assumed, *each.assumptions)) for each in results]
     saved = iter(save_with_remedies([f for r in results for f in r.counterexamples], out, budget))
     paths = [[next(saved) for _ in result.counterexamples] for result in results]
     same = told_already(results)
@@ -94,6 +107,4 @@ def _print(
         say(f"Scope: {next(iter(scopes))}.")
     for note in shared:
         say(note)
-    assumptions = dict.fromkeys(each for result in results for each in result.assumptions)
-    if assumptions:
-        say(f"Assumed: {'; '.join(assumptions)}.")
+    say_assumed(dict.fromkeys(each for result in results for each in result.assumptions))

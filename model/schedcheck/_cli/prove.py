@@ -55,6 +55,7 @@ def command(
     workers: int | None,
     system: str | None,
     release: str | None,
+    gates: tuple[str, ...],
     policy: str | None,
     properties: tuple[str, ...],
     budget: float,
@@ -68,19 +69,23 @@ def command(
         raise InputError("give either the paths of manifests or --shapes N")
     if paths and (limits or workers):
         raise InputError("--limits and --workers go with --shapes, not with manifests")
-    if size and (given := [name for name, value in reading.items() if value]):
+    if size and (given := [name for name, value in reading.items() if value and name != "assume"]):
         raise InputError(
             f"--{given[0].replace('settings', 'set')} goes with manifests, not --shapes"
         )
     allowance, bounds = Budget.of(seconds=budget, memory=memory), bounds_of(span)
-    scheduler, chosen = options.chosen_policy(system, release, policy)
-    prover = provable(scheduler)
-    question = Question(chosen, options.chosen_properties(scheduler, properties), bounds, pins)
+    choice = options.chosen(
+        system, release, policy, gates if size else (), assume=reading["assume"]
+    )
+    prover, chosen, assumed = provable(choice.scheduler), choice.policy, choice.assumed
+    checked = options.chosen_properties(choice.scheduler, properties)
     if size:
         scenarios = prover.shapes(size, chosen, limits=limits)
     else:
-        scenarios = [options.read_scenario(scheduler, paths, **reading)]
+        read = options.read_input(paths, system, release, policy, gates, **reading)
+        scenarios, chosen, assumed = [read.scenario], read.policy, read.assumed
+    question = Question(chosen, checked, bounds, pins)
     report_on_ctrl_c()
     with counting("shapes", len(scenarios)) if size else counting("steps") as progress:
         results = decide(question, scenarios, allowance, workers, progress)
-    finish(results, out, as_json, allowance)
+    finish(results, out, as_json, allowance, assumed)

@@ -5,8 +5,8 @@ from attrs import evolve
 from tabulate import tabulate
 
 from schedcheck._cli import options
-from schedcheck._cli.output import print_json, say
-from schedcheck._findings.counterexample import stored_finding, stored_policy, story_of, summary
+from schedcheck._cli.output import print_json, say, say_assumed
+from schedcheck._findings.counterexample import stored_finding, story_of, summary
 from schedcheck._findings.recording import Recording, load_recording
 from schedcheck._findings.replay import Replay, witnesses_along
 from schedcheck.plugin import Finding, InputError, Model, Property, Story
@@ -15,11 +15,19 @@ from schedcheck.plugin import Finding, InputError, Model, Property, Story
 @click.command("replay")
 @click.argument("file")
 @click.option("--release", help="Replay on this release instead.")
+@options.gates
+@options.assume
 @options.policy
 @options.name
 @options.as_json
 def command(
-    file: str, release: str | None, policy: str | None, name: str | None, as_json: bool
+    file: str,
+    release: str | None,
+    gates: tuple[str, ...],
+    assume: bool,
+    policy: str | None,
+    name: str | None,
+    as_json: bool,
 ) -> None:
     """Tell a counterexample or a recording step by step.
 
@@ -27,7 +35,8 @@ def command(
     as recorded, and with 1 if one differs.
     """
     recording = load_recording(file, name)
-    scheduler, chosen = recording.scheduler, stored_policy(recording, policy or release)
+    choice = options.chosen_for(recording, release, policy, gates, assume=assume)
+    scheduler, chosen = choice.scheduler, choice.policy
     with recording.blamed():
         model = scheduler.replaying(recording.scenario(), chosen)
     replay = Replay(model, recording.steps, recording.loop_start)
@@ -48,6 +57,7 @@ def command(
                 "matches": divergence is None,
                 "divergence": divergence and {"step": divergence.index, "text": str(divergence)},
                 "steps": [{"event": s.event, "sentence": s.sentence} for s in story.scenes[1:]],
+                "assumptions": list(choice.assumed),
                 "loopStart": story.loop_start,
                 "code": finding and finding.cause.code,
                 "severity": finding and finding.cause.severity,
@@ -61,6 +71,7 @@ def command(
                 say(f"Upstream: {link}")
             say(f"Finding: {summary(finding)}")
         say(f"Diverges at {divergence}" if divergence else "Every step is taken as recorded.")
+        say_assumed(choice.assumed)
     raise click.exceptions.Exit(1 if divergence else 0)
 
 

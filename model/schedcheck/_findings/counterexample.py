@@ -118,19 +118,26 @@ class Counterexample:
 
     @cached_property
     def _run(self) -> dict[str, Any]:
-        scheduler, policy = self._scheduler, self.policy
+        scheduler = self._scheduler
+        scenario, policy = scheduler.as_stored(self.scenario, self.policy)
         run = {
             "property": self._finding.property,
             "kind": self._finding.kind,
             "system": policy.system,
             "release": policy.release,
             "policy": None if policy.name == policy.release else policy.name,
-            "options": scheduler.options(self.scenario) or None,
-            "objects": scheduler.write(self.scenario, policy),
+            "options": scheduler.options(scenario) or None,
+            "objects": scheduler.write(scenario, policy),
             "steps": [step.to_json() for step in self._steps],
             "loopStart": self.loop_start,
         }
         return {key: value for key, value in run.items() if value is not None}
+
+    @property
+    def _as_stored(self) -> "Counterexample":
+        """As its file gives it back, which has the gates of a `--gate` in its Configuration."""
+        scenario, policy = self._scheduler.as_stored(self.scenario, self.policy)
+        return self if policy is self.policy else evolve(self, scenario=scenario, policy=policy)
 
     @property
     def _scheduler(self) -> Scheduler:

@@ -1,7 +1,8 @@
 """kube-scheduler with the coscheduling plugin, as the commands see it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from random import Random
+from typing import Any
 
 from schedcheck.coscheduling._api.spec import Scenario
 from schedcheck.coscheduling._explain.story import tell
@@ -13,7 +14,8 @@ from schedcheck.coscheduling._properties.built_in import PROPERTIES
 from schedcheck.coscheduling._scenarios import generate
 from schedcheck.coscheduling._scheduler.policy import NEWEST, RELEASES, Policy
 from schedcheck.coscheduling._scheduler.state import ABSENT, State, tick
-from schedcheck.plugin import Scheduler, Trace, counted
+from schedcheck.plugin import Reading, Scheduler, Trace, counted
+from schedcheck.plugin.k8s import Document
 
 _ARRIVALS = {
     "any": "created at any time and in any order",
@@ -45,6 +47,17 @@ class Coscheduling(Scheduler):
     simpler = staticmethod(generate.simpler)
     size = staticmethod(generate.size)
     tell = staticmethod(tell)
+
+    def read_for(
+        self,
+        documents: Sequence[Document],
+        options: Mapping[str, Any],
+        release: str,
+        gates: Mapping[str, bool],
+    ) -> Reading:
+        if gates:
+            return super().read_for(documents, options, release, gates)
+        return read(documents, options, release)
 
     def model(self, scenario: Scenario, policy: Policy, *, reduced: bool = True) -> Model:
         return Model(scenario, policy, reduced=reduced)

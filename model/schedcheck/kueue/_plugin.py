@@ -10,8 +10,9 @@ from attrs import evolve
 from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._api.validate import validate, validate_amounts
 from schedcheck.kueue._export.pacing import due
-from schedcheck.kueue._manifests.assumptions import about_pods
+from schedcheck.kueue._manifests.assumptions import about_pods, about_reading
 from schedcheck.kueue._manifests.read import read
+from schedcheck.kueue._manifests.versions import versions_in
 from schedcheck.kueue._manifests.write import write
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
@@ -60,24 +61,40 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
     real_runs = files("schedcheck.kueue") / "recorded.jsonl"
     formats = ("kubectl",)
 
+    versions_in = staticmethod(versions_in)
     simpler = staticmethod(simpler)
     size = staticmethod(size)
     tidy = staticmethod(tidy)
 
     def read(self, documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
+        return self.read_for(documents, options, None, {})
+
+    def read_for(
+        self,
+        documents: Sequence[Document],
+        options: Mapping[str, Any],
+        release: str | None,
+        gates: Mapping[str, bool],
+    ) -> Reading:
         for option in options:
             if option not in OPTIONS:
                 raise InputError(
                     f"Kueue has no option {option!r}; it has {', '.join(OPTIONS[:-1])}"
                 )
-        reading = read(documents, options)
+        reading = read(documents, options, release, gates)
         if not isinstance(stored := options.get("assumptions", []), list):
             raise InputError("options.assumptions: expected a list of sentences")
         assumptions = dict.fromkeys((*map(str, stored), *reading.scenario.assumptions))
         return evolve(reading, scenario=evolve(reading.scenario, assumptions=assumptions))
 
     def write(self, scenario: Scenario, policy: Policy) -> list[dict[str, Any]]:
-        return write(scenario, policy.release)
+        return write(policy._gated(scenario), policy.release)
+
+    def with_gates(self, policy: Policy, gates: Mapping[str, bool]) -> Policy:
+        return policy._with_gates(gates)
+
+    def as_stored(self, scenario: Scenario, policy: Policy) -> tuple[Scenario, Policy]:
+        return (policy._gated(scenario), policy._ungated) if policy._ungated else (scenario, policy)
 
     def changes_in(self, release: str) -> tuple[UpstreamChange, ...]:
         return tuple(change.described for change in changes_in(release))
@@ -133,6 +150,11 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
                 flavor.topology for flavor in scenario.flavors
             ),
             **dict.fromkeys(about_pods(scenario, policy.release), True),
+            **dict.fromkeys(about_reading(scenario, policy.release), True),
+            **{
+                f"the feature gate {gate} is {'on' if on else 'off'}": policy._ungated is None
+                for gate, on in policy._gates
+            },
             **dict.fromkeys(scenario._installation.assumptions, True),
         }
         return (*(text for text, applies in assumed.items() if applies), *scenario.assumptions)

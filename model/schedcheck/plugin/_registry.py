@@ -1,13 +1,12 @@
 """Finding schedulers by entry point, and their releases and properties by name."""
 
-from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from itertools import groupby
 
 from schedcheck._base.errors import InputError
 from schedcheck._base.user_code import load
 from schedcheck.plugin._property import Property
+from schedcheck.plugin._release_names import release_named as release_named
 from schedcheck.plugin._scheduler import Policy, Scenario, Scheduler
 
 GROUP = "schedcheck.schedulers"
@@ -66,23 +65,6 @@ def scheduler_of(scenario: Scenario) -> Scheduler:
             return scheduler
     expected = f"expected a Scenario of {' or '.join(systems())}, not {scenario!r}"
     raise InputError("; ".join([expected, *broken]))
-
-
-def release_named(scheduler: Scheduler, release: str | None) -> Policy:
-    release = release or scheduler.default_release
-    for spelling in (release, f"v{release}"):
-        if spelling in scheduler.releases:
-            return scheduler.releases[spelling]
-    raise InputError(
-        f"{scheduler.title} {release} is not modelled; "
-        f"the modelled releases are {_in_ranges(scheduler.releases)}"
-    )
-
-
-def _in_ranges(releases: Iterable[str]) -> str:
-    """A run of patch releases is given by its two ends."""
-    minors = (list(run) for _, run in groupby(releases, lambda name: name.rsplit(".", 1)[0]))
-    return ", ".join(f"{run[0]} to {run[-1]}" if run[2:] else ", ".join(run) for run in minors)
 
 
 def policy_named(scheduler: Scheduler, policy: Policy | str | None) -> Policy:

@@ -121,6 +121,30 @@ class Scheduler(ABC):
     def default_release(self) -> str:
         return list(self.releases)[-1]
 
+    def read_for(
+        self,
+        documents: Sequence["Document"],
+        options: Mapping[str, Any],
+        release: str,
+        gates: Mapping[str, bool],
+    ) -> Reading:
+        """The scenario as this release reads the manifests, with these feature gates set."""
+        if gates:
+            raise InputError(f"{self.title} has no feature gates")
+        return self.read(documents, options)
+
+    def versions_in(self, documents: Sequence["Document"]) -> Sequence[tuple[str, "Field"]]:
+        """Each version of the scheduler that the manifests say is installed, and where."""
+        return ()
+
+    def with_gates(self, policy: Any, gates: Mapping[str, bool]) -> Policy:
+        """The policy with these feature gates set in every scenario, named `NAME+Gate=true`."""
+        raise InputError(f"{self.title} has no feature gates")
+
+    def as_stored(self, scenario: Scenario, policy: Any) -> tuple[Scenario, Policy]:
+        """The same pair, with the gates of `with_gates` moved from the policy to the scenario."""
+        return scenario, policy
+
     def changes_in(self, release: str) -> tuple[UpstreamChange, ...]:
         """The upstream changes that a release has, of those in which the releases differ."""
         return ()

@@ -6,6 +6,7 @@ from attrs import define, evolve
 
 from schedcheck.coscheduling._api.spec import MOST_PENDING_PODS, Pod
 from schedcheck.coscheduling._manifests.inventory import LABELS
+from schedcheck.coscheduling._manifests.write import APIS
 from schedcheck.plugin.k8s import (
     Field,
     Notes,
@@ -39,6 +40,7 @@ class PodReader:
     nodes: Mapping[str, Field]
     groups: Collection[str]
     classes: Sequence[Field]
+    release: str | None
     notes: Notes
 
     def read(self, items: Sequence[Field]) -> tuple[list[Pod], str]:
@@ -118,7 +120,15 @@ class PodReader:
     def _group(self, item: Field, labels: Field) -> str | None:
         named = {}
         for key, label in labels.entries():
-            if key in LABELS.values():
+            if (
+                key in LABELS.values()
+                and self.release
+                and key != (read := LABELS[APIS[self.release].group])
+            ):
+                if not labels[read].value:
+                    self.notes.warn(label, f"{self.release} ignores this label; it reads {read}")
+                    self.notes.assume(item, f"a pod without the label {read} is in no group")
+            elif key in LABELS.values():
                 if label.text(""):
                     named[full_name(item, label.text())] = label
             elif closest(key, LABELS.values(), 0.85):

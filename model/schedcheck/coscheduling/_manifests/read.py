@@ -10,6 +10,7 @@ from schedcheck.coscheduling._manifests.configuration import bounded, read_confi
 from schedcheck.coscheduling._manifests.inventory import CONFIGURATION, take_inventory
 from schedcheck.coscheduling._manifests.options import with_options
 from schedcheck.coscheduling._manifests.pods import PodReader, full_name
+from schedcheck.coscheduling._manifests.write import APIS
 from schedcheck.plugin import InputError, Reading
 from schedcheck.plugin.k8s import Document, Field, Notes, by_name, name_of, require_unique
 
@@ -37,15 +38,22 @@ def _group(item: Field) -> PodGroup:
     )
 
 
-def read(documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
+def read(
+    documents: Sequence[Document], options: Mapping[str, Any], release: str | None = None
+) -> Reading:
+    """Without a `release`, a pod joins its group by the old label or by the new one."""
     notes = Notes()
     inventory = take_inventory(documents, notes)
     require_unique(inventory["PodGroup"], namespaced=True)
     groups = {group.name: group for group in map(_group, inventory["PodGroup"])}
+    for item in inventory["PodGroup"]:
+        if release and item.document.group != (served := APIS[release].group):
+            notes.warn(item["apiVersion"], f"{release} knows PodGroups only in {served}")
+            notes.assume(item, f"a PodGroup is rewritten for the API group {served}")
     nodes = by_name(inventory["Node"])
     if not nodes:
         raise InputError("the input holds no Node; add those that the pods may run on")
-    reader = PodReader(nodes, groups, inventory["PriorityClass"], notes)
+    reader = PodReader(nodes, groups, inventory["PriorityClass"], release, notes)
     pods, scheduler_name = reader.read(inventory["Pod"])
     configuration = read_configuration(inventory[CONFIGURATION], scheduler_name, notes)
     scenario = Scenario(

@@ -297,6 +297,9 @@ class Installation:
     backing_off: frozenset[str] = frozenset()
     # None leaves it to the release.
     waits_for_pods_ready: bool | None = None
+    # The release that read the manifests, and those that may read them otherwise.
+    read_by: str = ""
+    read_otherwise_by: frozenset[str] = frozenset()
     # What was taken for granted about objects that are not in the input.
     assumptions: tuple[str, ...] = ()
 

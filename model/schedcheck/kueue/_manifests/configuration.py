@@ -6,10 +6,11 @@ from typing import NamedTuple
 from attrs import evolve, frozen
 
 from schedcheck.kueue._api.spec import FINAL_SHARE, INITIAL_SHARE
-from schedcheck.kueue._manifests.gates import is_modelled
+from schedcheck.kueue._manifests.gates import can_be_set, is_modelled
 from schedcheck.kueue._manifests.installation import find_configuration, flag_gates, helm_values
 from schedcheck.kueue._manifests.inventory import Inventory
 from schedcheck.kueue._manifests.notes import Notes
+from schedcheck.kueue._manifests.release import Release
 from schedcheck.plugin import Amount
 from schedcheck.plugin.k8s import NAME_LABEL, Document, Field
 
@@ -34,9 +35,10 @@ class Configuration:
     # None if the input has no Configuration.
     source: Field | None
     fair_sharing: tuple[str, ...]
-    # Those that the scenario carries, and all that are switched off.
+    release: Release
+    # The feature gates that the scenario carries, and all that are set.
     gates: dict[str, bool]
-    gates_off: frozenset[str]
+    all_gates: Mapping[str, bool]
     excluded_prefixes: tuple[str, ...]
     transformations: Mapping[str, Transformation]
     # Kinds in lower case. None stands for all.
@@ -45,6 +47,14 @@ class Configuration:
     admission_fair_sharing: bool
     waits_for_pods_ready: bool | None
     requeues_by_creation: bool
+
+    @property
+    def gates_off(self) -> frozenset[str]:
+        return frozenset(gate for gate, value in self.all_gates.items() if not value)
+
+    def is_on(self, gate: str) -> bool:
+        """For a gate that bears on how manifests are read."""
+        return self.all_gates[gate] if gate in self.all_gates else self.release.turns_on(gate)
 
     def manages(self, kind: str) -> bool:
         return self.integrations is None or kind.lower() in self.integrations
@@ -109,18 +119,30 @@ def _job_namespaces(root: Field) -> Field:
     return selector if selector.present else evolve(selector, value=default)
 
 
-def read_configuration(inventory: Inventory, notes: Notes) -> Configuration:
+def read_configuration(
+    inventory: Inventory, release: Release, overrides: Mapping[str, bool], notes: Notes
+) -> Configuration:
     values = helm_values(inventory, notes)
     found = find_configuration(inventory, values, notes)
     root = found.root.only(_FIELDS) if found else Field.of(Document("", {}))
     settings = [(gate, each.boolean(), each) for gate, each in root["featureGates"].entries()]
+    settings = [
+        each for each in (*settings, *flag_gates(inventory, values)) if each[0] not in overrides
+    ]
+    option = Field.of(Document("--gate", {}))
+    settings += [
+        (gate, evolve(option, value=on).boolean(), option) for gate, on in overrides.items()
+    ]
     gates: dict[str, bool] = {}
     modelled = {}
-    for gate, value, field in (*settings, *flag_gates(inventory, values)):
+    for gate, value, field in settings:
         if gates.setdefault(gate, value) != value:
             raise field.error(f"the feature gate {gate} is set both to true and to false")
         if is_modelled(gate, value, field, notes):
             modelled[gate] = value
+    for gate, value, field in settings:
+        if not can_be_set(gate, value, release.name, field, notes):
+            gates.pop(gate, None)
     resources = root["resources"]
     _check_resources(resources, notes)
     # Where it is on by default, only the gate switches it off.
@@ -130,7 +152,8 @@ def read_configuration(inventory: Inventory, notes: Notes) -> Configuration:
         source=found.source if found else None,
         fair_sharing=_fair_sharing(root["fairSharing"], notes),
         gates=modelled,
-        gates_off=frozenset(gate for gate, value in gates.items() if not value),
+        all_gates=gates,
+        release=release,
         excluded_prefixes=tuple(each.text() for each in resources["excludeResourcePrefixes"]),
         transformations={
             rule["input"].text(): _transformation(rule) for rule in resources["transformations"]

@@ -2,12 +2,14 @@
 
 from schedcheck.kueue._api.validate import GATES
 from schedcheck.kueue._manifests.notes import Notes
+from schedcheck.kueue._manifests.release import Release
+from schedcheck.kueue._releases.releases import gates_of
 from schedcheck.plugin.k8s import Field, hint, shown
 
 # These change quota scheduling, and the model follows only one of their two settings.
 _MODELLED_ON = """
     AllBeta FlavorFungibility HierarchicalCohorts
-    LendingLimit LocalQueueDefaulting MultiplePreemptions ReclaimablePods
+    LendingLimit MultiplePreemptions ReclaimablePods
     TASRecomputeAssignmentWithinSchedulingCycle VectorizedResourceRequests
 """
 _MODELLED_OFF = """
@@ -26,7 +28,7 @@ _IRRELEVANT = """
     KueueDRAIntegration KueueDRAIntegrationConsumableCapacity KueueDRAIntegrationExtendedResource
     KueueDRAIntegrationPartitionableDevices KueueDRARejectWorkloadsWhenDRADisabled
     LWSImmutableGroupSize LocalQueueMetrics ManagedJobsNamespaceSelector
-    ManagedJobsNamespaceSelectorAlwaysRespected MetricForWorkloadCreationLatency MetricsForCohorts
+    MetricForWorkloadCreationLatency MetricsForCohorts
     MultiKueue MultiKueueAdaptersForCustomJobs MultiKueueAllowInsecureKubeconfigs
     MultiKueueBatchJobWithManagedBy MultiKueueClusterProfile MultiKueueIncrementalDispatcherConfig
     MultiKueueIncrementalDispatcherRespectConfigOrder MultiKueueKubeConfigPathValidation
@@ -49,8 +51,12 @@ _IRRELEVANT = """
     WorkloadValidateResourcesAreNonNegative WorkloadValidationForPodSetMetadata
 """
 
+DEFAULT_QUEUES = "LocalQueueDefaulting"
+SELECTOR_FOR_ALL = "ManagedJobsNamespaceSelectorAlwaysRespected"
+_OF_READING = (DEFAULT_QUEUES, SELECTOR_FOR_ALL)
+
 _FIXED = dict.fromkeys(_MODELLED_ON.split(), True) | dict.fromkeys(_MODELLED_OFF.split(), False)
-_KNOWN = (*GATES, *_FIXED, *_IRRELEVANT.split())
+_KNOWN = (*GATES, *_OF_READING, *_FIXED, *_IRRELEVANT.split())
 
 
 def is_modelled(gate: str, value: bool, field: Field, notes: Notes) -> bool:
@@ -61,3 +67,14 @@ def is_modelled(gate: str, value: bool, field: Field, notes: Notes) -> bool:
         what = f"the feature gate {gate}={shown(value)}"
         notes.refuse(field, what, f"it is taken to be {shown(not value)}")
     return gate in GATES
+
+
+def can_be_set(gate: str, value: bool, release: str, field: Field, notes: Notes) -> bool:
+    """Refuses a setting for reading jobs that the release has no way to follow."""
+    known = gates_of(release).get(gate)
+    if gate not in _OF_READING or (known and known.stage != "GA"):
+        return True
+    if Release(release).turns_on(gate) != value:
+        what = f"the feature gate {gate}={shown(value)}, with which {release} does not start,"
+        notes.refuse(field, what, f"it is taken to be {shown(not value)}")
+    return False

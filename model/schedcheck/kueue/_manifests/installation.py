@@ -12,6 +12,7 @@ from schedcheck.kueue._manifests.inventory import (
     require_configuration,
 )
 from schedcheck.kueue._manifests.notes import Notes
+from schedcheck.kueue._manifests.versions import at, names_version
 from schedcheck.plugin.k8s import Document, Field, hint, parse_documents, shown
 
 Gate = tuple[str, bool, Field]
@@ -28,37 +29,30 @@ class Found(NamedTuple):
     source: Field
 
 
-def _at(field: Field, *path: str) -> Field:
-    """Tolerates any shape, since the object may have nothing to do with Kueue."""
-    for key in path:
-        field = field[key] if isinstance(field.value, Mapping) else Field(field.document, "", None)
-    return field
-
-
 def _parsed(text: Field) -> list[Field]:
     documents = parse_documents(text.value, text.located("")) if isinstance(text.value, str) else []
     return [Field.of(each) for each in documents]
 
 
 def _chart_gates(values: Field) -> Field | None:
-    gates = _at(values, "controllerManager", "featureGates")
+    gates = at(values, "controllerManager", "featureGates")
     is_list = isinstance(gates.value, list) and gates.value
-    return gates if is_list and all(_at(each, "enabled").present for each in gates) else None
+    return gates if is_list and all(at(each, "enabled").present for each in gates) else None
 
 
 def _chart_configuration(values: Field) -> Field:
-    return _at(values, "managerConfig", "controllerManagerConfigYaml")
+    return at(values, "managerConfig", "controllerManagerConfigYaml")
 
 
 def _values_in(item: Field) -> list[Field]:
     """The values for Kueue's chart in a values file, a HelmRelease or an Argo CD Application."""
     candidates = [] if item.document.kind else [item]
     if item.document.kind == "HelmRelease":
-        candidates = [_at(item, "spec", "values")]
+        candidates = [at(item, "spec", "values")]
     elif (item.document.group, item.document.kind) == ("argoproj.io", "Application"):
         for source in (item["spec"]["source"], *item["spec"]["sources"]):
-            text = _at(source, "helm", "values")
-            candidates.append(_at(source, "helm", "valuesObject"))
+            text = at(source, "helm", "values")
+            candidates.append(at(source, "helm", "valuesObject"))
             candidates += _parsed(text) if "kueue" in str(source.value) else ()
     # A chart that depends on Kueue's has its values under a key of their own.
     mappings = [each for each in candidates if isinstance(each.value, Mapping)]
@@ -71,7 +65,7 @@ def helm_values(inventory: Inventory, notes: Notes) -> list[Field]:
     found = [values for item in inventory[OTHER] for values in _values_in(item)]
     for item in inventory[KINDLESS]:
         found += (values := _values_in(item))
-        if not values:
+        if not (values or names_version(item)):
             miscased = any(key.lower() == "kind" and key != "kind" for key in item.value)
             advice = "; the key must be in lower case" if miscased else ""
             notes.warn(item, f"skipped, because it has no kind{advice}")
@@ -130,12 +124,12 @@ def find_configuration(inventory: Inventory, values: list[Field], notes: Notes) 
 
 def is_manager(item: Field) -> bool:
     """Whether the object is the Deployment of Kueue itself."""
-    containers = _at(item, "spec", "template", "spec", "containers")
+    containers = at(item, "spec", "template", "spec", "containers")
     if item.document.kind != "Deployment" or not isinstance(containers.value, list):
         return False
     return any(
-        "kueue" in (image := str(_at(each, "image").value)).rpartition("/")[2]
-        or ("kueue" in item.owner + image and _at(each, "name").value == "manager")
+        "kueue" in (image := str(at(each, "image").value)).rpartition("/")[2]
+        or ("kueue" in item.owner + image and at(each, "name").value == "manager")
         for each in containers
     )
 

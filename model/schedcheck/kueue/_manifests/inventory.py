@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from schedcheck.kueue._manifests.integrations import INTEGRATIONS
@@ -113,21 +114,22 @@ def _kind(item: Field, notes: Notes) -> str | None:
     return None
 
 
-def labels_within(value: Any) -> Iterator[str]:
-    """The keys of an object's labels, and of those of any template in it."""
+def labels_within(value: Any, section: str = "labels") -> Iterator[str]:
+    """The keys of an object's labels or annotations, and of those of any template in it."""
     if isinstance(value, Mapping):
-        if isinstance(labels := value.get("labels"), Mapping):
+        if isinstance(labels := value.get(section), Mapping):
             yield from labels
         value = list(value.values())
     for each in value if isinstance(value, list) else ():
-        yield from labels_within(each)
+        yield from labels_within(each, section)
 
 
 def _concerns_kueue(item: Field) -> bool:
     integration = INTEGRATIONS.get(item.document.kind)
     if integration is None or integration.batch:
         return True
-    return any("kue" in key.lower() for key in labels_within(item.value))
+    keys = chain(labels_within(item.value), labels_within(item.value, "annotations"))
+    return any("kue" in key.lower() for key in keys)
 
 
 def take_inventory(documents: Sequence[Document], notes: Notes) -> Inventory:

@@ -7,6 +7,7 @@ from attrs import Factory, define, evolve
 
 from schedcheck.kueue._api.spec import AfterEviction, Workload
 from schedcheck.kueue._manifests.configuration import Configuration
+from schedcheck.kueue._manifests.gates import DEFAULT_QUEUES, SELECTOR_FOR_ALL
 from schedcheck.kueue._manifests.installation import is_manager
 from schedcheck.kueue._manifests.integrations import (
     INTEGRATIONS,
@@ -24,9 +25,10 @@ from schedcheck.kueue._manifests.owners import (
     Owners,
     is_owned,
     queue_label,
+    queue_name,
 )
 from schedcheck.kueue._manifests.pod_sets import PodSetReader, job_topology
-from schedcheck.kueue._manifests.routing import Routing, stated_namespace
+from schedcheck.kueue._manifests.routing import Routing
 from schedcheck.plugin import k8s
 from schedcheck.plugin.k8s import (
     Field,
@@ -52,6 +54,7 @@ class _Request(NamedTuple):
 
     labelled: Field
     queue: Field
+    integration: str
     pod_by_pod: bool
 
 
@@ -86,7 +89,9 @@ class JobReader:
         """Says which objects ask for quota in a way that cannot be read."""
         for item in self._inventory[OTHER]:
             kind = item.document.kind
-            labelled = queue_label(item) or QUEUE_LABEL in labels_within(item.value.get("spec"))
+            labelled = queue_name(
+                item, self._configuration.release
+            ) or QUEUE_LABEL in labels_within(item.value.get("spec"))
             queued = labelled or (kind in _OTHER_JOBS and self._queue(item, item))
             if queued and not self._owners.counted_elsewhere(item):
                 cause = f"the pods of a {shown(kind)} are not worked out, so give its Workloads"
@@ -128,12 +133,12 @@ class JobReader:
 
     def _queue(self, labelled: Field, job: Field) -> Field | None:
         """The label that names the LocalQueue, as Kueue's webhook would leave it."""
-        if label := queue_label(labelled):
+        if label := queue_name(labelled, self._configuration.release):
             return label
         # An object with a UID has been through the webhook, and an owned one follows its owner.
         if job["metadata"]["uid"].present or is_owned(job) or is_manager(job):
             return None
-        if not self._routing.find("default", job):
+        if not (self._routing.find("default", job) and self._configuration.is_on(DEFAULT_QUEUES)):
             return None
         return evolve(labelled["metadata"]["labels"][QUEUE_LABEL], value="default")
 
@@ -154,7 +159,7 @@ class JobReader:
         for integration, labelled in carriers:
             if self._configuration.manages(integration) and (queue := self._queue(labelled, job)):
                 pod_by_pod = kind != "Pod" and integration in ("Pod", "Deployment")
-                return _Request(labelled, queue, pod_by_pod)
+                return _Request(labelled, queue, integration, pod_by_pod)
         if label := next(filter(None, (self._queue(each, job) for _, each in carriers)), None):
             reason = "the Configuration does not let Kueue manage their job"
             cause = "this kind is not among the Configuration's integrations.frameworks"
@@ -164,6 +169,11 @@ class JobReader:
         elif QUEUE_LABEL in labels_within(job.value):
             cause = f"Kueue does not read the {QUEUE_LABEL} label where this job has it"
             self._notes.leave_out(job, "their queue label is in the wrong place", cause)
+        elif annotation := next(
+            filter(None, (queue_label(e, "annotations") for _, e in carriers)), None
+        ):
+            cause = f"Kueue {self._configuration.release.name} reads this only as a label"
+            self._notes.leave_out(annotation, "only an annotation names their queue", cause)
         elif INTEGRATIONS[kind].batch and not is_owned(job):
             self._notes.warn(job, f"skipped, because it has no {QUEUE_LABEL} label")
         return None
@@ -181,14 +191,23 @@ class JobReader:
         key = namespace_of(job), job.document.kind, name_of(job)
         if job["metadata"]["name"].value and self._seen.setdefault(key, job) is not job:
             k8s.require_unique([self._seen[key], job], namespaced=True)
-        selector, namespace = self._configuration.job_namespaces, stated_namespace(job)
         if _has_ended(job):
             self._notes.leave_out(job, "they have finished")
-        elif not self._routing.selected(selector, namespace or namespace_of(job), job):
+        elif not self._is_in_managed_namespace(request, job):
             self._notes.leave_out(job, "the Configuration does not let Kueue manage their job")
         else:
             return self._routing.route(request.queue, job)
         return None
+
+    def _is_in_managed_namespace(self, request: _Request, job: Field) -> bool:
+        """Without the gate, the selector keeps out only what Kueue's webhook for Pods takes."""
+        selector, namespace = self._configuration.job_namespaces, namespace_of(job)
+        as_pods = request.integration == "Pod"
+        if self._routing.selects(selector, namespace):
+            return True
+        if as_pods or self._configuration.is_on(SELECTOR_FOR_ALL):
+            return self._routing.selected(selector, namespace, job)
+        return True
 
     def _shape(self, job: Field, request: _Request) -> tuple[str, list[Pods], int, AfterEviction]:
         """The name and pod sets of the job's Workloads, their number, and what eviction does."""

@@ -1,11 +1,14 @@
 """Which objects are already represented by another, and what becomes of an evicted Pod."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from schedcheck.kueue._api.spec import AfterEviction
 from schedcheck.kueue._manifests.inventory import GROUP, OTHER, WORK, Inventory
 from schedcheck.kueue._manifests.notes import Notes
+from schedcheck.kueue._manifests.release import Release
+from schedcheck.kueue._manifests.versions import at
+from schedcheck.kueue._releases import changes
 from schedcheck.plugin.k8s import Field, namespace_of
 
 QUEUE_LABEL = f"{GROUP}/queue-name"
@@ -32,13 +35,17 @@ def _owners(item: Field) -> Iterator[_Key]:
         yield namespace_of(item), owner["kind"].text(), owner["name"].text()
 
 
-def queue_label(item: Field, *path: str) -> Field | None:
-    """Tolerates any shape, since the object may have nothing to do with Kueue."""
-    for key in (*path, "metadata", "labels", QUEUE_LABEL):
-        if not isinstance(item.value, Mapping):
-            return None
-        item = item[key]
-    return item if item.value not in (None, "") else None
+def queue_label(item: Field, section: str = "labels") -> Field | None:
+    label = at(item, "metadata", section, QUEUE_LABEL)
+    return label if label.value not in (None, "") else None
+
+
+def queue_name(item: Field, release: Release) -> Field | None:
+    """The label that names the item's LocalQueue, or the annotation if the release reads that."""
+    if label := queue_label(item):
+        return label
+    annotation = queue_label(item, "annotations")
+    return annotation if annotation and not release.has(changes.NO_QUEUE_ANNOTATION) else None
 
 
 def is_owned(item: Field) -> bool:
@@ -46,12 +53,16 @@ def is_owned(item: Field) -> bool:
 
 
 class Owners:
-    def __init__(self, inventory: Inventory, notes: Notes) -> None:
+    def __init__(self, inventory: Inventory, release: Release, notes: Notes) -> None:
         self._notes = notes
         self._workloads = {_key(item) for item in inventory["Workload"]}
         self._pods = {_key(item): item for item in inventory["Pod"]}
         owners = {owner for item in inventory["Workload"] for owner in _owners(item)}
-        labelled = map(_key, filter(queue_label, (*inventory[OTHER], *inventory[WORK])))
+        labelled = [
+            _key(each)
+            for each in (*inventory[OTHER], *inventory[WORK])
+            if queue_name(each, release)
+        ]
         self._parents = owners | {key for key in labelled if key[1] not in _SPAWNING}
         # A dump rarely has the ReplicaSets that link a Deployment to its Pods.
         self._represented = owners | {
@@ -62,7 +73,7 @@ class Owners:
         self._represented.update(
             owner
             for pod in inventory["Pod"]
-            if queue_label(pod)
+            if queue_name(pod, release)
             for owner in _owners(pod)
             if owner not in self._parents
         )

@@ -13,6 +13,7 @@ from schedcheck.kueue._manifests.inventory import Inventory, take_inventory
 from schedcheck.kueue._manifests.lint import lint
 from schedcheck.kueue._manifests.notes import Notes, listed
 from schedcheck.kueue._manifests.queues import read_cohort, read_flavor, read_queue
+from schedcheck.kueue._manifests.release import Release, conversions
 from schedcheck.kueue._manifests.routing import Routing
 from schedcheck.kueue._manifests.unmodelled import check_queue, refuse_missing_levels
 from schedcheck.kueue._manifests.workloads import WorkloadReader
@@ -37,7 +38,7 @@ def _installation(
     configuration: Configuration,
     routing: Routing,
     inactive: Mapping[str, str],
-    unseen: Sequence[str],
+    assumed: Sequence[str],
 ) -> Installation:
     priorities = k8s.priority_classes(inventory["PriorityClass"])
     defaults = "the input has no Configuration, so defaults are assumed, such as no fair sharing"
@@ -48,7 +49,9 @@ def _installation(
         excluded_prefixes=configuration.excluded_prefixes,
         inactive=inactive,
         waits_for_pods_ready=configuration.waits_for_pods_ready,
-        assumptions=(*[defaults] * (configuration.source is None), *unseen),
+        assumptions=(*[defaults] * (configuration.source is None), *assumed),
+        read_by=configuration.release.name,
+        read_otherwise_by=frozenset(configuration.release.others),
     )
 
 
@@ -61,11 +64,19 @@ def _sources(inventory: Inventory, configuration: Configuration) -> dict[tuple[s
     return sources | ({("Configuration", ""): configuration.source} if configuration.source else {})
 
 
-def read(documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
-    """`options` may hold `deletion`, `retries`, `recurring` and `assume`."""
+def read(
+    documents: Sequence[Document],
+    options: Mapping[str, Any],
+    release: str | None,
+    gates: Mapping[str, bool],
+) -> Reading:
+    """`options` may hold `deletion`, `retries`, `recurring` and `assume`.
+
+    `gates` win over those of the manifests. Without a `release`, every version of the API will do.
+    """
     notes = Notes()
     inventory = take_inventory(documents, notes)
-    configuration = read_configuration(inventory, notes)
+    configuration = read_configuration(inventory, Release(release), gates, notes)
     if not inventory["ClusterQueue"]:
         kinds = listed(list(dict.fromkeys(shown(each.kind) for each in documents if each.kind)))
         cause = "the input holds no ClusterQueue" + (f", only {kinds}" if kinds else "")
@@ -90,7 +101,8 @@ def read(documents: Sequence[Document], options: Mapping[str, Any]) -> Reading:
     routing = Routing(inventory, by_name(inventory["ClusterQueue"]), notes)
     reader = WorkloadReader(inventory, configuration, queues, routing, notes)
     workloads = reader.read(priority_classes)
-    installation = _installation(inventory, configuration, routing, inactive, activity.assumed())
+    assumed = [*activity.assumed(), *conversions(inventory, release, notes)]
+    installation = _installation(inventory, configuration, routing, inactive, assumed)
     scenario = Scenario(
         queues.values(),
         _recurring(workloads, options.get("recurring") or ()),

@@ -103,7 +103,8 @@ class Routing:
             return "their ClusterQueue does not select their namespace"
         return None
 
-    def _selects(self, selector: Field, namespace: str) -> bool | None:
+    def selects(self, selector: Field, namespace: str) -> bool | None:
+        """None if that depends on labels that are not in the input."""
         labels = {NAME_LABEL: namespace} if namespace else {}
         if namespace in self._namespaces:
             labels = self._namespaces[namespace]["metadata"]["labels"].labels() | labels
@@ -111,7 +112,7 @@ class Routing:
 
     def selected(self, selector: Field, namespace: str, item: Field) -> bool:
         """Whether the selector picks the item's namespace. If that is unknown, it is assumed."""
-        verdict = self._selects(selector, namespace)
+        verdict = self.selects(selector, namespace)
         if verdict is None:
             self._notes.assume(item, "a namespace whose labels are not in the input is selected")
         return verdict is not False
@@ -123,6 +124,6 @@ class Routing:
             for namespace, local in namesakes.items():
                 if local.stop_policy == "None" and (queue := self._queues.get(local.cluster_queue)):
                     selector = queue["spec"]["namespaceSelector"]
-                    if selector.present and self._selects(selector, namespace) is not False:
+                    if selector.present and self.selects(selector, namespace) is not False:
                         reached.add(local.cluster_queue)
         return frozenset(reached) if self._local else None

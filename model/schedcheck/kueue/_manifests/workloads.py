@@ -62,7 +62,7 @@ class WorkloadReader:
         self._notes = notes
         self.unqueued: list[tuple[str, str, str]] = []
         self.backing_off: set[str] = set()
-        self._owners = Owners(inventory, notes)
+        self._owners = Owners(inventory, configuration.release, notes)
         self._pod_sets = PodSetReader(configuration, by_name(inventory["RuntimeClass"]), notes)
 
     def _route(self, item: Field) -> str | None:

@@ -272,7 +272,7 @@ def _without_topologies(scenario: Scenario) -> Scenario:
 
 def _enabled_gates(scenario: Scenario, policy: Policy) -> frozenset[str]:
     """Also refuses whatever is not modelled for the release."""
-    mechanics = policy._mechanics
+    mechanics, scenario = policy._mechanics, policy._gated(scenario)
     if use := mechanics.unmodelled(scenario):
         raise InputError(f"{use} is not modelled for Kueue {policy.release}")
     for gate, _ in scenario.gates:

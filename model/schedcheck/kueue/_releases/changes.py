@@ -201,6 +201,13 @@ BATCHED_REQUEUES = PullRequest(
     "v0.15.5 v0.16.2",
     "Inadmissible workloads are requeued in batches, a second after quota is released.",
 )
+DEFAULT_LOCAL_QUEUE_GA = PullRequest(
+    9299,
+    "v0.17.0",
+    "The LocalQueue `default` can no longer be switched off.",
+    reads_manifests=True,
+    gates={"LocalQueueDefaulting": GA},
+)
 ALL_CHECKS_WITHOUT_FLAVORS = PullRequest(
     9359,
     "v0.16.6 v0.17.1",
@@ -298,6 +305,12 @@ HASHING_BY_DEFAULT = PullRequest(
     "Equivalent workloads become inadmissible together by default again.",
     gates={"SchedulingEquivalenceHashing": BETA},
 )
+WAITS_FOR_PODS_BY_DEFAULT = PullRequest(
+    11855,
+    "v0.19.0",
+    "`waitForPodsReady` is on even if the Configuration does not mention it.",
+    reads_manifests=True,
+)
 TOPOLOGY_ERRORS_BLOCK = PullRequest(
     12055,
     "v0.17.5 v0.18.1",
@@ -308,6 +321,13 @@ OWN_LABEL_KEYS = PullRequest(
     "v0.17.6 v0.18.2",
     "A node selector is matched on each flavor's own label keys, not on those of its whole group.",
     fixes_bug=True,
+)
+NO_DEFAULT_LOCAL_QUEUE_GATE = PullRequest(
+    12459,
+    "v0.19.0",
+    "The gate for the LocalQueue `default` is removed.",
+    reads_manifests=True,
+    gates={"LocalQueueDefaulting": None},
 )
 SELECTOR_GA = PullRequest(
     13021,

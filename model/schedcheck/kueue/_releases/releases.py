@@ -29,7 +29,8 @@ def changes_in(release: str) -> tuple[PullRequest, ...]:
     return tuple(change for change in changes.ALL if change.is_in(release))
 
 
-def gates_of(release: str) -> dict[str, Gate]:
+@cache
+def gates_of(release: str) -> Mapping[str, Gate]:
     """The release's feature gates that bear on scheduling or on how manifests are read."""
     return _gates(changes_in(release))
 

@@ -13,6 +13,7 @@ from schedcheck.kueue._api.spec import (
     Scenario,
     resource_groups,
 )
+from schedcheck.kueue._releases.releases import gates_of
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.plugin import Adjustment
 
@@ -130,8 +131,10 @@ def _is_worth_turning(gate: str, scenario: Scenario) -> bool:
 
 def adjustments(scenario: Scenario, policy: Policy) -> Iterator[Adjustment]:
     for gate, on in {**policy._mechanics.gates, **dict(scenario.gates)}.items():
-        if _is_worth_turning(gate, scenario):
-            text = f"turn {'off' if on else 'on'} the feature gate {gate}"
+        if _is_worth_turning(gate, scenario) and gate not in dict(policy._gates):
+            stage = gates_of(policy.release)[gate].stage
+            kind = f"{stage} " * (stage in ("alpha", "deprecated"))
+            text = f"turn {'off' if on else 'on'} the {kind}feature gate {gate}"
             yield Adjustment(text, gate, GATE, partial(_with_gate, gate, not on), gate=True)
     both = (FINAL_SHARE, INITIAL_SHARE)
     choices: dict[tuple[str, ...], tuple[str, int]] = {both: ("turn fair sharing on", REDESIGN)}

@@ -104,7 +104,7 @@ class KueueShape:
         Two workloads that differ only in free numbers can swap them. A release then acts alike,
         unless it breaks a tie by UID: between the two, or with one whose name lies between theirs.
         """
-        if not policy._is_standard() or (SORTING, False) in self.scenario.gates:
+        if not policy._is_standard() or (SORTING, False) in policy._gated(self.scenario).gates:
             return []
         blank = _replaced(self.scenario, lambda number: 0)
         pinned = {

@@ -129,6 +129,10 @@ class Policy:
     remember: Callable[[Any, Change], Hashable]
     _mechanics: Mechanics = field()
     _derived_from: "Policy | None" = None
+    # Feature gates that it sets, whatever a scenario says.
+    _gates: tuple[tuple[str, bool], ...] = ()
+    # The policy that it is but for some gates, if `_with_gates` made it.
+    _ungated: "Policy | None" = None
     _own: frozenset[str] = field(init=False)
 
     @_own.default
@@ -163,8 +167,41 @@ class Policy:
         """Whether these pieces, or else all, are among `STANDARD`."""
         return self._own.isdisjoint(pieces) if pieces else not self._own
 
-    def derive(self, name: str, **pieces: Unpack[Pieces]) -> "Policy":
-        """This policy under a new name, with some pieces replaced."""
+    def _gated(self, scenario: Scenario) -> Scenario:
+        """The scenario with this policy's feature gates set."""
+        return scenario.replace(gates=(*scenario.gates, *self._gates)) if self._gates else scenario
+
+    def _checked_gates(self, gates: Mapping[str, bool]) -> tuple[tuple[str, bool], ...]:
+        """Its own gates, with these set too."""
+        for gate, on in gates.items():
+            if gate not in self._mechanics.gates:
+                raise PolicyError(
+                    f"feature gate {gate} is not modelled for Kueue {self.release}, "
+                    f"which has {', '.join(self._mechanics.gates)}"
+                )
+            if not isinstance(on, bool):
+                raise PolicyError(f"feature gate {gate} must be True or False, not {on!r}")
+        return tuple(sorted({**dict(self._gates), **gates}.items()))
+
+    def _with_gates(self, gates: Mapping[str, bool]) -> "Policy":
+        """The same policy with these gates set, which its name then shows."""
+        plain, merged = self._ungated or self, self._checked_gates(gates)
+        for gate, on in self._gates:
+            if gates.get(gate, on) != on:
+                raise PolicyError(f"{self.name} sets the feature gate {gate} the other way")
+        added = (f"+{g}={str(on).lower()}" for g, on in merged if (g, on) not in plain._gates)
+        name = plain.name + "".join(added)
+        return evolve(self, name=name, gates=merged, ungated=plain, derived_from=self._base)
+
+    def derive(
+        self, name: str, *, gates: Mapping[str, bool] | None = None, **pieces: Unpack[Pieces]
+    ) -> "Policy":
+        """This policy under a new name, with some pieces replaced and some feature gates set.
+
+        Its `gates` win over those of a scenario.
+        """
+        if not isinstance(gates, Mapping | None):
+            raise PolicyError(f"policy {name}: gates must map names to True or False")
         for piece, value in pieces.items():
             if piece not in Pieces.__annotations__:
                 known = ", ".join(Pieces.__annotations__)
@@ -174,4 +211,11 @@ class Policy:
         # Files and reports tell a proposal from a release by its name.
         if not isinstance(name, str) or re.fullmatch(r"(v?\d+\.\d+\.\d+)?", name.strip()):
             raise PolicyError(f"policy {name!r}: give it a name, and not that of a release")
-        return evolve(self, name=name, derived_from=self._base, **pieces)
+        return evolve(
+            self,
+            name=name,
+            derived_from=self._base,
+            gates=self._checked_gates(gates or {}),
+            ungated=None,
+            **pieces,
+        )
