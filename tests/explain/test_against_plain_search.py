@@ -14,7 +14,7 @@ from schedcheck._search.budget import Budget
 from schedcheck._search.cycles import Cycle, fair_components
 from schedcheck._search.graph import explore
 from schedcheck._search.system import Restricted
-from schedcheck.kueue import RELEASES
+from schedcheck.kueue import RELEASES, Scenario, Workload
 from schedcheck.kueue._model.large import decisions
 from schedcheck.kueue._model.large.model import LargeModel
 from schedcheck.kueue._model.model import KueueModel
@@ -22,6 +22,7 @@ from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._promises.quota import fits
 from tests.data import RECORDINGS
 from tests.explain.dumps import TAGS, random_dump
+from tests.operator.configs import NEWEST, running, team
 
 SEEDS = range(4 * len(TAGS))
 BUDGET = Budget(states=3000)
@@ -51,9 +52,7 @@ def plainly(scenario, policy):
     proceeding = set.intersection(*with_quota)
     # A bare Pod that is preempted has had its turn.
     for w in set(start.pending).union(*with_quota):
-        if all(
-            w in running or w in end.gone for running, end in zip(with_quota, ends, strict=True)
-        ):
+        if all(w in held or w in end.gone for held, end in zip(with_quota, ends, strict=True)):
             proceeding.add(w)
     names = [f"default/{each.name}" for each in scenario.workloads]
     return [{names[w] for w in each} for each in (looping, proceeding - looping, granted)]
@@ -108,6 +107,21 @@ def test_recorded_dumps_get_the_outlooks_of_the_plain_search():
     assert seen.keys() >= {"proceeds", "waits", "never"}
 
 
+def test_twins_on_either_side_of_a_holder_s_age_do_not_share_an_attempt():
+    queue = team("a", 1, within_cluster_queue="LowerOrNewerEqualPriority")
+    ages = {"older": 0, "newer": 9}
+    twins = [Workload(name, "a", {"gpu": 1}, created=age) for name, age in ages.items()]
+    model = LargeModel(Scenario([queue], [*twins, running("holder", "a", 1, 5)]), NEWEST)
+    assert [bool(model.decisions.way_in(model.initial, w)) for w in (0, 1)] == [True, False]
+
+
+def test_a_run_goes_on_while_a_requeue_is_due():
+    pod = evolve(running("pod", "a", 1), after_eviction="gone")
+    pod = evolve(pod, admission=evolve(pod.admission, status="evicting"))
+    scenario = Scenario([team("a", 1)], [pod, Workload("w", "a", {"gpu": 1}, created=9)])
+    assert [each.outlook for each in agreement(scenario, NEWEST)] == ["never", "proceeds"]
+
+
 def _short(state):
     holding = state.holding._replace(reserved_at=tuple(state.holding.reserved_at))
     return state._replace(holding=holding, timestamps=tuple(state.timestamps))
@@ -120,12 +134,12 @@ def same_cycles(scenario, policy, most=40):
     states = [large.initial]
     for compared, state in enumerate(states):
         try:
-            moves = [move for event in large.events(state) for move in event]
+            moves = [move for move in large.moves(state) if move[0].fair]
             expected = {each for each in plain.moves(_short(state)) if each[0].verb == "cycle"}
         except Unmodelled:
             return compared
         cycles = {(step, _short(after)) for step, after in moves if step.verb == "cycle"}
-        assert cycles == expected or not moves, (policy, scenario)
+        assert cycles == expected, (policy, scenario)
         states += [after for _, after in moves if after not in states and len(states) < most]
     return len(states)
 

@@ -50,6 +50,11 @@ def test_real_dumps(run, name, status, shown):
     assert len(done.stdout.splitlines()) < 50
 
 
+def test_json_says_never_of_a_workload_that_is_too_large(run):
+    done = run("explain", CASES / "dump-too-large.yaml", "--json")
+    assert [each["outlook"] for each in json.loads(done.stdout)["workloads"]] == ["never"]
+
+
 def test_json_has_the_loops_and_every_pending_workload(run):
     found = json.loads(run("explain", "-", "--json", stdin=case("dump-300-looping.yaml")).stdout)
     pair = ["llm-prod/jobset-finetune-preemptor-18f13", "llm-scavenger/rayjob-sweep-victim-4ef8a"]
@@ -188,3 +193,18 @@ def test_a_workload_that_reaches_no_queue_is_never_admitted(run):
     done = run("explain", "-", "w", stdin=text.replace("queueName: la", "queueName: lb", 1))
     assert done.stdout.startswith("default/w (queue lb): never\n  Is not queued: there is no Local")
     assert "creationTimestamp exist, which leaves out later" in done.stdout
+
+
+def test_a_dump_without_its_local_queues_is_undecided(run):
+    objects = json.loads(case("dump-older-pending.json"))["items"]
+    assert run("explain", "-", stdin=yaml.safe_dump_all(objects)).exit_code == 1
+    partial = yaml.safe_dump_all(each for each in objects if each["kind"] != "LocalQueue")
+    done = run("explain", "-", "--json", stdin=partial)
+    found = json.loads(done.stdout)
+    assert (done.exit_code, "no LocalQueues" in found["gap"]) == (3, True)
+    assert {each["certain"] for each in found["workloads"]} == {False}
+
+
+def test_a_configuration_alone_is_pointed_to_audit(run):
+    done = run("explain", "-", stdin=manifests(Scenario([team("a", 2)], [])))
+    assert (done.exit_code, "use audit" in done.stdout) == (0, True)

@@ -206,11 +206,14 @@ def explain(
     searches = [_Search(part) for part in scheduler.dump_parts(scenario, policy)]
     _search(searches, _Limits(budget), aim)
     loops = tuple(loop for each in searches for loop in each.part.loops(each.runs))
+    outlooks = tuple(outlook for each in searches for outlook in each.outlooks())
     gap = next((each.gap for each in searches if each.gap), None)
+    if lacking := scheduler.dump_gap(scenario):
+        gap, outlooks = lacking, tuple(evolve(each, certain=False) for each in outlooks)
     cut_short = loops and gap and (gap == OUT_OF_TIME or any(s.unfinished for s in searches))
     return Explanation(
         f"{scheduler.title} {policy.name}",
-        tuple(outlook for each in searches for outlook in each.outlooks()),
+        outlooks,
         loops,
         "the search stopped soon after it found a loop" if cut_short else gap,
         sum(each.states for each in searches),

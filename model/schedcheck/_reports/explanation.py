@@ -17,6 +17,7 @@ _HEADINGS = {
     "proceeds": "About to get quota",
     "waits": "Waiting",
 }
+_IF_EMPTY = "The input has no workload that exists already. For a configuration alone, use audit."
 _IF_OVERDUE = "If these stay pending, look at the scheduler's log, and at what is assumed below."
 
 
@@ -46,6 +47,7 @@ def overview(explanation: Explanation) -> str:
     """The whole cluster, with one example of each group of alike workloads."""
     listed = [each for each in explanation.outlooks if not each.running]
     lines = [_verdict(explanation), _tally(listed, len(explanation.outlooks)), *_loops(explanation)]
+    lines += [_IF_EMPTY] * (not explanation.outlooks)
     sections: dict[str, list[Outlook]] = {}
     for each in listed:
         sections.setdefault(_OVERDUE if each.overdue else each.outlook, []).append(each)

@@ -187,6 +187,11 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
         validate(scenario)
         return parts(scenario, policy)
 
+    def dump_gap(self, scenario: Scenario) -> str | None:
+        from schedcheck.kueue._outlook.unqueued import missing_local_queues
+
+        return missing_local_queues(scenario)
+
     def dump_assumptions(self, scenario: Scenario) -> tuple[str, ...]:
         absent = [each.name for each in scenario.workloads if not each.exists]
         text = f"only Workloads with a creationTimestamp exist, which leaves out {listed(absent)}"

@@ -85,6 +85,10 @@ class Explainable(ABC):
         Raises `InputError` for a scenario that is invalid or not modelled for the release.
         """
 
+    def dump_gap(self, scenario: Scenario) -> str | None:
+        """What the dump seems to lack, if that could hide a loop."""
+        return None
+
     def dump_assumptions(self, scenario: Scenario) -> tuple[str, ...]:
         """What `explain` takes for granted besides the scheduler's `assumptions`."""
         return ()

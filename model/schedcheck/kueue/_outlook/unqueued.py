@@ -39,3 +39,13 @@ class Unqueued:
                 summary="not queued",
                 certain=True,
             )
+
+
+def missing_local_queues(scenario: Scenario) -> str | None:
+    """A cluster without any LocalQueue looks the same as a dump that did not fetch them."""
+    installation = scenario._installation
+    # A loop takes two.
+    existing = len(installation.unqueued) + sum(each.exists for each in scenario.workloads)
+    if installation.reachable is None and installation.unqueued and existing > 1:
+        return "the dump has no LocalQueues, so its pending workloads were not followed"
+    return None

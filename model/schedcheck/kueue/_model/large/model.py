@@ -48,6 +48,9 @@ class LargeModel(KueueModel):
             others.insert(0, (REQUEUE, self._requeued(state, due)))
         return [*events, *(iter([move]) for move in others)]
 
+    def _cycles(self, state: State) -> list[tuple[Step, State]]:
+        return list(dict.fromkeys(self._each_cycle(state)))
+
     def _each_cycle(self, state: State) -> Outcomes:
         for heads, outcome in self.decisions.each_cycle(state):
             yield outcome.step, self.after_cycle(state, heads, outcome)
