@@ -12,15 +12,17 @@ from schedcheck.kueue import RELEASES, AdmissionCheck, ClusterQueue, Scenario, W
 from schedcheck.kueue._model import model as _model
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
+from schedcheck.kueue._plugin import SCHEDULER
 from schedcheck.kueue._properties.built_in import PROPERTIES
 
-GATES = RELEASES["v0.19.2"]._mechanics.gates
+# One of each behaviour. v0.10 models too few of these scenarios.
+RECENT = [each[-1] for each in SCHEDULER.alike_releases() if not each[-1].startswith("v0.10.")]
 
 
 def drawn(seed):
     """Few distinct numbers, so that workloads are often identical or tie."""
     random = Random(seed)
-    release = random.choice(["v0.14.0", "v0.14.1", "v0.19.2", "v0.19.2"])
+    policy = RELEASES[random.choice(["v0.19.2", random.choice(RECENT)])]
     queues = [
         ClusterQueue(
             name,
@@ -51,16 +53,16 @@ def drawn(seed):
     option = random.choice([None, None, None, "deletion", "retries", "recurring"])
     if option:
         workloads = [evolve(workloads[0], recurring=option == "recurring"), *workloads[1:3]]
-    gates = {gate: not on for gate, on in GATES.items() if random.random() < 0.2}
+    gates = {gate: not on for gate, on in policy._mechanics.gates.items() if random.random() < 0.2}
     scenario = Scenario(
         queues,
         workloads,
         fair_sharing=random.random() < 0.5,
-        gates=gates if release == "v0.19.2" else {},
+        gates=gates,
         deletion=option == "deletion",
         retries=option == "retries",
     )
-    return scenario, RELEASES[release]
+    return scenario, policy
 
 
 def findings(model):

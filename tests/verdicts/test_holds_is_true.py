@@ -15,6 +15,7 @@ from schedcheck._search.goals import find
 from schedcheck._search.graph import explore
 from schedcheck.kueue import (
     RELEASES,
+    Admission,
     ClusterQueue,
     Quota,
     Scenario,
@@ -29,6 +30,8 @@ from schedcheck.kueue._properties.built_in import PROPERTIES
 
 SEEDS = range(8)
 STATES, SETS = 6000, 12
+# One of each behaviour. v0.10 models too few of these scenarios.
+RECENT = [each[-1] for each in SCHEDULER.alike_releases() if not each[-1].startswith("v0.10.")]
 
 
 def plain(scenario, policy, checked):
@@ -42,7 +45,7 @@ def running(cluster):
 
 
 def some_policy(random, base=None):
-    base = base or RELEASES[random.choice(["v0.14.0", "v0.14.1", "v0.19.2"])]
+    base = base or RELEASES[random.choice(["v0.19.2", random.choice(RECENT)])]
     queue, level, most = random.choice("abc"), random.choice([1, 5, 900]), random.randint(1, 2)
     own = [
         {"offers": lambda head: head.queue.name != queue},
@@ -141,7 +144,7 @@ def in_scope(random, given, result):
             )
             for name in names
         ]
-        yield given.replace(workloads=workloads)
+        yield given.replace(workloads=[*given.workloads, *workloads])
 
 
 def holds_of_check(random, given=None):
@@ -156,7 +159,14 @@ def holds_of_check(random, given=None):
 
 
 def holds_of_survey(random):
-    return holds_of_check(random, some_configuration(random))
+    given = some_configuration(random)
+    if random.random() < 0.4:
+        queue = random.choice(given.queues)
+        resource, priority = queue.quotas[0].resource, random.choice([0, 1, 5])
+        admission = Admission((((resource, "default"),),))
+        holder = Workload("held", queue.name, {resource: 1}, priority=priority, admission=admission)
+        given = given.replace(workloads=[holder])
+    return holds_of_check(random, given)
 
 
 def holds_of_compare(random):
