@@ -7,6 +7,7 @@ from schedcheck._analyses.check import check_all
 from schedcheck._search.budget import Budget
 from schedcheck.kueue import ClusterQueue, Scenario, Workload, eventually, invariant
 from schedcheck.kueue._properties.built_in import PROPERTIES
+from schedcheck.plugin import BadStep, Fault, Plan, Property
 from tests.data import ROOT
 from tests.operator.configs import NEWEST, team
 
@@ -58,6 +59,17 @@ def test_the_last_of_several_like_queues_is_searched(cohorts):
     frozen = NEWEST.derive("frozen", offers=lambda head: head.queue.name != "c")
     unused = invariant("unused", lambda c: c.usage("c", "gpu") == 0)
     assert verdict(like, frozen, "starvation") == verdict(like, NEWEST, unused) == "violated"
+
+
+def test_a_property_that_is_made_from_a_plan_gets_no_reductions_unasked():
+    def plan(model):
+        def faults(before, move, after):
+            return [Fault("b is first")] * (before == model.initial and move.event == "submit b")
+
+        return Plan(model, [BadStep(faults)], lambda state, move: True, "nothing happens")
+
+    twins = Scenario([ClusterQueue("q", 1)], [Workload("a", "q"), Workload("b", "q")])
+    assert verdict(twins, NEWEST, Property("a-first", "a is submitted first.", plan)) == "violated"
 
 
 def test_idle_queues_keep_their_own_quotas():

@@ -62,7 +62,8 @@ class Property:
     `plan(model)` says how to look for violations. `cause(model, witness)` gives the code of one
     of `causes`; by default it is the code that the fault carries. Findings are grouped by kind and
     cause. Shrinking keeps both, the first subject, and all that `traits(model, witness)` names.
-    A property that is not `reducible` may read anything, so it is checked without reductions.
+    A property may read anything, so it is checked without the scheduler's reductions unless it
+    is `reducible`: known to give the same verdicts with them.
     A finding with the same code as one of a property that this `overlaps` is the same harm, and is
     told once.
     """
@@ -72,7 +73,7 @@ class Property:
     plan: Callable[[Any], Plan]
     cause: Callable[[Any, Witness[Any, Any]], str] = _stated_cause
     by_default: bool = True
-    reducible: bool = True
+    reducible: bool = False
     causes: tuple[Cause, ...] = field(default=(), converter=_causes, kw_only=True)
     overlaps: tuple[str, ...] = field(default=(), kw_only=True)
     traits: Callable[[Any, Witness[Any, Any]], frozenset[str]] = field(

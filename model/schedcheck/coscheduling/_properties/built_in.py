@@ -192,6 +192,7 @@ PROPERTIES = {
         "keep it from being tried.",
         _plan_starvation,
         _starvation_cause,
+        reducible=True,
         causes=(
             PLAIN_AHEAD,
             GROUP_AHEAD,
@@ -212,7 +213,6 @@ PROPERTIES = {
         "The comparator is a strict weak order, and the pod popped is always the least.",
         _plan_queue_order,
         _order_cause,
-        reducible=False,
         causes=(STALE_KEY, BAD_COMPARATOR),
     ),
 }

@@ -88,4 +88,4 @@ def _own(
 
     documented = holds.__doc__ if hasattr(holds, "__name__") else None
     claim = " ".join((claim or documented or f"The property {name} holds.").split())
-    return Property(name, claim, guarded_plan, reducible=False)
+    return Property(name, claim, guarded_plan)
