@@ -72,6 +72,19 @@ def test_an_unfinished_search_does_not_claim_every_order(unfinished):
     assert "every" not in result.scope
 
 
+def test_shapes_that_keep_different_numbers_are_not_said_to_have_those_of_the_first():
+    shapes = [Scenario(THREE.queues, [Workload("a", "q", priority=p)]) for p in (1, 7)]
+    scope = schedcheck.prove(shapes, NEWEST, "quota-limits", pin=["priority"]).scope
+    assert "priority(a) = 1" in scope
+    assert "priority(a) = 7" in scope
+
+
+def test_a_stopped_queue_is_not_said_to_have_nothing_pending():
+    stopped = THREE.replace(queues=[ClusterQueue("q", 2, stop_policy="Hold")])
+    result = schedcheck.check(stopped, NEWEST, "idle-quota")
+    assert result.vacuous == "nothing is ever pending in an active queue"
+
+
 def test_any_schedulers_scope_can_be_said_to_be_partial():
     assert part_of("every run of 2 pods") == "some runs of 2 pods"
     assert part_of("all runs") == "part of all runs"

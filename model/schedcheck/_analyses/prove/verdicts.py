@@ -111,7 +111,9 @@ def _result(
     gap = "; ".join(dict.fromkeys([*gaps[:1], *stops[:1], *missing])) or None
     gaps += missing
     regions, notes = sum(each.regions for each in reports.values()), list(map(str, examples))
-    shape = question.shape(scenarios[0])
+    shape, *others = map(question.shape, scenarios)
+    # A pin without a value keeps each shape's own number.
+    values = "; or, in other shapes, ".join(dict.fromkeys(s.values for s in (shape, *others)))
     if len(scenarios) == 1:
         described = question.prover.describe_shapes([shape.scenario])
         scope = f"{scheduler.scope(shape.scenario)}: {described}"
@@ -129,7 +131,7 @@ def _result(
     return Result(
         property_name=checked.name,
         policy=policy,
-        scope=scope + shape.values,
+        scope=scope + values,
         assumptions=tuple(dict.fromkeys(assumed)),
         states=sum(each.states for each in reports.values()),
         counterexamples=tuple(each.counterexample for each in examples),

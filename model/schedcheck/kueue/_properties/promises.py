@@ -46,7 +46,9 @@ def _owed(
 
 
 def _idle_quota(model: KueueModel) -> Plan:
-    return _owed(model, [pending.FITS], lambda w: True, "nothing is ever pending")
+    return _owed(
+        model, [pending.FITS], lambda w: True, "nothing is ever pending in an active queue"
+    )
 
 
 def _unreclaimed_quota(model: KueueModel) -> Plan:
@@ -54,7 +56,7 @@ def _unreclaimed_quota(model: KueueModel) -> Plan:
         settings = model.layout.settings(w)
         return settings.cohort is not None and settings.reclaim_within_cohort != "Never"
 
-    idle = "nothing is ever pending in a queue that may reclaim"
+    idle = "nothing is ever pending in an active queue that may reclaim"
     return _owed(model, [pending.QUEUE, pending.COHORT], reclaims, idle)
 
 
@@ -64,7 +66,7 @@ def _missed_preemption(model: KueueModel) -> Plan:
         by_share = bool(model.scenario.fair_sharing) and settings.reclaim_within_cohort != "Never"
         return by_share or settings.within_cluster_queue != "Never"
 
-    idle = "nothing is ever pending in a queue that may preempt"
+    idle = "nothing is ever pending in an active queue that may preempt"
     return _owed(model, [pending.OWN_QUEUE, pending.BY_SHARE], preempts, idle)
 
 
