@@ -58,3 +58,12 @@ def test_no_comparison_passes_with_a_search_unfinished(name, order, stored):
     policies = [NEWEST, endless][::order]
     given = [scenario] if stored else scenario
     assert compare(given, *policies, PROPERTIES[name], states=500).verdict == "undecided"
+
+
+@pytest.mark.parametrize("workloads", [[], [Workload(f"w{n}", "q", priority=n) for n in range(4)]])
+def test_a_finding_that_both_have_does_not_excuse_an_unfinished_search(workloads):
+    idle = invariant("idle", lambda c: not c.workloads)
+    scenario = Scenario([ClusterQueue("q", 1)], workloads)
+    comparison = compare(scenario, NEWEST, SAME, idle, states=30)
+    assert (comparison.after.verdict, bool(comparison.after.gap)) == ("violated", True)
+    assert comparison.verdict == "undecided"

@@ -89,9 +89,10 @@ class Comparer:
             for index in range(1, len(results)):
                 self._seek_break(checked, results, index, summaries[0], summaries[index], share)
             for result in results:
-                self._tallies[checked.name, result.policy.name].doubtful |= (
-                    result.verdict == "undecided"
-                )
+                # What is left of a policy's search may hold a break, whatever it has found.
+                may_break = result.gap is not None and result is not results[0]
+                tally = self._tallies[checked.name, result.policy.name]
+                tally.doubtful |= may_break or result.verdict == "undecided"
                 cells.append(self._cell(result, checked))
         return cells
 
