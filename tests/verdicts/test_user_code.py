@@ -89,3 +89,14 @@ def test_a_denial_must_be_a_number_of_seconds():
     policy = coscheduling.RELEASES["v0.34.7"].derive("silent", denies=lambda *_: None)
     with pytest.raises(PolicyError, match="denies must give seconds, not None"):
         schedcheck.hunt(policy, "starvation", examples=20)
+
+
+@pytest.mark.parametrize("slip", [["starvation"], None, lambda cluster: True])
+def test_what_is_no_property_is_refused(slip):
+    with pytest.raises(schedcheck.InputError, match="is not a property of Kueue"):
+        schedcheck.check(CPUS, "v0.19.2", slip)
+
+
+def test_properties_to_prove_may_come_in_a_tuple():
+    results = schedcheck.prove(CPUS, "v0.19.2", ("quota-limits", "idle-quota"), range=(1, 1))
+    assert [each.property_name for each in results] == ["quota-limits", "idle-quota"]

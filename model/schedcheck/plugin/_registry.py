@@ -81,9 +81,9 @@ def policy_named(scheduler: Scheduler, policy: Policy | str | None) -> Policy:
 
 def property_named(scheduler: Scheduler, name: Property | str) -> Property:
     """A property given as itself, by a built-in name, or as `module:name`."""
-    if not isinstance(name, str):
-        return name
-    found = load(name, "property") if ":" in name else scheduler.properties.get(name)
+    found: object = name
+    if isinstance(name, str):
+        found = load(name, "property") if ":" in name else scheduler.properties.get(name)
     if not isinstance(found, Property):
         raise InputError(
             f"{name} is not a property of {scheduler.title}; "

@@ -36,7 +36,7 @@ def prove(
 def prove(
     scenario: Scenario | Sequence[Scenario],
     policy: Policy | str,
-    property: list[Property | str],
+    property: list[Property | str] | tuple[Property | str, ...],
     *,
     range: Span = ...,
     pin: Pins = ...,
@@ -74,7 +74,7 @@ def prove(
     for name, limit in (("steps", steps), ("workers", workers)):
         if limit is not None and limit < 1:
             raise InputError(f"the limit on {name} must be positive, not {limit}")
-    several = isinstance(property, list)
+    several = isinstance(property, list | tuple)
     checked = [property_named(scheduler, each) for each in (property if several else [property])]
     question = Question(policy_named(scheduler, policy), checked, bounds_of(range), pin, steps)
     results = decide(question, scenarios, Budget.of(seconds=seconds), workers)
