@@ -79,6 +79,13 @@ def test_a_sampled_claim_passes_as_none_found(outcome):
     result.stdout.fnmatch_lines(["*none found in 10*"])
 
 
+def test_a_known_violation_in_an_unfinished_search_says_so(outcome):
+    unfinished = "evolve(inversion('v0.14.1'), gap='time ran out')"
+    result = outcome(f"from attrs import evolve; claim.known({unfinished}, 'sticky head')")
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(["*there may be more: time ran out*"])
+
+
 def test_a_sample_in_which_nothing_relevant_happened_fails(outcome):
     body = """claim.holds(hunt(MEEK, 'preemption-loop', examples=3))
 

@@ -2,6 +2,8 @@
 
 import json
 import multiprocessing
+import os
+import signal
 from concurrent.futures import wait
 from importlib import import_module
 from itertools import islice
@@ -9,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from schedcheck import load
-from schedcheck._analyses.hunt.units import shrunk
+from schedcheck import hunt, load
+from schedcheck._analyses.hunt.units import METHODS, search_unit, shrunk
 from schedcheck._analyses.search import Search
 from schedcheck._base.pool import ProcessPool
 from schedcheck.plugin import scheduler_named
@@ -118,3 +120,16 @@ def test_a_hunt_keeps_a_finding_whose_shrinking_is_lost(run, monkeypatch):
     [result] = json.loads(done.stdout)["results"]
     assert (done.exit_code, result["units"], result["findings"][0]["minimal"]) == (1, 0, False)
     assert f"{LOST} on shrinking a finding of fragile-empty" in result["reason"]
+
+
+def test_a_claim_fails_on_a_hunt_that_lost_a_unit(claim, monkeypatch):
+    def crashing(settings, unit, count, budget):
+        if unit:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return search_unit(settings, unit, 1, budget)
+
+    monkeypatch.setitem(METHODS, "search", crashing)
+    result = hunt("v0.19.2", "own:fragile", examples=100, states=10, workers=2)
+    assert result.details["relevant"]
+    with pytest.raises(pytest.fail.Exception, match="a worker process was lost"):
+        claim.holds(result)

@@ -111,6 +111,8 @@ class Claim:
         """
         __tracebackhide__ = True
         self._expect(result, finding, *findings, rare=[rare] if isinstance(rare, str) else rare)
+        if result.gap and not result.sampled:
+            self._report(NOTE, f"{result}; there may be more: {result.gap}")
 
     def _expect(self, result: "Result", *known: str, rare: Sequence[str] = ()) -> None:
         __tracebackhide__ = True
@@ -145,7 +147,10 @@ def claim(request: pytest.FixtureRequest) -> Claim:
 def pytest_terminal_summary(terminalreporter: Any) -> None:
     stats = terminalreporter.stats
     reports = sorted((*stats.get("passed", ()), *stats.get("failed", ())), key=lambda r: r.nodeid)
-    for key, title in ((NOTE, "sampled or vacuous claims"), (KNOWN, "known violations")):
+    for key, title in (
+        (NOTE, "sampled, vacuous or unfinished claims"),
+        (KNOWN, "known violations"),
+    ):
         lines = []
         for report in reports:
             if own := [f"  {line}" for name, line in report.user_properties if name == key]:

@@ -7,7 +7,7 @@ before the next counts. So the findings depend on neither the number of workers 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from schedcheck._analyses.driver import Driver, Workers
 from schedcheck._analyses.hunt.tally import Tally
@@ -82,7 +82,9 @@ def run(
         for job, result in driver.run(hunt.draws(examples), series=lambda job: job.property):
             driver.follow_with(hunt.take_in(job, result))
             changed()
-    return [tally.result("; ".join(hunt.stops)) for tally in tallies]
+    results = [tally.result("; ".join(hunt.stops)) for tally in tallies]
+    # What is left after a crash is no fair sample, and a claim must not pass on it.
+    return [evolve(each, sampled=False) if hunt.lost_a_worker else each for each in results]
 
 
 def _perform(
@@ -101,6 +103,7 @@ class _Hunt:
         self._progress, self._budget = [_Progress(tally) for tally in tallies], budget
         # Why the hunt ends early, each reason once.
         self.stops: dict[str, None] = {}
+        self.lost_a_worker = False
 
     def draws(self, examples: int | None) -> Iterator[_Draw]:
         """The next unit of whichever property has had the fewest."""
@@ -149,6 +152,7 @@ class _Hunt:
             # The first of its kind stands for the others, of which a cluster can have thousands.
             reason = next(each for each in self.stops if each.startswith(lost.reason))
         self.stops[reason] = None
+        self.lost_a_worker |= not lost.late
         if isinstance(job, _Draw):
             return UnitResult(stopped=reason)
         return shrunk(settings, job.violation, self._budget.ended(reason))
