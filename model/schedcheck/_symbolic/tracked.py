@@ -114,14 +114,16 @@ class Arithmetic:
         return lambda: gap <= 0 if divisor > 0 else gap >= 0
 
 
-def _operator(symbol: str, *, reflected: bool = False) -> Callable[["Tracked", Any], "Tracked"]:
-    slot, divides = (symbol, reflected), symbol in ("/", "//", "%")
+def _arithmetic_method(
+    symbol: str, *, reflected: bool = False
+) -> Callable[["Tracked", Any], "Tracked"]:
+    operation, divides = (symbol, reflected), symbol in ("/", "//", "%")
 
     def operate(self: "Tracked", other: Any) -> "Tracked":
         if divides and (self if reflected else other) == 0:
             raise ZeroDivisionError("division by zero")
         kind = type(other)
-        key = slot, kind, other._index if kind is Tracked else other
+        key = operation, kind, other._index if kind is Tracked else other
         try:
             return self._results[key]
         except (KeyError, TypeError):
@@ -173,12 +175,12 @@ class Tracked:
         """So that `isinstance` answers as it would for the number itself."""
         return float if rounds(self._term) else int
 
-    __add__, __radd__ = _operator("+"), _operator("+", reflected=True)
-    __sub__, __rsub__ = _operator("-"), _operator("-", reflected=True)
-    __mul__, __rmul__ = _operator("*"), _operator("*", reflected=True)
-    __truediv__, __rtruediv__ = _operator("/"), _operator("/", reflected=True)
-    __floordiv__, __rfloordiv__ = _operator("//"), _operator("//", reflected=True)
-    __mod__, __rmod__ = _operator("%"), _operator("%", reflected=True)
+    __add__, __radd__ = _arithmetic_method("+"), _arithmetic_method("+", reflected=True)
+    __sub__, __rsub__ = _arithmetic_method("-"), _arithmetic_method("-", reflected=True)
+    __mul__, __rmul__ = _arithmetic_method("*"), _arithmetic_method("*", reflected=True)
+    __truediv__, __rtruediv__ = _arithmetic_method("/"), _arithmetic_method("/", reflected=True)
+    __floordiv__, __rfloordiv__ = _arithmetic_method("//"), _arithmetic_method("//", reflected=True)
+    __mod__, __rmod__ = _arithmetic_method("%"), _arithmetic_method("%", reflected=True)
     __le__ = _comparison(reflected=False, negated=False)
     __ge__ = _comparison(reflected=True, negated=False)
     __gt__ = _comparison(reflected=False, negated=True)

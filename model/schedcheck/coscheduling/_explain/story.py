@@ -32,7 +32,7 @@ def _amounts(resources: Resources) -> str:
     return ", ".join(f"{name} {format_quantity(each, name)}" for name, each in resources) or "-"
 
 
-def _setup(model: Model) -> tuple[Table, ...]:
+def _scenario_tables(model: Model) -> tuple[Table, ...]:
     scenario, setting = model.scenario, model.setting
     nodes = [(node.name, _amounts(node.allocatable)) for node in scenario.nodes]
     groups = [
@@ -173,7 +173,7 @@ def tell(model: Model, trace: Trace[State, Step], finding: Finding | None = None
     return Story(
         Sentence(_headline(model, finding)) if finding else f"A run of {model.policy.name}.",
         "",
-        _setup(model),
+        _scenario_tables(model),
         scenes,
         trace.loop_start,
         tuple(notes),

@@ -11,6 +11,7 @@ def may_use(
     """Constraints on labels outside `label_keys` are left to kube-scheduler.
 
     In a queue whose flavors all have a topology (`topology_only`), asking for one is implied.
+    Kueue: `checkFlavorForPodSets`.
     """
     if not topology_only and (pod_set.topology is None) != (flavor.topology is None):
         return False

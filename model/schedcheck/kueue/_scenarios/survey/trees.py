@@ -70,8 +70,10 @@ def folded(tree: Scenario, kept: Collection[str]) -> Scenario:
     lenders: dict[Hashable, list[ClusterQueue]] = {}
     for queue in tree.queues:
         if queue.name not in kept:
-            slots = tuple((quota.flavor, quota.resource) for quota in queue.quotas)
-            lenders.setdefault((queue.cohort, queue.stop_policy, slots), []).append(queue)
+            flavor_resources = tuple((quota.flavor, quota.resource) for quota in queue.quotas)
+            lenders.setdefault((queue.cohort, queue.stop_policy, flavor_resources), []).append(
+                queue
+            )
     for group in lenders.values():
         quotas = [
             Quota(
