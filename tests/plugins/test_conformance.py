@@ -59,7 +59,8 @@ def model(*, only_reduced=False, **members):
         good = GOOD.model(scenario, policy)
         return good if only_reduced and not reduced else altered(Model, **members)(scenario, policy)
 
-    return {"model": make}
+    reducible = {"starvation": evolve(STARVATION, reducible=True)}
+    return {"model": make} | ({"properties": reducible} if only_reduced else {})
 
 
 def moves(change, **options):

@@ -109,13 +109,13 @@ def _check_story(case: Case, model: Model, run: Trace[Any, Any], finding: Findin
 def _check_properties(drawn: Case) -> None:
     """A reduction that hides a violation gives a false `holds`."""
     case = drawn.small
-    reduced_model = case.model(reduced=True)
-    reduced_graph = case.explore(reduced_model)
+    # Even a model that is not `reduced` is searched with its `covering`, if it has one.
+    models = {each: case.model(reduced=each) for each in (False, True)}
+    graphs = {each: case.explore(model) for each, model in models.items()}
     for checked in case.scheduler.properties.values():
         full, full_gap = _violations(case, checked, case.full_model, case.full_graph)
-        if not checked.reducible:
-            continue
-        reduced, reduced_gap = _violations(case, checked, reduced_model, reduced_graph)
+        model, graph = models[checked.reducible], graphs[checked.reducible]
+        reduced, reduced_gap = _violations(case, checked, model, graph)
         require(
             (reduced_gap or full <= reduced) and (full_gap or reduced <= full),
             f"reductions must not change a verdict, but {checked.name} finds {sorted(full)} "
