@@ -1,6 +1,8 @@
 import gzip
 import json
+from types import SimpleNamespace
 
+import psutil
 import pytest
 import yaml
 from attrs import evolve
@@ -208,3 +210,10 @@ def test_a_dump_without_its_local_queues_is_undecided(run):
 def test_a_configuration_alone_is_pointed_to_audit(run):
     done = run("explain", "-", stdin=manifests(Scenario([team("a", 2)], [])))
     assert (done.exit_code, "use audit" in done.stdout) == (0, True)
+
+
+@pytest.mark.parametrize(("options", "status"), [((), 0), (("--memory", "4096"), 3)])
+def test_what_reading_took_does_not_spend_the_default_memory(run, monkeypatch, options, status):
+    monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=5 * 2**30))
+    text = manifests(Scenario([team("a", 2)], [pending("w", "a", 1)]))
+    assert run("explain", "-", *options, stdin=text).exit_code == status

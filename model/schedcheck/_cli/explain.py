@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import click
 from attrs import evolve
+from click.core import ParameterSource
 
 from schedcheck._analyses.explain import explain
 from schedcheck._base.errors import InputError
@@ -13,13 +14,15 @@ from schedcheck._cli.interrupts import report_on_ctrl_c
 from schedcheck._cli.output import print_json, say
 from schedcheck._k8s.fields import closest, shown
 from schedcheck._reports import explanation as report
-from schedcheck._search.budget import Budget
+from schedcheck._search.budget import MEBIBYTE, Budget, resident_bytes
 from schedcheck.plugin import Outlook
 
 # Without --budget, the search of every order ends after this much CPU time, reading included.
 SECONDS, SECONDS_A_WORKLOAD = 12, 0.0045
 # The single runs before it go on for longer, by the clock.
 MOST_SECONDS = 300
+# Reading a large dump may take more than the default --memory, and does not give it back.
+LEAST_MEBIBYTES = 1024
 
 
 @click.command("explain")
@@ -57,6 +60,8 @@ def command(
     scenario, policy = given.scenario, given.policy
     report_on_ctrl_c()
     aim = started + max(SECONDS, SECONDS_A_WORKLOAD * given.scheduler.size(scenario)[0])
+    if click.get_current_context().get_parameter_source("memory") is ParameterSource.DEFAULT:
+        memory = max(memory, resident_bytes() // MEBIBYTE + LEAST_MEBIBYTES)
     limits = Budget.of(seconds=budget or MOST_SECONDS, memory=memory)
     found = explain(scenario, policy, limits, None if budget else aim)
     found = evolve(found, assumptions=(*given.assumed, *found.assumptions))

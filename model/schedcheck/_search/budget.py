@@ -77,12 +77,12 @@ class Budget:
             return f"the budget of {self.states:,} states ran out"
         if self.deadline is not None and time.time() > self.deadline:
             return OUT_OF_TIME
-        if self.memory is not None and _resident() > self.memory * MEBIBYTE:
+        if self.memory is not None and resident_bytes() > self.memory * MEBIBYTE:
             return f"the memory cap of {self.memory:,} MiB was reached"
         return None
 
 
-def _resident() -> int:
+def resident_bytes() -> int:
     import psutil
 
     return psutil.Process().memory_info().rss
