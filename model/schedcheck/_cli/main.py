@@ -18,6 +18,7 @@ COMMANDS = (
     "explain",
     "hunt",
     "compare",
+    "bisect",
     "prove",
     "replay",
     "export",

@@ -17,7 +17,7 @@ from schedcheck.kueue._manifests.write import write
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._properties.built_in import PROPERTIES
-from schedcheck.kueue._releases.releases import RELEASES, changes_in
+from schedcheck.kueue._releases.releases import RELEASES, changes_in, with_changes
 from schedcheck.kueue._scenarios.shapes import described, described_family, modelled_shapes
 from schedcheck.kueue._scenarios.simpler import simpler, size
 from schedcheck.kueue._scenarios.tidy import tidy
@@ -98,6 +98,14 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
 
     def changes_in(self, release: str) -> tuple[UpstreamChange, ...]:
         return tuple(change.described for change in changes_in(release))
+
+    def part_way(self, release: str, changes: Sequence[UpstreamChange]) -> Policy:
+        return with_changes(release, frozenset(each.pull for each in changes))
+
+    def carried_to(self, scenario: Scenario, policy: Policy) -> tuple[Scenario, tuple[str, ...]]:
+        lacking = tuple(gate for gate, _ in scenario.gates if gate not in policy._mechanics.gates)
+        kept = [each for each in scenario.gates if each[0] not in lacking]
+        return scenario.replace(gates=kept) if lacking else scenario, lacking
 
     def alike_releases(self) -> list[tuple[str, ...]]:
         groups: dict[Mechanics, list[str]] = {}

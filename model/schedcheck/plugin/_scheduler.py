@@ -53,11 +53,13 @@ class Reading:
     """A scenario from manifests, and what its author should know about them.
 
     `sources` says where the objects that a patch may change were written, by kind and name.
+    `consulted` are the pull requests, of those that change how manifests are read, that mattered.
     """
 
     scenario: Scenario
     warnings: tuple[str, ...] = ()
     sources: Mapping[tuple[str, str], "Field"] = field(factory=dict, eq=False, repr=False)
+    consulted: frozenset[int] = frozenset()
 
 
 class Scheduler(ABC):
@@ -148,6 +150,14 @@ class Scheduler(ABC):
     def changes_in(self, release: str) -> tuple[UpstreamChange, ...]:
         """The upstream changes that a release has, of those in which the releases differ."""
         return ()
+
+    def part_way(self, release: str, changes: Sequence[UpstreamChange]) -> Policy:
+        """A release with some later changes too. Needed if `changes_in` lists any."""
+        raise NotImplementedError
+
+    def carried_to(self, scenario: Scenario, policy: Any) -> tuple[Scenario, tuple[str, ...]]:
+        """The scenario without the feature gates that the release lacks, and their names."""
+        return scenario, ()
 
     def alike_releases(self) -> list[tuple[str, ...]]:
         """The releases in groups, the oldest first. Those of one group treat a scenario alike."""

@@ -130,4 +130,5 @@ def read(
         evolve(scenario, assumptions=notes.assumptions()),
         tuple(dict.fromkeys(notes.warnings)),
         _sources(inventory, configuration),
+        frozenset(configuration.release.consulted),
     )

@@ -20,16 +20,19 @@ class Release:
 
     tag: str | None
     others: set[str] = Factory(set)
+    consulted: set[int] = Factory(set)
 
     @property
     def name(self) -> str:
         return self.tag or TAGS[-1]
 
     def has(self, change: PullRequest) -> bool:
+        self.consulted.add(change.number)
         return self._answer({tag: change.is_in(tag) for tag in TAGS})
 
     def turns_on(self, gate: str) -> bool:
         """The gate's default. One that was removed is on, and one that is yet to come is off."""
+        self.consulted.update(change.number for change in changes.ALL if gate in change.gates)
         answers, seen = {}, False
         for tag in TAGS:
             known = gates_of(tag).get(gate)

@@ -118,8 +118,14 @@ def _mechanics(has: tuple[PullRequest, ...]) -> Mechanics:
     )
 
 
-def _policy(release: str) -> Policy:
-    has = tuple(change for change in changes_in(release) if not change.reads_manifests)
+@cache
+def with_changes(release: str, pulls: frozenset[int] = frozenset()) -> Policy:
+    """A release, or what it would be with these later pull requests too."""
+    has = tuple(
+        change
+        for change in changes.ALL
+        if (change.is_in(release) or change.number in pulls) and not change.reads_manifests
+    )
     return Policy(
         name=release,
         release=release,
@@ -142,4 +148,4 @@ def _policy(release: str) -> Policy:
     )
 
 
-RELEASES: Mapping[str, Policy] = MappingProxyType({tag: _policy(tag) for tag in TAGS})
+RELEASES: Mapping[str, Policy] = MappingProxyType({tag: with_changes(tag) for tag in TAGS})

@@ -1,0 +1,150 @@
+"""`schedcheck bisect`."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import click
+
+from schedcheck._analyses.bisect import Bisection, mechanisms_of, narrowed
+from schedcheck._analyses.hunt.units import mechanism
+from schedcheck._analyses.load import Manifests
+from schedcheck._base.errors import InputError
+from schedcheck._cli import options
+from schedcheck._cli.interrupts import report_on_ctrl_c
+from schedcheck._cli.output import counting, print_json, say, say_assumed
+from schedcheck._findings.counterexample import stored_finding
+from schedcheck._findings.recording import Recording, load_recording
+from schedcheck._reports import bisection as report
+from schedcheck._search.budget import Budget
+from schedcheck.plugin import Property, Reading, Scheduler, scheduler_named
+from schedcheck.plugin._registry import DEFAULT_SYSTEM, property_named
+from schedcheck.plugin._release_names import gate_settings, modelled_release
+
+_OF_MANIFESTS = (".yaml", ".yml")
+
+
+@click.command("bisect")
+@click.argument("file")
+@options.name
+@click.option(
+    "--property",
+    "property_name",
+    metavar="NAME",
+    help="A built-in property, or MODULE:NAME. Default: the file's.",
+)
+@options.system
+@options.gates
+@options.reading
+@options.budget
+@options.memory
+@options.as_json
+def command(
+    file: str,
+    name: str | None,
+    property_name: str | None,
+    system: str | None,
+    gates: tuple[str, ...],
+    budget: float,
+    memory: int,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Say which releases have a finding, and which upstream changes began and ended it.
+
+    FILE is a counterexample or a recording in JSON. It may also be manifests, as a YAML file, a
+    folder or - for standard input, which each release then reads in its own way.
+    """
+    limits, settings = Budget.of(seconds=budget, memory=memory), gate_settings(gates)
+    if file == "-" or Path(file).is_dir() or Path(file).suffix.lower() in _OF_MANIFESTS:
+        if not property_name:
+            raise InputError(f"{file}: manifests name no property; choose one with --property")
+        scheduler = scheduler_named(system or DEFAULT_SYSTEM)
+        checked = property_named(scheduler, property_name)
+        reading_for = _reader(options.manifests_in(scheduler, [file], settings, **reading))
+        bisection, title = Bisection(scheduler, checked, limits), file
+    else:
+        if any(reading.values()):
+            raise InputError(
+                "--deletion, --retries, --recurring, --assume and --set need manifests"
+            )
+        recording = load_recording(file, name)
+        scheduler, checked = recording.scheduler, _property(recording, property_name)
+        bisection = _of_run(recording, checked, limits)
+        reading_for, title = _stored(recording, settings), recording.name or file
+    report_on_ctrl_c()
+    with counting("behaviours", len(scheduler.alike_releases())) as progress:
+        affected = bisection.over_releases(reading_for, progress)
+    if not (searched := affected.having("same", "other", "holds", "undecided")):
+        raise InputError(affected.outcomes[scheduler.default_release].why)
+    assumed = dict.fromkeys(
+        each
+        for tag in searched
+        for each in scheduler.assumptions(reading_for(tag).scenario, scheduler.releases[tag])
+    )
+    if as_json:
+        about = {"property": checked.name, "system": scheduler.name, "assumptions": list(assumed)}
+        print_json(report.to_json(affected) | about)
+    else:
+        say(report.text(affected, f"{title}: {checked.name} on each release of {scheduler.title}"))
+        for scope in dict.fromkeys(
+            scheduler.scope(reading_for(t).scenario) for t in affected.holds
+        ):
+            say(f"Scope, where it holds: {scope}.")
+        say_assumed(assumed)
+
+
+def _property(recording: Recording, name: str | None) -> Property:
+    if name:
+        return property_named(recording.scheduler, name)
+    if "property" not in recording.data:
+        raise InputError(f"{recording.source}: it names no property; choose one with --property")
+    stored = stored_finding(recording).property
+    # A file never chooses code to import.
+    if stored not in recording.scheduler.properties:
+        raise InputError(
+            f"{recording.source}: it breaks {stored!r}, which is not built in; "
+            "pass that with --property module:name"
+        )
+    return recording.scheduler.properties[stored]
+
+
+def _of_run(recording: Recording, checked: Property, budget: Budget) -> Bisection:
+    """Seeks the mechanism that the file states, or else those that its run shows."""
+    scheduler, run = recording.scheduler, (recording.steps, recording.loop_start)
+    sought, tag = set(), modelled_release(scheduler, recording.release)
+    if tag and recording.data.get("policy") is None:
+        with recording.blamed():
+            policy = scheduler.releases[tag]
+            sought = mechanisms_of(scheduler, recording.scenario(), policy, checked, run)
+    if recording.data.get("property") == checked.name:
+        finding = stored_finding(recording, checked)
+        sought = narrowed(sought, mechanism(finding.kind, finding.cause.code))
+    return Bisection(scheduler, checked, budget, run=run, sought=sought)
+
+
+def _stored(recording: Recording, gates: dict[str, bool]) -> Callable[[str], Reading]:
+    scheduler, scenario = recording.scheduler, recording.scenario()
+    if gates:
+        newest = scheduler.releases[scheduler.default_release]
+        scenario, _ = scheduler.as_stored(scenario, scheduler.with_gates(newest, gates))
+    return lambda tag: Reading(scenario)
+
+
+def _reader(manifests: Manifests) -> Callable[[str], Reading]:
+    """Reads the files once for each way in which releases read them."""
+    scheduler: Scheduler = manifests.scheduler
+    firsts: dict[object, str] = {}
+
+    @cache
+    def read(tag: str) -> Reading:
+        reading = manifests.read(scheduler.releases[tag])
+        options.warn_once(reading.warnings)
+        return reading
+
+    def reading_for(tag: str) -> Reading:
+        changes = tuple(each for each in scheduler.changes_in(tag) if each.reads_manifests)
+        return read(firsts.setdefault(changes or tag, tag))
+
+    return reading_for
