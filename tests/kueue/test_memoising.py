@@ -7,12 +7,12 @@ import pytest
 from attrs import evolve
 
 from schedcheck._search.graph import explore
-from schedcheck.kueue import RELEASES, ClusterQueue, Scenario, Workload
+from schedcheck.kueue import RELEASES, ClusterQueue, Quota, Scenario, Workload
 from schedcheck.kueue._model.keys import HeadsKey
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._scenarios.draw import draw, exercised
-from schedcheck.kueue._scheduler.pieces import STANDARD
+from schedcheck.kueue._scheduler.pieces import STANDARD, TERMS, VICTIMS
 from schedcheck.kueue._scheduler.workload_set import NOBODY, only, set_of
 
 SEEDS = range(60)
@@ -41,6 +41,16 @@ def test_memoising_changes_no_state_or_move(seed):
     assert graph(scenario, policy, Reduction.NONE) == plain
 
 
+@pytest.mark.parametrize("seed", SEEDS[:30])
+def test_asking_a_proposal_for_the_answers_of_its_release_changes_nothing(seed):
+    scenario, policy = drawn(seed)
+    # A scan that may stop anywhere keeps status messages in the state, which nothing else reads.
+    asked = [piece for piece in (*TERMS, *VICTIMS) if piece != "tries_next_flavor"]
+    proposal = policy.derive("own", **{p: partial(getattr(policy, p)) for p in asked})
+    marked = policy.derive("marked", offers=lambda head: True)
+    assert graph(scenario, proposal) == graph(scenario, marked)
+
+
 def test_those_scenarios_have_flavors_limits_and_nested_cohorts():
     seen = {each for seed in SEEDS for each in exercised(KueueModel(*drawn(seed)), ())}
     assert seen >= {"several flavors", "borrowing limits", "lending limits", "nested cohorts"}
@@ -54,6 +64,12 @@ def test_reading_what_a_key_leaves_out_fails():
 
 
 UNUSUAL = {
+    "effective_priority": lambda w: w.priority + len(w.snapshot.workloads) * (w.name == "a"),
+    "share": lambda owner: -owner.usage() * len(owner.snapshot.workloads),
+    "flavor_order": lambda a, b: a.flavor > b.flavor and len(a.workload.peers) > 0,
+    "tries_next_flavor": lambda found: not found.workload.peers and found.mode != "fit",
+    "may_lose": lambda candidate: len(candidate.workload.snapshot.workloads) < 3,
+    "may_evict": lambda candidate: len(candidate.workload.snapshot.workloads) > 2,
     "queue_order": lambda a, b: a.name > b.name,
     "offers": lambda head: not any(peer.holds_quota for peer in head.peers),
     "head_order": lambda a, b: a.workload.name > b.workload.name,
@@ -72,18 +88,34 @@ CONTENDED = Scenario(
     ],
     [Workload("a", "q"), Workload("b", "q"), Workload("c", "q", priority=1), Workload("d", "p")],
 )
+SHARED = Scenario(
+    [ClusterQueue(name, 1, "pool", reclaim_within_cohort="Any") for name in "pqr"],
+    [Workload("a", "q", 3), Workload("b", "p", 2), Workload("c", "r")],
+    fair_sharing=True,
+)
+FLAVORS = [Quota(1, flavor="x"), Quota(1, flavor="y")]
+FLAVORED = Scenario(
+    [ClusterQueue(name, FLAVORS, "pool", when_can_borrow="TryNextFlavor") for name in "pq"],
+    [Workload("a", "q", 2), Workload("b", "q")],
+)
+WHERE_IT_MATTERS = dict.fromkeys(("share", "may_lose", "may_evict"), SHARED)
+WHERE_IT_MATTERS |= dict.fromkeys(
+    ("effective_priority", "flavor_order", "tries_next_flavor"), FLAVORED
+)
 
 
 @pytest.mark.parametrize("release", ["v0.14.1", "v0.19.2"])
 @pytest.mark.parametrize("piece", STANDARD)
 def test_a_piece_gives_the_same_graph_in_a_release_as_in_a_proposal(piece, release):
-    base = RELEASES[release]
+    base, scenario = RELEASES[release], WHERE_IT_MATTERS.get(piece, CONTENDED)
     proposal = base.derive("proposal", **{piece: UNUSUAL[piece]})
     as_release = evolve(base, name="v9.9.9", release="v9.9.9", **{piece: UNUSUAL[piece]})
-    assert graph(CONTENDED, as_release) == graph(CONTENDED, proposal)
+    assert graph(scenario, as_release) == graph(scenario, proposal)
+    if piece in WHERE_IT_MATTERS:
+        assert graph(scenario, proposal, memo=None) == graph(scenario, proposal)
     # An equivalent function turns the same reductions off, so any difference is the piece's.
     unchanged = base.derive("unchanged", **{piece: partial(getattr(base, piece))})
-    assert graph(CONTENDED, as_release) != graph(CONTENDED, unchanged)
+    assert graph(scenario, as_release) != graph(scenario, unchanged)
 
 
 def test_workload_sets_act_as_sets():

@@ -165,7 +165,7 @@ def assigns(head):
         ({"offers": lambda head: head.request("cpus") < 9}, r"'cpus', only cpu \(test_guards.py"),
         ({"offers": lambda head: head.snapshot.nominal("a", "gpu") < 9}, "no resource 'gpu'"),
         ({"offers": True}, "offers must be a function"),
-        ({"order": bool}, "there is no piece order; use one of queue_order"),
+        ({"order": bool}, "there is no piece order; use one of effective_priority"),
         ({"memory": []}, "must be immutable"),
         ({"remember": lambda memory, change: {change.workload}}, "must be immutable"),
     ],

@@ -15,35 +15,49 @@ from schedcheck.kueue._api.spec import (
     Toleration,
     Workload,
 )
-from schedcheck.kueue._properties.own import eventually, invariant
+from schedcheck.kueue._properties.own import eventually, every_step, invariant
 from schedcheck.kueue._releases.releases import RELEASES
 from schedcheck.kueue._scenarios.shapes import shapes
 from schedcheck.kueue._scheduler.fair_sharing import Share
 from schedcheck.kueue._scheduler.policy import Policy
-from schedcheck.kueue._scheduler.views import Change, Entry, Snapshot, WorkloadInfo
+from schedcheck.kueue._scheduler.quota_views import Candidate, FlavorFit, QuotaInfo
+from schedcheck.kueue._scheduler.views import (
+    Change,
+    Entry,
+    PreemptionInfo,
+    Snapshot,
+    StepInfo,
+    WorkloadInfo,
+)
 
 __all__ = [
     "RELEASES",
     "Admission",
     "AdmissionCheck",
+    "Candidate",
     "Change",
     "ClusterQueue",
     "Cohort",
     "Entry",
     "Eviction",
+    "FlavorFit",
     "PodSet",
     "Policy",
+    "PreemptionInfo",
     "Quota",
+    "QuotaInfo",
     "Requirement",
     "ResourceFlavor",
     "Scenario",
     "Share",
     "Snapshot",
+    "StepInfo",
     "Taint",
     "Toleration",
     "Workload",
     "WorkloadInfo",
     "eventually",
+    "every_step",
     "invariant",
     "shapes",
 ]

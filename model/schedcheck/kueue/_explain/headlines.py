@@ -67,7 +67,8 @@ def _harm(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> str
             kinds.AT_REST: ": it would fit or could preempt, but is never tried again.",
             kinds.STREAM: ": it fits the empty cluster, but others keep taking the quota.",
         }.get(kind, ", although time and again it would fit or could preempt.")
-    ranks = [words.priority(number[s]) for s in finding.subjects if s in number]
+    before = trace.states[-2:][0]
+    ranks = [model.decisions.priority(before, number[s]) for s in finding.subjects if s in number]
     if name == "priority-inversion" and len(ranks) == 2:
         where = {
             kinds.WAKING: "is waiting for a wake-up",
@@ -79,7 +80,8 @@ def _harm(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> str
         )
     if name == "quota-limits" and (over := _over_limit(model, trace, kind)):
         return over
-    own = f"The last state breaks the property {Sentence.name(name)}."
+    last = "step" if kind == kinds.BROKEN_STEP else "state"
+    own = f"The last {last} breaks the property {Sentence.name(name)}."
     if finding.subjects:
         own = f"The property {Sentence.name(name)} never comes true for workload {first}."
     often = "" if trace.loop_start is None else " again and again"

@@ -8,6 +8,7 @@ from schedcheck.kueue._explain.words import MarkedWords, listed, requests_text, 
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._scheduler.flavor_assigner import Mode
 from schedcheck.kueue._scheduler.notes import PutBack, Shares, Shortage, Weighed
+from schedcheck.kueue._scheduler.pieces import VICTIMS
 from schedcheck.kueue._scheduler.scheduler import EntryResult, EntryStatus
 from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.kueue._scheduler.workload_set import only, set_of
@@ -15,11 +16,22 @@ from schedcheck.plugin import Sentence
 
 
 def sentence(model: KueueModel, before: State, step: Step, after: State) -> Sentence:
+    priorities = "".join(_new_priorities(model, before, after))
     if step.verb != "cycle":
-        return Sentence(_event(model, before, step, after))
+        return Sentence(_event(model, before, step, after) + priorities)
     outcomes = sum(other.verb == "cycle" for other, _ in model.moves(before))
     tie = f", in one of {outcomes} ways that Kueue may break a tie" * (outcomes > 1)
-    return Sentence(f"Cycle{tie}: {cycle_text(model, before, step, after)}")
+    return Sentence(f"Cycle{tie}: {cycle_text(model, before, step, after)}{priorities}")
+
+
+def _new_priorities(model: KueueModel, before: State, after: State) -> Iterator[str]:
+    decisions, words = model.decisions, MarkedWords(model.layout)
+    for w in after.live if decisions.own_priorities else ():
+        old = model.layout.workloads[w].priority
+        if w in before.live:
+            old = decisions.priority(before, w)
+        if (new := decisions.priority(after, w)) != old:
+            yield f" The effective priority of {words.name(w)} goes from {old} to {new}."
 
 
 def cycle_text(model: KueueModel, before: State, step: Step, after: State) -> str:
@@ -67,6 +79,9 @@ class _CycleTeller(MarkedWords):
         self.cycle, self.before, self.after = cycle, cycle.before, cycle.after
         self.notes = cycle.notes.reasons
         self.usage = cycle.model.decisions.usage(cycle.before.holding)
+
+    def priority(self, w: int) -> int:
+        return self.cycle.model.decisions.priority(self.before, w)
 
     def sentences(self) -> Iterator[str]:
         entries = list(self.cycle.entries.values())
@@ -229,7 +244,7 @@ class _CycleTeller(MarkedWords):
             return "Its queue never preempts"
         if not no_victims:
             return "It may not preempt while it borrows"
-        if decisions.policy._replaces("may_preempt") and decisions.could_proceed(self.before, w):
+        if decisions.policy._replaces(*VICTIMS) and decisions.could_proceed(self.before, w):
             return "The policy allows it too few victims"
         return "It finds too few victims to make room"
 
@@ -260,6 +275,10 @@ class _CycleTeller(MarkedWords):
             f"{self.name(victim)} has the lower priority "
             f"({self.priority(victim)} against {self.priority(w)})"
         )
+        if note.by_policy or (
+            note.rule == "own-queue" and self.priority(victim) > self.priority(w)
+        ):
+            return "the policy allows it, where the release would not"
         if note.shares:
             return self._by_shares(w, note, note.shares, lower)
         if note.rule == "own-queue":

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from schedcheck.kueue._explain import broken_promises, causes, kinds
 from schedcheck.kueue._explain.headlines import headline
 from schedcheck.kueue._explain.loops import cause_of_loop
+from schedcheck.kueue._explain.memory import memory_text
 from schedcheck.kueue._explain.narration import cycle_text, sentence
 from schedcheck.kueue._explain.tables import holders, tables
 from schedcheck.kueue._explain.words import MarkedWords, listed
@@ -67,6 +68,7 @@ def _scenes(model: KueueModel, trace: Trace[State, Step]) -> Iterator[Scene]:
         statuses,
         holders(model, start),
         in_words=_in_words(model, start, statuses),
+        memory=memory_text(start.memory),
     )
     for before, step, after in trace.steps():
         statuses = statuses | model.changes(before, step, after)
@@ -76,6 +78,7 @@ def _scenes(model: KueueModel, trace: Trace[State, Step]) -> Iterator[Scene]:
             statuses,
             holders(model, after),
             in_words=_in_words(model, after, statuses),
+            memory=memory_text(after.memory),
             action=_ACTIONS.get(step.verb, ""),
         )
 

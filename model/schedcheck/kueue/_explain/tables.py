@@ -15,6 +15,7 @@ from schedcheck.kueue._api.spec import (
 )
 from schedcheck.kueue._explain.words import Words, listed, requests_text, share_text
 from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._scheduler.quota_views import QuotaInfo
 from schedcheck.kueue._scheduler.state import State
 from schedcheck.plugin import Gauge, Holder, Table, format_quantity
 
@@ -156,7 +157,7 @@ def holders(model: KueueModel, state: State) -> tuple[Holder, ...]:
                 gauges.append(Gauge(words.flavor_resource(fr), float(used), float(quota), text))
         parent, share = layout.parent[node], None
         if parent is not None and model.scenario.fair_sharing:
-            share = share_text(model.policy._mechanics.share(usage, node))
+            share = share_text(QuotaInfo(model.decisions.snapshot(state), usage, node).share)
         return Holder(label(node), None if parent is None else label(parent), tuple(gauges), share)
 
     def label(node: int) -> str:

@@ -1,13 +1,16 @@
-"""The terms in which properties are stated. No policy can redefine them."""
+"""The terms in which properties are stated. A policy defines only priorities and shares."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
+from schedcheck.kueue._model.keys import visible
 from schedcheck.kueue._model.model import KueueModel
-from schedcheck.kueue._promises.pending import WayOut, way_out
+from schedcheck.kueue._promises.pending import Measures, WayOut, way_out
 from schedcheck.kueue._promises.quota import holders_of, usage_of
 from schedcheck.kueue._scheduler.cache import Usage
+from schedcheck.kueue._scheduler.quota_views import QuotaInfo
 from schedcheck.kueue._scheduler.state import Holding, State
 from schedcheck.kueue._scheduler.timestamps import rank_of
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet, set_of, union
@@ -28,7 +31,13 @@ class Terms:
     def __init__(self, model: KueueModel) -> None:
         self.model, self.layout = model, model.layout
         self.could_proceed = model.decisions.could_proceed
-        self.outranks: Callable[[int, int], bool] = model.decisions.memo(self._outranks)
+        self._outranks: Callable[[State | None, int, int], bool] = model.decisions.memo(
+            self._compare
+        )
+        self._own_share = model.policy._replaces("share") or not model.policy._is_standard("share")
+        self._own_way_out: Callable[[State, int], WayOut | None] = model.decisions.memo(
+            lambda state, w: way_out(self.layout, state.holding, w, self._measures(state))
+        )
         self.excess: Callable[..., Excess | None] = model.decisions.memo(self._excess)
         self._way_out: Callable[[Holding, int], WayOut | None] = model.decisions.memo(
             lambda holding, w: way_out(self.layout, holding, w)
@@ -47,16 +56,30 @@ class Terms:
 
     def way_out(self, state: State, w: int) -> WayOut | None:
         """How Kueue's documentation says that a pending workload gets quota, if it does."""
+        if self._own_share or self.model.decisions.own_priorities:
+            return self._own_way_out(visible(state), w)
         holding = state.holding
         return self._way_out(Holding(held=holding.held, flavors=holding.flavors), w)
 
-    def _outranks(self, a: int, b: int) -> bool:
-        return bool(self.layout.workloads[a].priority > self.layout.workloads[b].priority)
+    def _measures(self, state: State) -> Measures:
+        decisions = self.model.decisions
+        snapshot, measures = decisions.snapshot(state), Measures(partial(decisions.priority, state))
+        if not self._own_share:
+            return measures
+        return measures._replace(share=lambda usage, node: QuotaInfo(snapshot, usage, node).share)
+
+    def outranks(self, state: State, a: int, b: int) -> bool:
+        """Whether `a` has the higher effective priority."""
+        return self._outranks(visible(state) if self.model.decisions.own_priorities else None, a, b)
+
+    def _compare(self, state: State | None, a: int, b: int) -> bool:
+        priority = partial(self.model.decisions.priority, state or State())
+        return bool(priority(a) > priority(b))
 
     def ahead(self, state: State, a: int, b: int) -> bool:
         """Higher priority, then older."""
-        if self.outranks(a, b) or self.outranks(b, a):
-            return self.outranks(a, b)
+        if self.outranks(state, a, b) or self.outranks(state, b, a):
+            return self.outranks(state, a, b)
         return rank_of(state.timestamps, a) < rank_of(state.timestamps, b)
 
     def behind_own_head(self, state: State, w: int) -> bool:
@@ -65,8 +88,8 @@ class Terms:
         return any(self._queues_before(state, other, w) for other in others)
 
     def _queues_before(self, state: State, a: int, b: int) -> bool:
-        if self.outranks(a, b) or self.outranks(b, a):
-            return self.outranks(a, b)
+        if self.outranks(state, a, b) or self.outranks(state, b, a):
+            return self.outranks(state, a, b)
 
         def place(w: int) -> tuple[int, tuple[str, ...]]:
             return self.layout.times.queue_rank(state.timestamps, w), self.names(w)

@@ -17,7 +17,7 @@ def listed(words: Iterable[str]) -> str:
 
 def share_text(share: Share) -> str:
     """In thousandths, as a ClusterQueue's status gives it."""
-    return "unbounded" if share.unbounded else f"{share.value:.1f}".removesuffix(".0")
+    return "unbounded" if share.unbounded else f"{float(share.value):.1f}".removesuffix(".0")
 
 
 def requests_text(workload: Workload, name: Callable[[str], str] = str) -> str:
@@ -64,9 +64,6 @@ class Words:
 
     def queue(self, w: int) -> str:
         return self.layout.workloads[w].queue
-
-    def priority(self, w: int) -> int:
-        return self.layout.workloads[w].priority
 
     def flavor_resource(self, fr: int) -> str:
         """The resource, with its flavor if there is a choice."""

@@ -48,7 +48,7 @@ class Decisions(Cluster):
         return tuple(dict.fromkeys(self.outcome(state, entries) for entries in cycles))
 
     def outcome(self, state: State, entries: Sequence[EntryResult]) -> Outcome:
-        return outcome_of(self, state.holding, sorted(entries), self.reservation_classes)
+        return outcome_of(self, state, sorted(entries), self.reservation_classes)
 
     def noted_cycles(
         self, state: State, heads: WorkloadSet

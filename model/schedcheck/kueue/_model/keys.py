@@ -38,7 +38,7 @@ class HeadsKey(NamedTuple):
 
 
 class AssignmentKey(NamedTuple):
-    """For a standard `may_preempt` and `victim_order`. Few queues' settings read `timestamps`."""
+    """For standard pieces on flavors and victims. Few queues' settings read `timestamps`."""
 
     workload: int
     holding: Holding

@@ -13,6 +13,7 @@ from schedcheck.kueue._model.keys import LEFT_OUT, AssignmentKey, CycleKey, Head
 from schedcheck.kueue._scheduler.flavor_assigner import Assignment
 from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.kueue._scheduler.outcome import Outcome
+from schedcheck.kueue._scheduler.pieces import TERMS, VICTIMS
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.kueue._scheduler.state import Holding, State
 from schedcheck.kueue._scheduler.timestamps import Order, among
@@ -24,7 +25,7 @@ Heads = tuple[WorkloadSet, ...]
 Assignments = tuple[Assignment, ...]
 Outcomes = tuple[Outcome, ...]
 
-_VICTIMS = ("may_preempt", "victim_order")
+_ASSIGNMENT = (*TERMS, *VICTIMS)
 
 
 class MemoisedDecisions(Decisions):
@@ -38,10 +39,10 @@ class MemoisedDecisions(Decisions):
     ) -> None:
         self._memo = memo
         super().__init__(layout, policy, gates, reservation_classes)
-        self._standard_heads = policy._is_standard("queue_order", "offers")
-        self._standard_victims = policy._is_standard(*_VICTIMS)
-        self._standard_release = policy._base._is_standard(*_VICTIMS)
-        self._standard_cycle = policy._is_standard("head_order", "reserves_for", *_VICTIMS)
+        self._standard_heads = policy._is_standard("effective_priority", "queue_order", "offers")
+        self._standard_assignments = policy._is_standard(*_ASSIGNMENT)
+        self._standard_release = self.by_release.policy._is_standard(*_ASSIGNMENT)
+        self._standard_cycle = policy._is_standard("head_order", "reserves_for", *_ASSIGNMENT)
         self._compares_holders = any(
             queue.within_cluster_queue == "LowerOrNewerEqualPriority" for queue in layout.queues
         )
@@ -67,6 +68,7 @@ class MemoisedDecisions(Decisions):
         self._own_proceeds: Callable[[State, int], bool] = memo(super().could_proceed)
         self._own_outcomes: Callable[[State, WorkloadSet], Outcomes] = memo(super().outcomes)
         self._own_woken: Callable[[State, WorkloadSet], WorkloadSet] = memo(super().woken)
+        self._reprioritised: Callable[..., WorkloadSet] = memo(super().reprioritised)
 
     def under(self, policy: Policy) -> "MemoisedDecisions":
         return MemoisedDecisions(
@@ -84,7 +86,7 @@ class MemoisedDecisions(Decisions):
         return self._heads(HeadsKey(queued, state.queues.preemptors & queued, timestamps))
 
     def assignments(self, state: State, w: int) -> Assignments:
-        if not self._standard_victims:
+        if not self._standard_assignments:
             return self._own_assignments(visible(state), w)
         return self._assignments(self._assignment_key(state, w))
 
@@ -105,6 +107,9 @@ class MemoisedDecisions(Decisions):
         if not self.policy._is_standard("wakes"):
             return self._own_woken(visible(state), inadmissible)
         return inadmissible
+
+    def reprioritised(self, before: State, after: State, among: WorkloadSet) -> WorkloadSet:
+        return self._reprioritised(visible(before), visible(after), among)
 
     def timestamps_read(self, state: State) -> Hashable:
         """All that a cycle with standard pieces learns from the state's timestamps."""
@@ -145,7 +150,7 @@ class MemoisedDecisions(Decisions):
         holders = (WorkloadInfo(snapshot, v) for v in state.holding.held & self.layout.tree_of[w])
         if (
             release is not self
-            and not self.policy._replaces("victim_order")
+            and not self.policy._replaces("may_lose", "may_evict", "victim_order")
             and all(
                 self.policy.may_preempt(info, each) == release.policy.may_preempt(info, each)
                 for each in holders

@@ -77,7 +77,8 @@ class KueueModel:
         self._twins = earlier_twins(layout, self.reductions, gates)
         # Standard pieces ask for a requeue only in a workload's own event, and remember nothing.
         self._reports_changes = not (
-            memo and policy._is_standard("requests_wake_up", "wakes", "remember")
+            memo
+            and policy._is_standard("requests_wake_up", "wakes", "remember", "effective_priority")
         )
 
         def cached(function: F) -> F:
@@ -195,17 +196,43 @@ class KueueModel:
     def _reported(self, before: State, step: Step, after: State) -> State:
         """The state once the policy has seen each change of status and asked for its requeues."""
         trees, memory = NOBODY, after.memory
-        for w, change in self._changes(before, step, after).items():
+        for w, change in self.status_changes(before, step, after).items():
             memory = self._remember(memory, change)
             if self._requests_requeue(change.before, change.after):
                 trees |= self.layout.tree_of[w]
         after = after._replace(memory=memory)
+        if self.decisions.own_priorities:
+            return self._reprioritised(before, self._woken(after, trees))
+        return self._woken(after, trees)
+
+    def _reprioritised(self, before: State, after: State) -> State:
+        """A new priority is an update of the Workload. Kueue: `PriorityChanged`, `PushOrUpdate`.
+
+        It gives a new scheduling hash, and returns an inadmissible workload to its heap. That of
+        a workload with quota asks for a wake-up. Either may change priorities again.
+        """
+        while after != before:
+            queues = after.queues
+            among = queues.inadmissible | queues.no_fit_hash | after.holding.held
+            changed = self.decisions.reprioritised(before, after, among)
+            before, returning = after, changed & queues.inadmissible
+            queues = queues._replace(no_fit_hash=queues.no_fit_hash - changed)
+            after = after._replace(queues=queue.requeue(queues, NOBODY, returning))
+            after = self._remembering(before, after)
+            trees = union(self.layout.tree_of[w] for w in changed & after.holding.held)
+            after = self._woken(after, trees)
+        return after
+
+    def _woken(self, after: State, trees: WorkloadSet) -> State:
         if not trees:
             return after
         if self.policy._mechanics.batches_requeues:
             return after._replace(queues=queue.ask_for_requeue(after.queues, trees))
-        requeued = self._requeued(after, trees)
-        for w in after.inadmissible & requeued.queued:
+        return self._remembering(after, self._requeued(after, trees))
+
+    def _remembering(self, before: State, requeued: State) -> State:
+        memory = requeued.memory
+        for w in before.inadmissible & requeued.queued:
             name = self.scenario.workloads[w].name
             memory = self._remember(memory, Change(name, "inadmissible", "queued"))
         return requeued._replace(memory=memory)
@@ -230,23 +257,25 @@ class KueueModel:
             memory=state.memory,
         )
 
-    def _changes(self, before: State, step: Step, after: State) -> dict[int, Change]:
-        workloads = self.scenario.workloads
-        by = {each.victim: workloads[each.by].name for each in step.preemptions}
+    def status_changes(self, before: State, step: Step, after: State) -> dict[int, Change]:
+        layout, workloads = self.layout, self.scenario.workloads
         ending = "finished" if step.verb == "finish" else "deleted"
-        return {
-            w: Change(workloads[w].name, old, new or ending, by.get(w))
+        changes = {
+            w: Change(workloads[w].name, old, new or ending)
             for w in before.live | after.live
             if (old := before.status(w)) != (new := after.status(w))
         }
+        for w, reason, by in step.preemptions:
+            lost = layout.flavor_names(w, before.holding.flavors_of(w, len(layout.asks[w])))
+            changes[w] = evolve(changes[w], by=workloads[by].name, reason=reason, flavors=lost)
+        return changes
 
     def changes(self, before: State, move: Step, after: State) -> dict[str, str]:
-        reasons = {each.victim: each.reason for each in move.preemptions}
         statuses = {}
-        for w, change in self._changes(before, move, after).items():
+        for w, change in self.status_changes(before, move, after).items():
             status = change.after
             if status == "evicting":
-                status += f" {reasons[w]} {change.by}" if w in reasons else " AdmissionCheck"
+                status += f" {change.reason} {change.by}" if change.by else " AdmissionCheck"
             elif w in after.holding.held:
                 flavors = after.holding.flavors_of(w, len(self.layout.asks[w]))
                 status += f" {self.layout.describe(w, flavors)}"

@@ -14,7 +14,7 @@ from schedcheck.kueue._promises.quota import (
     without,
 )
 from schedcheck.kueue._scheduler.cache import Usage
-from schedcheck.kueue._scheduler.fair_sharing import precise_share
+from schedcheck.kueue._scheduler.fair_sharing import Share, precise_share
 from schedcheck.kueue._scheduler.layout import Demand, Flavors, Layout
 from schedcheck.kueue._scheduler.state import Holding
 from schedcheck.plugin import Unmodelled
@@ -40,15 +40,25 @@ class WayOut(NamedTuple):
     owner: int | None = None
 
 
-def way_out(layout: Layout, holding: Holding, w: int) -> WayOut | None:
+class Measures(NamedTuple):
+    """Workloads' priorities and nodes' shares, which a proposal may define anew."""
+
+    priority: Callable[[int], int]
+    share: Callable[[Usage, int], Share] = precise_share
+
+
+def way_out(
+    layout: Layout, holding: Holding, w: int, measures: Measures | None = None
+) -> WayOut | None:
     """The strongest promise that applies to a pending workload, if any does."""
-    claim = _Claim(layout, holding, w)
+    claim = _Claim(layout, holding, w, measures or Measures(lambda v: layout.workloads[v].priority))
     return claim.to_free_quota() or claim.to_nominal_quota() or claim.to_a_preemption()
 
 
 class _Claim:
-    def __init__(self, layout: Layout, holding: Holding, w: int) -> None:
+    def __init__(self, layout: Layout, holding: Holding, w: int, measures: Measures) -> None:
         self.layout, self.workload = layout, w
+        self.priority, self.share = measures
         self.queue, self.settings = layout.queue_of[w], layout.settings(w)
         self.holders = holders_of(layout, holding, layout.tree_of[w])
         self.usage = usage_of(layout, self.holders)
@@ -91,8 +101,7 @@ class _Claim:
         return None
 
     def _outranks(self, holder: Held) -> bool:
-        workloads = self.layout.workloads
-        return workloads[self.workload].priority > workloads[holder.workload].priority
+        return self.priority(self.workload) > self.priority(holder.workload)
 
     def _reclaimable(self) -> list[Held]:
         """The holders in other queues that `reclaimWithinCohort` allows."""
@@ -112,11 +121,11 @@ class _Claim:
     def _passes_a_strategy(self, usage: Usage, demand: Demand, victim: Held) -> bool:
         admitted = usage.plus(self.queue, demand)
         mine, theirs = self.layout.almost_lcas(self.queue, victim.queue)
-        share = precise_share(admitted, mine)
+        share = self.share(admitted, mine)
         return any(
-            share <= precise_share(without(admitted, [victim]), theirs)
+            share <= self.share(without(admitted, [victim]), theirs)
             if strategy == FINAL_SHARE
-            else share < precise_share(admitted, theirs)
+            else share < self.share(admitted, theirs)
             for strategy in self.layout.scenario.fair_sharing
         )
 

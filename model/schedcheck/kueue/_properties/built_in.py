@@ -66,7 +66,8 @@ def _starvation(model: KueueModel) -> Plan:
             return w in state.pending
 
         def could_ever_run(state: State) -> bool:
-            return not terms.behind_own_head(state, w) and terms.could_proceed(State(), w)
+            empty = model.decisions.emptied(state, w)
+            return not terms.behind_own_head(state, w) and terms.could_proceed(empty, w)
 
         def releases_quota(step: Step) -> bool:
             return step.verb == "finish" and step.workload is not None and step.workload in tree
@@ -106,7 +107,7 @@ def _priority_inversion(model: KueueModel) -> Plan:
             (w, higher)
             for w in among
             for higher in state.pending & terms.layout.peers(w)
-            if terms.outranks(higher, w)
+            if terms.outranks(state, higher, w)
         ]
 
     def faults(before: State, step: Step, after: State) -> list[Fault]:

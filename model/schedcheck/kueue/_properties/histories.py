@@ -15,16 +15,17 @@ Losses = tuple[tuple[int, int, Flavors], ...]
 
 def needless_preemption(model: KueueModel) -> Plan:
     terms, layout = Terms(model), model.layout
-    any_may_preempt = model.policy._replaces("may_preempt")
+    # With priorities that change, whoever is lower now may be higher later.
+    any_may_preempt = not model.policy._is_standard("may_preempt", "effective_priority")
 
-    def threatens(other: int, w: int) -> bool:
+    def threatens(state: State, other: int, w: int) -> bool:
         # Remembering only the pairs that can ever matter keeps the graph small.
         setting = layout.settings(w).within_cluster_queue
         if any_may_preempt or setting == "Never":
             return any_may_preempt
-        return (
-            terms.outranks(other, w) if setting == "LowerPriority" else not terms.outranks(w, other)
-        )
+        if setting == "LowerPriority":
+            return terms.outranks(state, other, w)
+        return not terms.outranks(state, w, other)
 
     def observe(skipped: Skipped, before: State, step: Step, after: State) -> Skipped:
         if not (skipped or step.granted):
@@ -33,7 +34,7 @@ def needless_preemption(model: KueueModel) -> Plan:
             (w, other)
             for w in step.granted
             for other in before.pending & terms.layout.peers(w)
-            if threatens(other, w) and terms.could_proceed(before, other)
+            if threatens(before, other, w) and terms.could_proceed(before, other)
         ]
         running, live = after.holding.held - after.holding.evicting, after.live
         return tuple(sorted((w, p) for w, p in (*skipped, *fresh) if w in running and p in live))

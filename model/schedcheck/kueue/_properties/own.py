@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from schedcheck.kueue._explain.kinds import BROKEN_STEP
 from schedcheck.kueue._model.keys import visible
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._properties.built_in import PROPERTIES
 from schedcheck.kueue._scheduler.state import State, Step
-from schedcheck.kueue._scheduler.views import Snapshot, WorkloadInfo
+from schedcheck.kueue._scheduler.views import Snapshot, StepInfo, WorkloadInfo
 from schedcheck.kueue._scheduler.workload_set import set_of
 from schedcheck.plugin import (
     BadCycle,
     BadState,
+    BadStep,
     Cycle,
     Fault,
     Goal,
@@ -34,6 +36,25 @@ def invariant(name: str, holds: Callable[[Snapshot], bool], *, claim: str = "") 
         passes = _decided(model, test)
         goal: Goal[State, Step] = BadState(lambda s: () if passes(s) else (Fault("broken"),))
         return Plan(model, [goal], lambda state, step: True, "nothing ever happens")
+
+    return _own(name, holds, claim, plan)
+
+
+def every_step(name: str, holds: Callable[[StepInfo], bool], *, claim: str = "") -> Property:
+    """The property that `holds` is true of every step that can be taken."""
+
+    def plan(model: KueueModel, test: Callable[[StepInfo], bool]) -> Plan:
+        def judged(before: State, step: Step, after: State) -> bool:
+            changes = tuple(model.status_changes(before, step, after).values())
+            snapshot = model.decisions.snapshot
+            return test(StepInfo(step.event, snapshot(before), snapshot(after), changes))
+
+        passes = model.decisions.memo(judged)
+
+        def faults(before: State, step: Step, after: State) -> list[Fault]:
+            return [] if passes(visible(before), step, visible(after)) else [Fault(BROKEN_STEP)]
+
+        return Plan(model, [BadStep(faults)], lambda state, step: True, "nothing ever happens")
 
     return _own(name, holds, claim, plan)
 

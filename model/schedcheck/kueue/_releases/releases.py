@@ -83,21 +83,10 @@ def _mechanics(has: tuple[PullRequest, ...]) -> Mechanics:
         skips_uncovered_zeros=changes.UNCOVERED_ZEROS in has,
         simulates_preemption=changes.SIMULATED_PREEMPTION in has,
         weighs_borrowing=changes.BORROWING_AFTER_PREEMPTION in has,
-        prefers_near_lenders=changes.NEAREST_LENDER in has,
         swaps_preference=changes.PREFERENCE in has and changes.PREFERENCE_UNSWAPPED not in has,
-        no_candidates_last=changes.NO_CANDIDATES_LAST in has,
         reports_every_shortage=changes.EVERY_SHORTAGE_REPORTED in has,
         classical_preemptions=classical_preemptions,
         fair_preemptions=fair_preemptions if changes.NESTED_FAIR_PREEMPTION in has else flat,
-        share=_latest(
-            has,
-            fair_sharing.flat_share,
-            {
-                changes.ZERO_WEIGHT_WITHIN_QUOTA: fair_sharing.rounded_share,
-                changes.SHARE_AT_LEAST_ONE: fair_sharing.positive_rounded_share,
-                changes.PRECISE_SHARES: fair_sharing.precise_share,
-            },
-        ),
         may_lose=_latest(
             has,
             fair_sharing.has_rounded_share,
@@ -126,9 +115,27 @@ def with_changes(release: str, pulls: frozenset[int] = frozenset()) -> Policy:
         for change in changes.ALL
         if (change.is_in(release) or change.number in pulls) and not change.reads_manifests
     )
+    mechanics = _mechanics(has)
     return Policy(
         name=release,
         release=release,
+        share=pieces.DominantShare(
+            _latest(
+                has,
+                fair_sharing.flat_share,
+                {
+                    changes.ZERO_WEIGHT_WITHIN_QUOTA: fair_sharing.rounded_share,
+                    changes.SHARE_AT_LEAST_ONE: fair_sharing.positive_rounded_share,
+                    changes.PRECISE_SHARES: fair_sharing.precise_share,
+                },
+            )
+        ),
+        flavor_order=pieces.FlavorOrder(
+            weighs_borrowing=mechanics.weighs_borrowing,
+            prefers_near_lenders=changes.NEAREST_LENDER in has,
+            swaps_preference=mechanics.swaps_preference,
+            no_candidates_last=changes.NO_CANDIDATES_LAST in has,
+        ),
         queue_order=_latest(
             has, pieces.priority_then_age, {changes.STICKY_HEAD: pieces.sticky_first}
         ),
@@ -144,7 +151,7 @@ def with_changes(release: str, pulls: frozenset[int] = frozenset()) -> Policy:
         ),
         wakes=pieces.everyone,
         remember=pieces.remember_nothing,
-        mechanics=_mechanics(has),
+        mechanics=mechanics,
     )
 
 

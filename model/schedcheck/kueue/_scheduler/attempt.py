@@ -8,9 +8,11 @@ from attrs import define
 
 from schedcheck.kueue._api import spec
 from schedcheck.kueue._scheduler.cache import Usage
+from schedcheck.kueue._scheduler.fair_sharing import Share
 from schedcheck.kueue._scheduler.guards import require_strict_weak_order
 from schedcheck.kueue._scheduler.layout import Demand, Layout
 from schedcheck.kueue._scheduler.notes import Note, PutBack
+from schedcheck.kueue._scheduler.quota_views import QuotaInfo
 from schedcheck.kueue._scheduler.views import WorkloadInfo
 from schedcheck.plugin import Ties
 
@@ -64,6 +66,8 @@ class Attempt:
         Kueue: `findCandidates`.
         """
         layout, queue = self.layout, self.queue
+        # A policy's own rule on borrowing is asked later, and may accept one that does not borrow.
+        anyone = not self.policy._is_standard("may_lose")
         found = [
             holder
             for holder in self.holders.values()
@@ -71,9 +75,13 @@ class Attempt:
             and layout.active[holder.queue]
             and any(fr in short for fr, _ in holder.demand)
             and self.policy.may_preempt(self.info, holder.info)
-            and (holder.queue == queue or self.usage.borrows(holder.queue, short))
+            and (holder.queue == queue or anyone or self.usage.borrows(holder.queue, short))
         ]
         return self.best_first(found)
+
+    def share(self, usage: Usage, node: int) -> Share:
+        share: Share = self.policy.share(QuotaInfo(self.info.snapshot, usage, node))
+        return share
 
     def best_first(self, holders: Iterable[Holder]) -> list[Holder]:
         def less(a: WorkloadInfo, b: WorkloadInfo) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from attrs import evolve
+
 from schedcheck.kueue._scheduler import pieces
 from schedcheck.kueue._scheduler.attempt import Attempt, Holder
 from schedcheck.kueue._scheduler.cache import Usage
@@ -11,9 +13,10 @@ from schedcheck.kueue._scheduler.guards import guarded, require_strict_weak_orde
 from schedcheck.kueue._scheduler.layout import Demand, Layout
 from schedcheck.kueue._scheduler.notes import Note
 from schedcheck.kueue._scheduler.policy import Policy
-from schedcheck.kueue._scheduler.state import Holding, State
-from schedcheck.kueue._scheduler.views import Snapshot, Viewpoint, WorkloadInfo
-from schedcheck.kueue._scheduler.workload_set import WorkloadSet, set_of
+from schedcheck.kueue._scheduler.state import Holding, Queues, State
+from schedcheck.kueue._scheduler.timestamps import stamped
+from schedcheck.kueue._scheduler.views import Change, Snapshot, Viewpoint, WorkloadInfo
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only, set_of
 from schedcheck.plugin import Ties, every_outcome
 
 T = TypeVar("T")
@@ -26,17 +29,63 @@ class Cluster:
         self.layout, self.gates = layout, gates
         self.policy, self.mechanics = guarded(policy), policy._mechanics
         self.keeps_scans = "FlavorFungibilityPreserveScanProgress" in gates
-        self.viewpoint = Viewpoint(layout, gates, self.could_proceed, self.marks_preemptor)
+        self.own_priorities = not policy._is_standard("effective_priority")
+        self.viewpoint = Viewpoint(
+            layout,
+            gates,
+            could_proceed=self.could_proceed,
+            marks_preemptor=self.marks_preemptor,
+            emptied=self.emptied,
+            share=self.policy.share,
+            priority=self._effective_priority if self.own_priorities else None,
+        )
         # The same cluster with the release's own choice of victims.
         self.by_release = self
-        if policy._replaces("may_preempt", "victim_order"):
-            self.by_release = self.under(policy._base)
+        if policy._replaces(*pieces.VICTIMS):
+            terms = {piece: getattr(policy, piece) for piece in pieces.TERMS}
+            self.by_release = self.under(policy._base._with(policy.name, **terms))
+        if self.own_priorities:
+            # The piece cannot see its own results, so it sees the cluster as it is without them.
+            plain = self.under(policy._with(policy.name, effective_priority=pieces.base_priority))
+            self._by_base_priority = evolve(plain.viewpoint, marks_preemptor=self.marks_preemptor)
 
     def under(self, policy: Policy) -> "Cluster":
         return Cluster(self.layout, policy, self.gates)
 
     def snapshot(self, state: State) -> Snapshot:
         return Snapshot(self.viewpoint, state)
+
+    def emptied(self, state: State, w: int) -> State:
+        """A state in which nobody holds quota, for trying `w` there."""
+        if self.policy._is_standard(*pieces.TERMS):
+            return State()
+        return State(Queues(queued=only(w)), timestamps=state.timestamps, memory=state.memory)
+
+    def _effective_priority(self, state: State, w: int) -> int:
+        """That of a workload that is yet to come is what it would get on arrival."""
+        if w not in state.live:
+            arrival = Change(self.layout.workloads[w].name, "", "queued")
+            everyone = self.layout.times.of(self.layout.everyone)
+            state = state._replace(
+                queues=state.queues._replace(queued=state.queued | only(w)),
+                timestamps=stamped(state.timestamps, only(w), [everyone]),
+                memory=self.policy.remember(state.memory, arrival),
+            )
+        info = WorkloadInfo(Snapshot(self._by_base_priority, state), w)
+        return self.policy.effective_priority(info)
+
+    def priority(self, state: State, w: int) -> int:
+        return WorkloadInfo(self.snapshot(state), w).priority
+
+    def reprioritised(self, before: State, after: State, among: WorkloadSet) -> WorkloadSet:
+        """Those whose effective priority differs between two states."""
+        return set_of(w for w in among if self.priority(before, w) != self.priority(after, w))
+
+    def may_resume(self, w: int) -> bool:
+        """Whether it could ever be blocked with flavors left to try."""
+        if self.policy._is_standard("tries_next_flavor"):
+            return self.layout.may_resume(w)
+        return any(len(ask.options) > 1 for ask in self.layout.asks[w])
 
     def held_by(self, holding: Holding, w: int) -> Demand:
         return self.layout.demand(w, holding.flavors_of(w, len(self.layout.asks[w])))
@@ -107,6 +156,14 @@ class Cluster:
             if v == w
             or (workloads[v].priority, workloads[v].pod_sets) == (mine.priority, mine.pod_sets)
         )
+
+    def equivalents_in(self, state: State, w: int) -> WorkloadSet:
+        """The hash covers the effective priority, which may change from state to state."""
+        if not self.own_priorities:
+            return self.equivalents(w)
+        workloads, priority = self.layout.workloads, self.priority(state, w)
+        alike = (v for v in self.layout.peers(w) if workloads[v].pod_sets == workloads[w].pod_sets)
+        return only(w) | set_of(v for v in alike if self.priority(state, v) == priority)
 
     def first(self, piece: str, items: Sequence[T]) -> list[T]:
         """The items that nothing goes before, in the order that the policy's `piece` gives."""

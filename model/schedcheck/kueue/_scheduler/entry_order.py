@@ -7,6 +7,7 @@ from attrs import frozen
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.cluster import Cluster
 from schedcheck.kueue._scheduler.flavor_assigner import Assignment
+from schedcheck.kueue._scheduler.quota_views import QuotaInfo
 from schedcheck.kueue._scheduler.views import Entry, Snapshot, WorkloadInfo
 from schedcheck.plugin import Ties
 
@@ -70,5 +71,5 @@ class EntryOrder:
         borrows = admitted.borrows(node, (fr for fr, amount in demand if amount > 0))
         if self.cluster.mechanics.borrows_by_assignment:
             borrows = assignment.borrowing_level > 0
-        share = self.cluster.mechanics.share(admitted, node)
+        share = QuotaInfo(self.snapshot, admitted, node).share
         return Entry(info, assignment.borrowing_level, share, borrows)

@@ -1,16 +1,17 @@
 """Choosing a workload's flavors, and its victims if it needs any: Kueue's `flavorassigner`."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 from attrs import evolve
 
-from schedcheck.kueue._api.spec import ClusterQueue
 from schedcheck.kueue._scheduler.attempt import Attempt, Holder, Victims
 from schedcheck.kueue._scheduler.cache import Usage
+from schedcheck.kueue._scheduler.guards import require_strict_weak_order
 from schedcheck.kueue._scheduler.layout import Ask, Demand, Flavors
 from schedcheck.kueue._scheduler.notes import Shortage
+from schedcheck.kueue._scheduler.quota_views import FLAVOR_MODES, FlavorFit
 from schedcheck.kueue._scheduler.state import StatusMessage
 from schedcheck.plugin import Amount
 
@@ -23,6 +24,9 @@ class Mode(IntEnum):
     PREEMPT = 2
     RECLAIM = 3
     FIT = 4
+
+
+_MODE_NAMES = dict(zip(list(Mode)[1:], FLAVOR_MODES, strict=True))
 
 
 class GranularMode(NamedTuple):
@@ -54,6 +58,7 @@ class _Found(NamedTuple):
 
     flavor: int
     modes: dict[int, GranularMode]
+    worst: FlavorFit
     last_tried: int
 
 
@@ -98,7 +103,7 @@ def _assign_flavors(
             return _assignment(Mode.NO_FIT, asks, found[:done]), set()
         found.append(best)
     # Under PreemptionOverBorrowing a resource that borrows can hide one that is short.
-    fits = all(_worst(attempt, each.modes.values()).mode == Mode.FIT for each in found)
+    fits = all(each.worst.mode == "fit" for each in found)
     assignment = _assignment(Mode.FIT if fits else Mode.PREEMPT, asks, found)
     if not layout.placeable(w, assignment.flavors):
         return assignment._replace(mode=Mode.NO_FIT), set()
@@ -136,8 +141,8 @@ def _find_flavor(
     attempt: Attempt, ask: Ask, earlier: dict[int, Amount], start: int, only: int | None
 ) -> _Found | None:
     """The best flavor from `start` on. Kueue: `findFlavorForPodSets`."""
-    queue = attempt.info.queue
-    best: tuple[GranularMode, _Found] | None = None
+    policy, ranked = attempt.policy, []
+    best: _Found | None = None
     for f in range(start, len(ask.options)):
         if not ask.options[f].eligible or only not in (None, f):
             continue
@@ -148,33 +153,35 @@ def _find_flavor(
                 break
         if any(each.mode == Mode.NO_FIT for each in modes.values()):
             continue
-        worst = _worst(attempt, modes.values())
-        if not _should_try_next_flavor(worst, queue):
-            return _Found(f, modes, last_tried=f)
-        if best is None or _is_preferred(attempt, worst, best[0]):
-            best = worst, _Found(f, modes, last_tried=len(ask.options) - 1)
-    return None if best is None else best[1]
+        worst = _worst(attempt, ask.options[f].flavor, modes.values())
+        if not policy.tries_next_flavor(worst):
+            return _Found(f, modes, worst, last_tried=f)
+        ranked.append(worst)
+        if best is None or policy.flavor_order(worst, best.worst):
+            best = _Found(f, modes, worst, last_tried=len(ask.options) - 1)
+    _require_an_order(attempt, ranked)
+    return best
 
 
-def _worst(attempt: Attempt, modes: Iterable[GranularMode]) -> GranularMode:
+def _worst(attempt: Attempt, flavor: str, modes: Iterable[GranularMode]) -> FlavorFit:
     """A flavor is as good as the worst of its resources."""
-    worst, *others = modes
-    for each in others:
-        if not attempt.policy._mechanics.weighs_borrowing:
-            level = max(worst.borrowing_level, each.borrowing_level)
-            worst = GranularMode(min(worst.mode, each.mode), level)
-        elif _is_preferred(attempt, worst, each):
+    policy = attempt.policy
+    if not policy._mechanics.weighs_borrowing:
+        kinds, levels = zip(*modes, strict=True)
+        modes = [GranularMode(min(kinds), max(levels))]
+    fits = [FlavorFit(attempt.info, flavor, _MODE_NAMES[mode], level) for mode, level in modes]
+    _require_an_order(attempt, fits)
+    worst = fits[0]
+    for each in fits[1:]:
+        if policy.flavor_order(worst, each):
             worst = each
     return worst
 
 
-def _should_try_next_flavor(found: GranularMode, queue: ClusterQueue) -> bool:
-    """Kueue: `shouldTryNextFlavor`."""
-    return (
-        found.mode <= Mode.NO_CANDIDATES
-        or (found.mode != Mode.FIT and queue.when_can_preempt == "TryNextFlavor")
-        or (found.borrowing_level > 0 and queue.when_can_borrow == "TryNextFlavor")
-    )
+def _require_an_order(attempt: Attempt, fits: Sequence[FlavorFit]) -> None:
+    policy = attempt.policy
+    if len(fits) > 1 and not policy._is_standard("flavor_order"):
+        require_strict_weak_order(policy, "flavor_order", fits, policy.flavor_order)
 
 
 def out_of_reach(attempt: Attempt, fr: int, amount: Amount) -> bool:
@@ -228,30 +235,3 @@ def _simulate_preemption(attempt: Attempt, fr: int, amount: Amount) -> GranularM
     mode = Mode.PREEMPT if any(holder.queue == queue for holder in victims) else Mode.RECLAIM
     level = usage.borrowing_level(queue, fr, amount)[0]
     return GranularMode(mode if victims else Mode.NO_CANDIDATES, level)
-
-
-def _is_preferred(attempt: Attempt, a: GranularMode, b: GranularMode) -> bool:
-    """Kueue: `isPreferred`."""
-    mechanics = attempt.policy._mechanics
-    if not mechanics.weighs_borrowing:
-        return a.mode > b.mode
-    avoids_borrowing = _avoids_borrowing(attempt)
-
-    def key(each: GranularMode) -> tuple[int, ...]:
-        level = each.borrowing_level if mechanics.prefers_near_lenders else each.borrowing_level > 0
-        if not avoids_borrowing:
-            return each.mode, -level
-        return mechanics.no_candidates_last and each.mode > Mode.NO_CANDIDATES, -level, each.mode
-
-    return key(a) > key(b)
-
-
-def _avoids_borrowing(attempt: Attempt) -> bool:
-    """Whether the queue would rather preempt than borrow."""
-    queue = attempt.info.queue
-    if stated := queue._stated_preference:
-        return (stated == "PreemptionOverBorrowing") != attempt.policy._mechanics.swaps_preference
-    return (
-        queue.when_can_borrow == "TryNextFlavor"
-        and "FlavorFungibilityImplicitPreferenceDefault" in attempt.info.snapshot.gates
-    )

@@ -1,11 +1,15 @@
 """Checks on the pieces that a user has replaced: a faulty one would make every verdict wrong."""
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import evolve
 
+from schedcheck.kueue._scheduler.fair_sharing import Share
+from schedcheck.kueue._scheduler.quota_views import FlavorFit
 from schedcheck.kueue._scheduler.views import Entry
 from schedcheck.plugin import PolicyError, checked
 
@@ -20,15 +24,37 @@ def guarded(policy: "Policy") -> "Policy":
     _require_hashable(policy, policy.memory)
     if policy._is_standard():
         return policy
-    pieces: dict[str, Any] = {
-        piece: checked(
-            getattr(policy, piece), f"policy {policy.name}: {piece}", truth=piece != "remember"
-        )
-        for piece in policy._own
+    return evolve(policy, **{piece: _guarded_piece(policy, piece) for piece in policy._own})
+
+
+def _guarded_piece(policy: "Policy", piece: str) -> Any:
+    label = f"policy {policy.name}: {piece}"
+    results: dict[str, Callable[[Any], Any]] = {
+        "remember": partial(_require_hashable, policy),
+        "effective_priority": partial(_require_priority, label),
+        "share": partial(_as_share, label),
     }
-    if remember := pieces.get("remember"):
-        pieces["remember"] = lambda *args: _require_hashable(policy, remember(*args))
-    return evolve(policy, **pieces)
+    function = checked(getattr(policy, piece), label, truth=piece not in results)
+    if result := results.get(piece):
+        return lambda *args: result(function(*args))
+    return function
+
+
+def _require_priority(label: str, priority: object) -> int:
+    if not isinstance(priority, int) or isinstance(priority, bool):
+        raise PolicyError(f"{label} must give a whole number, not {_kind(priority)}")
+    return priority
+
+
+def _as_share(label: str, result: Any) -> Share:
+    share = result if isinstance(result, Share) else Share(False, result)
+    if not isinstance(share.value, int | float | Fraction) or isinstance(share.value, bool):
+        raise PolicyError(f"{label} must give a number or a Share, not {_kind(share.value)}")
+    return share
+
+
+def _kind(result: object) -> str:
+    return "None; is a `return` missing?" if result is None else f"a {result.__class__.__name__}"
 
 
 def _require_hashable(policy: "Policy", memory: T) -> T:
@@ -67,4 +93,6 @@ def require_strict_weak_order(
 
 
 def _name(item: Any) -> str:
+    if isinstance(item, FlavorFit):
+        return f"{item.flavor} ({item.mode}, borrowing level {item.borrowing_level})"
     return str((item.workload if isinstance(item, Entry) else item).name)

@@ -272,6 +272,9 @@ class Layout:
             known = self._demands[workload, flavors] = tuple(totals.items())
         return known
 
+    def flavor_names(self, workload: int, flavors: Flavors) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(option.flavor for option in self.options(workload, flavors)))
+
     def describe(self, workload: int, flavors: Flavors) -> str:
         """Flavors as recordings spell them: `cpu=f1,gpu=g2;cpu=f1`."""
         if flavors == WITHDRAWN and (admission := self.workloads[workload].admission):

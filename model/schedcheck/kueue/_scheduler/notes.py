@@ -31,11 +31,15 @@ class Shares:
 
 @frozen
 class Weighed:
-    """A candidate for preemption was taken under `rule`, or spared if that is None."""
+    """A candidate for preemption was taken under `rule`, or spared if that is None.
+
+    It was taken `by_policy` if the release's own rules would have spared it.
+    """
 
     candidate: int
     rule: str | None
     shares: Shares | None = None
+    by_policy: bool = False
 
 
 @frozen

@@ -17,6 +17,7 @@ from schedcheck.kueue._scheduler.state import (
     Preemption,
     Preemptor,
     Queues,
+    State,
     Step,
 )
 from schedcheck.kueue._scheduler.timestamps import stamped
@@ -44,12 +45,12 @@ class Outcome(NamedTuple):
 
 def outcome_of(
     cluster: Cluster,
-    holding: Holding,
+    state: State,
     entries: Sequence[EntryResult],
     classes: Sequence[WorkloadSet],
 ) -> Outcome:
     """`classes` are the sets of workloads within which reservation times are kept."""
-    layout = cluster.layout
+    layout, holding = cluster.layout, state.holding
     granted = [each for each in entries if each.status is EntryStatus.GRANTED]
     placed = set_of(each.workload for each in entries if each.status is EntryStatus.PLACED)
     preempting = [each for each in entries if each.status in _PREEMPTING]
@@ -77,7 +78,7 @@ def outcome_of(
         step=step,
         holding=after.evicted(victims),
         inadmissible=inadmissible,
-        equivalents=union(map(cluster.equivalents, hashed)),
+        equivalents=union(cluster.equivalents_in(state, w) for w in hashed),
         retried=hashed - inadmissible,
         preemptors=preemptors,
         former_preemptors=step.granted | union(map(layout.in_queue_of, preemptors)),

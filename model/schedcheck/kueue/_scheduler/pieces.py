@@ -1,13 +1,82 @@
 """The standard pieces of a policy: who goes first, who may be preempted, who is requeued."""
 
+from collections.abc import Callable
+from itertools import product
 from typing import Any
 
+from attrs import frozen
+
+from schedcheck.kueue._scheduler import fair_sharing
+from schedcheck.kueue._scheduler.cache import Usage
+from schedcheck.kueue._scheduler.fair_sharing import Share
+from schedcheck.kueue._scheduler.quota_views import FLAVOR_MODES, Candidate, FlavorFit, QuotaInfo
 from schedcheck.kueue._scheduler.views import Entry, WorkloadInfo
 
 Criteria = tuple[tuple[str, Any], ...]
 """Named sort keys, the weightiest first. Reports name the first that differs."""
 
 HOLDS_QUOTA = ("reserved", "second-pass", "admitted", "evicting")
+
+
+def base_priority(workload: WorkloadInfo) -> int:
+    """Kueue: `EffectivePriority`, without a boost."""
+    return workload.base_priority
+
+
+@frozen
+class DominantShare:
+    """A share by one release's arithmetic. Kueue: `dominantResourceShare`."""
+
+    arithmetic: Callable[[Usage, int], Share]
+
+    def __call__(self, owner: QuotaInfo) -> Share:
+        return self.arithmetic(owner._usage, owner._node)
+
+
+@frozen
+class FlavorOrder:
+    """One release's ranking of flavors. Kueue: `isPreferred`."""
+
+    weighs_borrowing: bool
+    # It also counts which cohort a flavor borrows from.
+    prefers_near_lenders: bool
+    # Each value of `flavorFungibility.preference` has the other's meaning.
+    swaps_preference: bool
+    # A flavor without victims is last, even in a queue that prefers not to borrow.
+    no_candidates_last: bool
+
+    def __call__(self, a: FlavorFit, b: FlavorFit) -> bool:
+        avoids_borrowing = self._avoids_borrowing(a.workload)
+        return self._merit(a, avoids_borrowing) > self._merit(b, avoids_borrowing)
+
+    def _merit(self, fit: FlavorFit, avoids_borrowing: bool) -> tuple[int, ...]:
+        mode = FLAVOR_MODES.index(fit.mode)
+        if not self.weighs_borrowing:
+            return (mode,)
+        level = fit.borrowing_level if self.prefers_near_lenders else fit.borrowing_level > 0
+        if not avoids_borrowing:
+            return mode, -level
+        return self.no_candidates_last and fit.mode != "no-candidates", -level, mode
+
+    def _avoids_borrowing(self, workload: WorkloadInfo) -> bool:
+        """Whether its queue would rather preempt than borrow."""
+        queue = workload.queue
+        if stated := queue._stated_preference:
+            return (stated == "PreemptionOverBorrowing") != self.swaps_preference
+        return (
+            queue.when_can_borrow == "TryNextFlavor"
+            and "FlavorFungibilityImplicitPreferenceDefault" in workload.snapshot.gates
+        )
+
+
+def tries_next_flavor(found: FlavorFit) -> bool:
+    """Kueue: `shouldTryNextFlavor`."""
+    queue = found.workload.queue
+    return (
+        found.mode == "no-candidates"
+        or (found.mode != "fit" and queue.when_can_preempt == "TryNextFlavor")
+        or (found.borrowing_level > 0 and queue.when_can_borrow == "TryNextFlavor")
+    )
 
 
 def priority_then_age(a: WorkloadInfo, b: WorkloadInfo) -> bool:
@@ -62,6 +131,14 @@ def may_preempt(preemptor: WorkloadInfo, candidate: WorkloadInfo) -> bool:
     return setting == "Any" or (setting != "Never" and preemptor.priority > candidate.priority)
 
 
+def if_it_borrows(candidate: Candidate) -> bool:
+    return candidate.borrows
+
+
+def if_justified(candidate: Candidate) -> bool:
+    return candidate.justified
+
+
 def victim_key(victim: WorkloadInfo, preemptor: WorkloadInfo) -> tuple[int, ...]:
     own = victim.queue.name == preemptor.queue.name
     return victim.status != "evicting", own, victim.priority, -victim.reserved_at
@@ -92,11 +169,30 @@ def remember_nothing(memory: Any, change: Any) -> Any:
     return memory
 
 
-STANDARD = {
+NEWEST_FLAVOR_ORDER = FlavorOrder(
+    weighs_borrowing=True,
+    prefers_near_lenders=True,
+    swaps_preference=False,
+    no_candidates_last=True,
+)
+PRECISE_SHARE = DominantShare(fair_sharing.precise_share)
+WHOLE_SHARES = (
+    DominantShare(fair_sharing.flat_share),
+    DominantShare(fair_sharing.rounded_share),
+    DominantShare(fair_sharing.positive_rounded_share),
+)
+
+STANDARD: dict[str, tuple[Callable[..., Any], ...]] = {
+    "effective_priority": (base_priority,),
+    "share": (*WHOLE_SHARES, PRECISE_SHARE),
+    "flavor_order": tuple(FlavorOrder(*each) for each in product((False, True), repeat=4)),
+    "tries_next_flavor": (tries_next_flavor,),
     "queue_order": (priority_then_age, sticky_first),
     "offers": (everyone,),
     "head_order": (head_order, flat_head_order),
     "may_preempt": (may_preempt,),
+    "may_lose": (if_it_borrows,),
+    "may_evict": (if_justified,),
     "victim_order": (victim_order,),
     "reserves_for": (for_nobody,),
     "requests_wake_up": (on_released_quota, on_released_quota_or_deletion),
@@ -107,3 +203,9 @@ STANDARD = {
 
 Any other is taken to read all that it can see, whether it is in a release or in a proposal.
 """
+
+TERMS = ("effective_priority", "share", "flavor_order", "tries_next_flavor")
+"""The pieces that say what Kueue's words mean. "Could proceed" follows a proposal in these."""
+
+VICTIMS = ("may_preempt", "may_lose", "may_evict", "victim_order")
+"""The pieces that choose victims. "Could proceed" follows the release in these."""

@@ -7,11 +7,12 @@ from typing import Any, ClassVar, TypedDict, Unpack
 from attrs import evolve, field, frozen
 
 from schedcheck.kueue._api.spec import ClusterQueue, Scenario
+from schedcheck.kueue._scheduler import pieces as standard
 from schedcheck.kueue._scheduler.attempt import Attempt, Victims
 from schedcheck.kueue._scheduler.cache import Usage
-from schedcheck.kueue._scheduler.fair_sharing import Share, precise_share
 from schedcheck.kueue._scheduler.layout import Demand
-from schedcheck.kueue._scheduler.pieces import STANDARD, Criteria, sticky_first
+from schedcheck.kueue._scheduler.pieces import STANDARD, WHOLE_SHARES, Criteria, sticky_first
+from schedcheck.kueue._scheduler.quota_views import Candidate, FlavorFit, QuotaInfo
 from schedcheck.kueue._scheduler.views import Change, Entry, WorkloadInfo
 from schedcheck.plugin import PolicyError
 
@@ -54,19 +55,14 @@ class Mechanics:
     simulates_preemption: bool
     # Borrowing is judged after the trial preemption, and counts when flavors are compared.
     weighs_borrowing: bool
-    # It also counts which cohort a flavor borrows from.
-    prefers_near_lenders: bool
     # Each value of `flavorFungibility.preference` has the other's meaning.
     swaps_preference: bool
-    # A flavor without victims is last, even in a queue that prefers not to borrow.
-    no_candidates_last: bool
     # A status message goes on past the first resource that rules a flavor out.
     reports_every_shortage: bool
 
     # Preemption.
     classical_preemptions: FindVictims
     fair_preemptions: FindVictims
-    share: Callable[[Usage, int], Share]
     # Whether fair sharing looks for victims below a node that is not above the preemptor.
     may_lose: Callable[[Usage, int], bool]
     # Of queues with equal shares, the one with the best candidate loses it. Otherwise any may.
@@ -84,10 +80,16 @@ class Mechanics:
 
 
 class Pieces(TypedDict, total=False):
+    effective_priority: Callable[[WorkloadInfo], int]
+    share: Callable[[QuotaInfo], Any]
+    flavor_order: Callable[[FlavorFit, FlavorFit], bool]
+    tries_next_flavor: Callable[[FlavorFit], bool]
     queue_order: Callable[[WorkloadInfo, WorkloadInfo], bool]
     offers: Callable[[WorkloadInfo], bool]
     head_order: Callable[[Entry, Entry], bool]
     may_preempt: Callable[[WorkloadInfo, WorkloadInfo], bool]
+    may_lose: Callable[[Candidate], bool]
+    may_evict: Callable[[Candidate], bool]
     victim_order: Callable[[WorkloadInfo, WorkloadInfo, WorkloadInfo], bool]
     reserves_for: Callable[[WorkloadInfo, WorkloadInfo], bool]
     requests_wake_up: Callable[[str, str], bool]
@@ -102,10 +104,16 @@ class Policy:
 
     Every piece is a pure function, and every order a strict weak order:
 
+    - `effective_priority(workload)`: the priority that every rule and property uses.
+    - `share(owner)`: the fair-sharing share of a ClusterQueue or cohort.
+    - `flavor_order(a, b)`: is `a` a better way to get a flavor than `b`?
+    - `tries_next_flavor(found)`: does the scan of the flavors go on past this one?
     - `queue_order(a, b)`: does `a` go before `b` in their ClusterQueue?
     - `offers(head)`: does its queue put this head forward in the cycle?
     - `head_order(a, b)`: is the entry `a` handled before `b` in the cycle?
     - `may_preempt(preemptor, candidate)`: is this a candidate at all?
+    - `may_lose(candidate)`: does this one of another queue borrow, so that it may lose quota?
+    - `may_evict(candidate)`: is it taken, for this reason and with these shares?
     - `victim_order(a, b, preemptor)`: is `a` preempted before `b`?
     - `reserves_for(waiting, head)`: must `head` leave room for all that `waiting` asks?
     - `requests_wake_up(before, after)`: does this change of status wake the cohort tree?
@@ -117,10 +125,16 @@ class Policy:
 
     name: str
     release: str
+    effective_priority: Callable[[WorkloadInfo], int] = standard.base_priority
+    share: Callable[[QuotaInfo], Any] = standard.PRECISE_SHARE
+    flavor_order: Callable[[FlavorFit, FlavorFit], bool] = standard.NEWEST_FLAVOR_ORDER
+    tries_next_flavor: Callable[[FlavorFit], bool] = standard.tries_next_flavor
     queue_order: Callable[[WorkloadInfo, WorkloadInfo], bool]
     offers: Callable[[WorkloadInfo], bool]
     head_order: Callable[[Entry, Entry], bool]
     may_preempt: Callable[[WorkloadInfo, WorkloadInfo], bool]
+    may_lose: Callable[[Candidate], bool] = standard.if_it_borrows
+    may_evict: Callable[[Candidate], bool] = standard.if_justified
     victim_order: Callable[[WorkloadInfo, WorkloadInfo, WorkloadInfo], bool]
     reserves_for: Callable[[WorkloadInfo, WorkloadInfo], bool]
     requests_wake_up: Callable[[str, str], bool]
@@ -137,11 +151,7 @@ class Policy:
 
     @_own.default
     def _own_pieces(self) -> frozenset[str]:
-        return frozenset(
-            piece
-            for piece, known in STANDARD.items()
-            if not any(getattr(self, piece) is each for each in known)
-        )
+        return frozenset(p for p, known in STANDARD.items() if getattr(self, p) not in known)
 
     def __repr__(self) -> str:
         return f"<Kueue policy {self.name}>"
@@ -157,11 +167,13 @@ class Policy:
 
     def _has_whole_shares(self, scenario: Scenario) -> bool:
         """Whether shares are worked out in 64-bit whole numbers, and not in floating point."""
-        return bool(scenario.fair_sharing) and self._mechanics.share is not precise_share
+        return bool(scenario.fair_sharing) and (
+            self.share in WHOLE_SHARES or self._base.share in WHOLE_SHARES
+        )
 
     def _replaces(self, *pieces: str) -> bool:
         """Whether any of these is not the release's."""
-        return any(getattr(self, each) is not getattr(self._base, each) for each in pieces)
+        return any(getattr(self, each) != getattr(self._base, each) for each in pieces)
 
     def _is_standard(self, *pieces: str) -> bool:
         """Whether these pieces, or else all, are among `STANDARD`."""
@@ -219,3 +231,6 @@ class Policy:
             ungated=None,
             **pieces,
         )
+
+    def _with(self, name: str, **pieces: Any) -> "Policy":
+        return evolve(self, name=name, derived_from=self._base, **pieces)

@@ -125,7 +125,7 @@ class Cycle:
 
     def _with_message(self, w: int, assignment: Assignment) -> Assignment:
         """Adds a blocked head's status message, where that decides how its scan goes on."""
-        if self.cluster.keeps_scans or not self.layout.may_resume(w):
+        if self.cluster.keeps_scans or not self.cluster.may_resume(w):
             return assignment
         holding = self.state.holding.released(self.layout.everyone - self.layout.tree_of[w])
         message = StatusMessage(
@@ -225,7 +225,8 @@ class Cycle:
         start: Flavors = ()
         while claim.mode == Mode.NO_FIT and start not in tried:
             tried.add(start)
-            empty = State(last_assignments=(LastAssignment(w, start),))
+            empty = self.cluster.emptied(self.state, w)
+            empty = empty._replace(last_assignments=(LastAssignment(w, start),))
             claim = self.ties.pick(self.cluster.by_release.assignments(empty, w))
             start = claim.next_flavors
         return () if claim.mode == Mode.NO_FIT else self.layout.demand(w, claim.flavors)

@@ -16,12 +16,18 @@ from schedcheck.plugin import Amount, NotApplicable
 
 @frozen
 class Viewpoint:
-    """What views need of the model. `could_proceed` follows the base release's rules."""
+    """What views need of the model. `could_proceed` follows the base release's rules.
+
+    `priority` is None where workloads have the priorities that they specify.
+    """
 
     layout: Layout
     gates: frozenset[str]
     could_proceed: Callable[[State, int], bool]
     marks_preemptor: Callable[[int], bool]
+    emptied: Callable[[State, int], State]
+    share: Callable[[Any], Share]
+    priority: Callable[[State, int], int] | None = None
 
     @cached_property
     def _resources(self) -> set[str]:
@@ -40,11 +46,12 @@ class Viewpoint:
 class Snapshot:
     """The cluster in one state."""
 
-    __slots__ = ("_state", "_viewpoint", "_workloads")
+    __slots__ = ("_priorities", "_state", "_viewpoint", "_workloads")
 
     def __init__(self, viewpoint: Viewpoint, state: State) -> None:
         self._viewpoint, self._state = viewpoint, state
         self._workloads: tuple[WorkloadInfo, ...] | None = None
+        self._priorities: dict[int, int] = {}
 
     def __repr__(self) -> str:
         return f"<snapshot: {', '.join(f'{w.name} {w.status}' for w in self.workloads)}>"
@@ -122,6 +129,17 @@ class WorkloadInfo:
 
     @property
     def priority(self) -> int:
+        """Its effective priority, which every rule and property uses."""
+        snapshot, w = self._snapshot, self._index
+        if (effective := snapshot._viewpoint.priority) is None:
+            return self._layout.workloads[w].priority
+        if w not in snapshot._priorities:
+            snapshot._priorities[w] = effective(snapshot._state, w)
+        return snapshot._priorities[w]
+
+    @property
+    def base_priority(self) -> int:
+        """The priority that it specifies."""
         return self._layout.workloads[self._index].priority
 
     @property
@@ -140,6 +158,14 @@ class WorkloadInfo:
     @property
     def holds_quota(self) -> bool:
         return self._index in self._snapshot._state.holding.held
+
+    @property
+    def flavors(self) -> tuple[str, ...]:
+        """The flavors in which it holds quota."""
+        holding, w = self._snapshot._state.holding, self._index
+        if w not in holding.held:
+            return ()
+        return self._layout.flavor_names(w, holding.flavors_of(w, len(self._layout.asks[w])))
 
     @property
     def created(self) -> int:
@@ -184,7 +210,8 @@ class WorkloadInfo:
     @property
     def fits_empty_cluster(self) -> bool:
         """Whether it could proceed if no workload held any quota."""
-        return self._snapshot._viewpoint.could_proceed(State(), self._index)
+        viewpoint, w = self._snapshot._viewpoint, self._index
+        return viewpoint.could_proceed(viewpoint.emptied(self._snapshot._state, w), w)
 
     @property
     def would_borrow(self) -> bool:
@@ -232,11 +259,42 @@ class Entry:
 class Change:
     """The status of the workload with this name changed. Before it is submitted, that is "".
 
-    `after` may also be `finished` or `deleted`. `by` names the preemptor when `after` is
-    `evicting`.
+    `after` may also be `finished` or `deleted`. If it was preempted, `by` names the preemptor,
+    `reason` is Kueue's reason, and `flavors` are those that it loses.
     """
 
     workload: str
     before: str
     after: str
     by: str | None = None
+    reason: str | None = None
+    flavors: tuple[str, ...] = ()
+
+
+@frozen
+class PreemptionInfo:
+    """A cycle evicts `victim`, which holds `flavors`. Both are as they were before the cycle."""
+
+    victim: WorkloadInfo
+    preemptor: WorkloadInfo
+    reason: str
+    flavors: tuple[str, ...]
+
+
+@frozen
+class StepInfo:
+    """One event, such as `cycle` or `finish a`, and the cluster on both sides of it."""
+
+    event: str
+    before: Snapshot
+    after: Snapshot
+    changes: tuple[Change, ...]
+
+    @property
+    def preemptions(self) -> tuple[PreemptionInfo, ...]:
+        named = {each.name: each for each in self.before.workloads}
+        return tuple(
+            PreemptionInfo(named[each.workload], named[each.by], each.reason, each.flavors)
+            for each in self.changes
+            if each.by and each.reason
+        )

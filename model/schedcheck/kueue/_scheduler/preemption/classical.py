@@ -15,6 +15,7 @@ from schedcheck.kueue._scheduler.attempt import (
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.layout import Demand
 from schedcheck.kueue._scheduler.notes import Weighed
+from schedcheck.kueue._scheduler.preemption.rules import Rules
 
 
 class _Ground(NamedTuple):
@@ -35,11 +36,13 @@ _OWN_QUEUE = _Ground("own-queue", IN_QUEUE, 2)
 
 def classical_preemptions(attempt: Attempt, demand: Demand, short: Collection[int]) -> Victims:
     usage, queue = attempt.usage, attempt.queue
-    candidates = [
-        (holder, _ground(attempt, holder, demand))
-        for holder in attempt.candidates(short)
-        if _overdrawn(attempt, usage, holder, short)
-    ]
+    rules, candidates = Rules(attempt, demand, short), []
+    for holder in attempt.candidates(short):
+        borrows = _overdrawn(attempt, usage, holder, short)
+        if borrows or rules.own_may_lose:
+            ground = _ground(attempt, holder, demand)
+            if rules.may_lose(holder, ground.reason, usage, (), borrows=borrows):
+                candidates.append((holder, ground))
     candidates.sort(key=lambda pair: (pair[0].info.status != "evicting", pair[1].turn))
     turns = {ground.turn for _, ground in candidates}
     stays_within = attempt.info.queue.borrow_within_cohort == "Never"
@@ -54,18 +57,29 @@ def classical_preemptions(attempt: Attempt, demand: Demand, short: Collection[in
         tries = (True, False)
     for borrowing in tries:
         fits = partial(_fits, queue, demand, borrowing)
-        left, taken = usage, []
+        left, notes = usage, []
+        taken: Victims = []
         for holder, ground in candidates:
-            if borrowing and not ground.allows_borrowing:
+            justified = ground.allows_borrowing or not borrowing
+            if not (justified or rules.own_may_evict):
                 continue
-            if not _overdrawn(attempt, left, holder, short):
+            borrows = _overdrawn(attempt, left, holder, short)
+            case = holder, ground.reason, left, taken
+            if not (
+                rules.may_lose(*case, borrows=borrows)
+                and rules.may_evict(*case, borrows=borrows, justified=justified)
+            ):
                 continue
             left = left.minus(holder.queue, holder.demand)
-            taken.append((holder, ground))
+            taken.append((holder, ground.reason))
+            if attempt.notes is not None:
+                notes.append(
+                    Weighed(holder.workload, ground.rule, by_policy=not (borrows and justified))
+                )
             if fits(left):
                 if attempt.notes is not None:
-                    attempt.notes += [Weighed(h.workload, g.rule) for h, g in taken]
-                return attempt.fill_back_workloads([(h, g.reason) for h, g in taken], left, fits)
+                    attempt.notes += notes
+                return attempt.fill_back_workloads(taken, left, fits)
     return []
 
 
