@@ -175,6 +175,11 @@ NO_IMPLICIT_PREFERENCE = PullRequest(
     "The gate that derived a preference from `whenCanBorrow` is removed.",
     gates={"FlavorFungibilityImplicitPreferenceDefault": None},
 )
+TOPOLOGY_GATE_IN_PREEMPTION = PullRequest(
+    8167,
+    "v0.14.6 v0.15.1",
+    "The search for victims no longer reports a missing topology while topologies are off.",
+)
 UNCOVERED_ZEROS = PullRequest(
     8241,
     "v0.16.0",
@@ -337,16 +342,28 @@ SELECTOR_GA = PullRequest(
     gates={"ManagedJobsNamespaceSelectorAlwaysRespected": GA},
 )
 EVERY_SHORTAGE_REPORTED = PullRequest(
-    13487,
+    13338,
     "v0.18.5 v0.19.1",
     "A status message names every resource that a flavor lacks.",
 )
 NO_CANDIDATES_LAST = PullRequest(
-    13896,
+    13616,
     "v0.18.5 v0.19.1",
     "Under `PreemptionOverBorrowing`, a flavor without victims no longer beats one that fits by "
     "borrowing.",
     fixes_bug=True,
+)
+PREEMPTORS_FIRST = PullRequest(
+    13797,
+    "v0.18.6 v0.19.2",
+    "A gate puts each queue's latest preemptor before the other heads of a cycle.",
+    gates={"PrioritizePreemptorWorkloads": ALPHA},
+)
+RECOMPUTE_ON_OVERLAP = PullRequest(
+    13863,
+    "v0.18.5 v0.19.1",
+    "A gate lets a head whose victims another head took look for victims again in the same cycle.",
+    gates={"RecomputeAssignmentUponPreemptionTargetsOverlap": ALPHA},
 )
 SCAN_PROGRESS = PullRequest(
     13956,
@@ -354,18 +371,6 @@ SCAN_PROGRESS = PullRequest(
     "A scan of the flavors resumes where it stopped, though the workload or its queue was updated.",
     fixes_bug=True,
     gates={"FlavorFungibilityPreserveScanProgress": BETA},
-)
-RECOMPUTE_ON_OVERLAP = PullRequest(
-    14246,
-    "v0.18.5 v0.19.1",
-    "A gate lets a head whose victims another head took look for victims again in the same cycle.",
-    gates={"RecomputeAssignmentUponPreemptionTargetsOverlap": ALPHA},
-)
-PREEMPTORS_FIRST = PullRequest(
-    14682,
-    "v0.18.6 v0.19.2",
-    "A gate puts each queue's latest preemptor before the other heads of a cycle.",
-    gates={"PrioritizePreemptorWorkloads": ALPHA},
 )
 
 ALL = tuple(each for each in globals().copy().values() if isinstance(each, PullRequest))

@@ -110,11 +110,12 @@ def _mechanics(has: tuple[PullRequest, ...]) -> Mechanics:
 @cache
 def with_changes(release: str, pulls: frozenset[int] = frozenset()) -> Policy:
     """A release, or what it would be with these later pull requests too."""
-    has = tuple(
-        change
-        for change in changes.ALL
-        if (change.is_in(release) or change.number in pulls) and not change.reads_manifests
-    )
+    return policy_with((c for c in changes.ALL if c.is_in(release) or c.number in pulls), release)
+
+
+def policy_with(upstream: Iterable[PullRequest], release: str) -> Policy:
+    """The policy that these changes make, under the name of a release."""
+    has = tuple(change for change in upstream if not change.reads_manifests)
     mechanics = _mechanics(has)
     return Policy(
         name=release,

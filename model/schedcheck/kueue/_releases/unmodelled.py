@@ -16,6 +16,8 @@ def first_unmodelled(
     tests = [uses for change, uses in _MODELLED_FROM if change not in has]
     if dict(scenario.gates).get("TopologyAwareScheduling", topologies):
         tests += [uses for change, uses in _TOPOLOGIES_MODELLED_FROM if change not in has]
+    elif changes.TOPOLOGY_GATE_IN_PREEMPTION not in has:
+        tests.append(_topology_among_flavors)
     if changes.UNCOVERED_ZEROS in has:
         tests.append(_pod_set_without_flavors)
     return next((use for uses in tests for use in uses(scenario)), None)
@@ -26,11 +28,7 @@ def _beyond_flat_fair_sharing(scenario: Scenario) -> Iterator[str]:
     uses = {
         "classical preemption (fairSharing off)": not scenario.fair_sharing,
         "a nested cohort (parentName)": any(cohort.parent for cohort in scenario.cohorts),
-        "a resource group with several flavors": any(
-            len(flavors) > 1
-            for queue in queues
-            for flavors in resource_groups(queue.quotas).values()
-        ),
+        "a resource group with several flavors": any(map(_has_several_flavors, queues)),
         "an admission check": any(queue.admission_checks for queue in queues),
         "a flavor with a topology": any(flavor.topology for flavor in scenario.flavors),
     }
@@ -79,6 +77,22 @@ def _topology_that_cannot_be_asked_for(scenario: Scenario) -> Iterator[str]:
                 pod_set.count and pod_set.requests for pod_set in workload.pod_sets
             ):
                 yield f"an empty pod set in a queue with a topology (Workload {workload.name})"
+
+
+def _topology_among_flavors(scenario: Scenario) -> Iterator[str]:
+    """An error about the topology replaces the status message, on which a scan depends."""
+    asking = {w.queue for w in scenario.workloads if any(p.topology for p in w.pod_sets)}
+    with_topology = {queue.name for queue in _with_topology(scenario)}
+    for queue in scenario.queues:
+        if queue.name in asking | with_topology and _has_several_flavors(queue):
+            yield (
+                "a topology in a queue with a choice of flavors, while the gate "
+                f"TopologyAwareScheduling is off (ClusterQueue {queue.name})"
+            )
+
+
+def _has_several_flavors(queue: ClusterQueue) -> bool:
+    return any(len(flavors) > 1 for flavors in resource_groups(queue.quotas).values())
 
 
 def _pod_set_without_flavors(scenario: Scenario) -> Iterator[str]:
