@@ -9,7 +9,16 @@ import pytest
 import schedcheck
 from benchmarks.mutants.slips import SLIPS
 from schedcheck._search.graph import explore
-from schedcheck.kueue import RELEASES, ClusterQueue, PodSet, Quota, Scenario, Workload
+from schedcheck.kueue import (
+    RELEASES,
+    Admission,
+    ClusterQueue,
+    PodSet,
+    Quota,
+    ResourceFlavor,
+    Scenario,
+    Workload,
+)
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._plugin import SCHEDULER
 from schedcheck.kueue._promises import pending
@@ -63,6 +72,27 @@ def test_a_request_of_zero_needs_no_quota():
     (found,) = schedcheck.check(scenario, "v0.14.1", "idle-quota").counterexamples
     assert found.code == "zero-request-needs-quota"
     assert schedcheck.check(scenario, "v0.19.2", "idle-quota").verdict == "holds"
+
+
+def test_idle_quota_in_one_flavor_does_not_hide_unreclaimed_quota_in_another():
+    both = [Quota(2, flavor="a"), Quota(2, flavor="b")]
+    scenario = Scenario(
+        [
+            ClusterQueue("owner", both, "pool", reclaim_within_cohort="Any"),
+            ClusterQueue("stopped", Quota(0, flavor="b"), "pool", stop_policy="Hold"),
+        ],
+        [
+            Workload("w", "owner", PodSet(2, node_selector={"zone": "x"})),
+            Workload("v", "stopped", admission=Admission(((("cpu", "b"),),))),
+        ],
+        flavors=[ResourceFlavor("a"), ResourceFlavor("b", node_labels={"zone": "x"})],
+    )
+    idle, unreclaimed = (
+        schedcheck.check(scenario, "v0.14.1", name, keep_configuration=True).counterexamples[0]
+        for name in ("idle-quota", "unreclaimed-quota")
+    )
+    assert (idle.code, unreclaimed.code) == ("label-of-another-flavor", "borrower-in-stopped-queue")
+    assert "evicting v would have made room in b" in str(unreclaimed)
 
 
 def test_a_state_is_at_rest_although_a_blocked_head_is_tried_for_ever():

@@ -56,11 +56,11 @@ def headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> 
         return _within_quota(model, trace, victims)
     if finding.property == "excess-preemption":
         return _excess(model, trace, finding.kind, w, victims)
-    return _way_out(model, trace.states[-1], w)
+    return _way_out(model, trace.states[-1], w, finding.property == "unreclaimed-quota")
 
 
-def _way_out(model: KueueModel, state: State, w: int) -> str | None:
-    words, way = MarkedWords(model.layout), Terms(model).way_out(state, w)
+def _way_out(model: KueueModel, state: State, w: int, reclaiming: bool) -> str | None:
+    words, way = MarkedWords(model.layout), Terms(model).way_out(state, w, reclaiming=reclaiming)
     if way is None:
         return None
     asks = [ask for ask in model.layout.asks[w] if ask.options]

@@ -35,12 +35,14 @@ class Terms:
             self._compare
         )
         self._own_share = model.policy._replaces("share") or not model.policy._is_standard("share")
-        self._own_way_out: Callable[[State, int], WayOut | None] = model.decisions.memo(
-            lambda state, w: way_out(self.layout, state.holding, w, self._measures(state))
+        self._own_way_out: Callable[[State, int, bool], WayOut | None] = model.decisions.memo(
+            lambda state, w, reclaiming: way_out(
+                self.layout, state.holding, w, self._measures(state), reclaiming=reclaiming
+            )
         )
         self.excess: Callable[..., Excess | None] = model.decisions.memo(self._excess)
-        self._way_out: Callable[[Holding, int], WayOut | None] = model.decisions.memo(
-            lambda holding, w: way_out(self.layout, holding, w)
+        self._way_out: Callable[[Holding, int, bool], WayOut | None] = model.decisions.memo(
+            lambda holding, w, reclaiming: way_out(self.layout, holding, w, reclaiming=reclaiming)
         )
         self.strict = union(
             workloads
@@ -54,12 +56,12 @@ class Terms:
     def those(self, test: Callable[[int], bool]) -> WorkloadSet:
         return set_of(filter(test, self.layout.everyone))
 
-    def way_out(self, state: State, w: int) -> WayOut | None:
+    def way_out(self, state: State, w: int, *, reclaiming: bool = False) -> WayOut | None:
         """How Kueue's documentation says that a pending workload gets quota, if it does."""
         if self._own_share or self.model.decisions.own_priorities:
-            return self._own_way_out(visible(state), w)
+            return self._own_way_out(visible(state), w, reclaiming)
         holding = state.holding
-        return self._way_out(Holding(held=holding.held, flavors=holding.flavors), w)
+        return self._way_out(Holding(held=holding.held, flavors=holding.flavors), w, reclaiming)
 
     def _measures(self, state: State) -> Measures:
         decisions = self.model.decisions

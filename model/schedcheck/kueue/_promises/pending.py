@@ -48,10 +48,20 @@ class Measures(NamedTuple):
 
 
 def way_out(
-    layout: Layout, holding: Holding, w: int, measures: Measures | None = None
+    layout: Layout,
+    holding: Holding,
+    w: int,
+    measures: Measures | None = None,
+    *,
+    reclaiming: bool = False,
 ) -> WayOut | None:
-    """The strongest promise that applies to a pending workload, if any does."""
+    """The strongest promise that applies to a pending workload, if any does.
+
+    With `reclaiming`, only that of its nominal quota, which it is owed even if it fits elsewhere.
+    """
     claim = _Claim(layout, holding, w, measures or Measures(lambda v: layout.workloads[v].priority))
+    if reclaiming:
+        return claim.to_nominal_quota()
     return claim.to_free_quota() or claim.to_nominal_quota() or claim.to_a_preemption()
 
 
@@ -76,6 +86,8 @@ class _Claim:
             for choice in self._choices_without(outsiders):
                 admitted = self.usage.plus(self.queue, choice.demand)
                 if admitted.borrows(owner, (fr for fr, amount in choice.demand if amount > 0)):
+                    continue
+                if self.usage.fits(self.queue, choice.demand):
                     continue
                 if victims := self._victims(choice.demand, outsiders, lambda *_: True):
                     kind = QUEUE if owner == self.queue else COHORT

@@ -30,7 +30,7 @@ def _owed(
         ways = [
             (w, way)
             for w in waiting
-            if (way := terms.way_out(state, w))
+            if (way := terms.way_out(state, w, reclaiming=pending.QUEUE in kinds))
             and way.kind in kinds
             and not terms.behind_own_head(state, w)
         ]
@@ -130,7 +130,7 @@ PROMISES = (
         rest_cause,
         reducible=True,
         causes=(*causes.UNRECLAIMED, *_NOT_TRIED),
-        overlaps=("starvation",),
+        overlaps=("idle-quota", "starvation"),
     ),
     Property(
         "missed-preemption",
