@@ -210,7 +210,8 @@ def test_a_story_tells_each_step_and_the_room_in_use():
     assert [scene.sentence for scene in story.scenes[2::2]] == [
         "At 0 s: The scheduler pops a. PreFilter refuses it: g needs 2 pods, and has only 1. "
         "a goes to the unschedulable pool.",
-        "At 0 s: The scheduler pops b. It reserves room on n and waits at Permit, as 1 of 2.",
+        "At 0 s: The scheduler pops b. It reserves room on n and waits at Permit, where its group "
+        "has 1 of the 2 pods that it needs.",
         "At 10 s: After 10 s at Permit, g is still short of its quorum, so b loses its room. "
         "PreFilter will refuse g for 3 s. b goes to the unschedulable pool.",
     ]

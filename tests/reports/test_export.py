@@ -14,7 +14,7 @@ UNSTICKY = ("--policy", "tests.reports.own:unsticky")
 CALM = ("--property", "tests.reports.own:calm")
 
 
-@pytest.mark.parametrize("form", ["html", "svg", "markdown", "itf", "pytest"])
+@pytest.mark.parametrize("form", ["html", "svg", "markdown", "issue", "itf", "pytest"])
 @pytest.mark.parametrize("path", [INVERSION, COSCHEDULING], ids=lambda path: path.stem)
 def test_standard_output_and_a_file_get_the_same_text(run, tmp_path, path, form):
     printed = run("export", path, "--format", form)
@@ -26,7 +26,8 @@ def test_standard_output_and_a_file_get_the_same_text(run, tmp_path, path, form)
 def test_the_picture_has_every_change_and_marks_the_loop(run):
     picture = ElementTree.fromstring(run("export", LOOP, "--format", "svg").stdout)
     changes = [status for step in load_recording(LOOP).steps for status in step.changes.values()]
-    assert sorted(each.text for each in picture.iterfind("{*}rect/{*}title")) == sorted(changes)
+    titles = [each.text for each in picture.iterfind("{*}rect/{*}title")]
+    assert (len(titles), titles.count("evicted for owner")) == (len(changes), 1)
     texts = list(picture.iterfind("{*}text"))
     assert "for ever" in [each.text for each in texts]
     assert max(int(each.get("y")) for each in texts) < int(picture.get("height"))

@@ -66,12 +66,22 @@ def test_in_the_folder_and_on_its_pages(case, tmp_path):
         Parsed(on_github((path.parent / "README.md").read_text())),
     )
     assert not {"img", "script", "b", "del"} & {*page.tags, *index.tags}
-    assert (page.tags.count("h1"), page.tags.count("pre"), index.tags.count("td")) == (1, 4, 8)
+    assert (page.tags.count("h1"), page.tags.count("pre")) == (1, 4)
+    assert index.tags.count("td") == (5 if found.policy.name != found.policy.release else 0)
     for name, link in (*page.attributes, *index.attributes):
         assert name != "href" or link.startswith((found.id, "https://github.com/kubernetes"))
     assert all(f"\n{each.name}\n" in page.text for each in found.scenario.workloads)
     for label in re.findall(r"(?m)^    participant p\d as (.*)", source):
         assert re.fullmatch(r"([\w .,=/()-]|#\d+;)+", label)
+
+
+@pytest.mark.parametrize("case", [CASES[0], CASES[2]], ids=["names", "property"])
+def test_in_a_draft_of_an_issue(case):
+    found = hostile(*case)
+    draft = Parsed(on_github(FORMATS["issue"](describe(found))))
+    assert not {"img", "script", "b", "del"} & set(draft.tags)
+    assert (draft.tags.count("h1"), draft.tags.count("pre")) == (1, 2)
+    assert found._story.headline in draft.text
 
 
 @cases

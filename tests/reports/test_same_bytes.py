@@ -8,7 +8,7 @@ from attrs import frozen
 
 from schedcheck import check, load, load_counterexample
 from schedcheck._analyses.describe import describe
-from schedcheck._analyses.remedies import with_remedies
+from schedcheck._analyses.pages import completed
 from schedcheck._cli.export import FORMATS
 from schedcheck._findings.examine import Examiner
 from schedcheck._reports.store import is_complete, save
@@ -39,7 +39,7 @@ def test_every_command_stores_the_same_bytes(run, tmp_path):
     shrunk = stored.with_suffix(".yaml")
     run("compare", shrunk, *OLD_LOOP, "--release", "v0.14.1", "--out", "compare")
     run("minimize", stored, "--out", "minimize")
-    save(with_remedies(load_counterexample(stored)), tmp_path / "opened")
+    save(completed(load_counterexample(stored)), tmp_path / "opened")
     expected = {path.name: path.read_bytes() for path in tmp_path.glob(f"check/{stored.stem}.*")}
     assert is_complete(stored.stem, stored.parent)
     for folder in ("compare", "minimize", "opened"):
@@ -61,14 +61,14 @@ def test_the_order_of_saving_does_not_matter(tmp_path):
     paths = [LOOP, INVERSION, RETRIES, COSCHEDULING]
     for folder, order in (("forwards", paths), ("backwards", paths[::-1])):
         for path in order:
-            save(with_remedies(load_counterexample(path)), tmp_path / folder)
+            save(completed(load_counterexample(path)), tmp_path / folder)
     assert contents(tmp_path / "forwards") == contents(tmp_path / "backwards")
 
 
 @pytest.mark.parametrize("questions", [0, 1, 3])
 def test_a_page_cut_short_says_so_and_never_replaces_a_complete_one(questions, tmp_path):
     found = load_counterexample(LOOP)
-    hurried, whole = with_remedies(found, ending_after(questions)), with_remedies(found)
+    hurried, whole = completed(found, ending_after(questions)), completed(found)
     page = save(hurried, tmp_path / "hurried-first").with_suffix(".md")
     assert "Not worked out, as there was no time left" in page.read_text()
     save(whole, tmp_path / "hurried-first")
@@ -82,7 +82,7 @@ def test_rendering_and_saving_search_nothing(tmp_path, monkeypatch):
     found = load_counterexample(LOOP)
     monkeypatch.delattr(Examiner, "examine")
     with pytest.raises(AttributeError, match="examine"):
-        with_remedies(found)
+        completed(found)
     assert save(found, tmp_path).is_file()
     assert all(render(describe(found)) for render in FORMATS.values())
 
@@ -94,7 +94,8 @@ def test_other_modules_that_hold_the_users_code_change_nothing(monkeypatch):
             load_counterexample(DERIVED, own.unsticky),
             *check(scenario, own.unsticky, own.calm).counterexamples,
         ]
-        return [render(describe(found)) for found in findings for render in FORMATS.values()]
+        forms = [render for form, render in FORMATS.items() if form != "issue"]
+        return [render(describe(found)) for found in findings for render in forms]
 
     before = pages()
     monkeypatch.setitem(sys.modules, "a", SimpleNamespace(policy=own.unsticky, calm=own.calm))

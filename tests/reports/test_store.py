@@ -9,9 +9,9 @@ import pytest
 from attrs import evolve
 
 from schedcheck import InputError, load_counterexample
-from schedcheck._analyses.remedies import with_remedies
+from schedcheck._analyses.pages import completed
 from schedcheck._findings.counterexample import from_recording
-from schedcheck._findings.real_runs import real_recording
+from schedcheck._findings.real_runs import evidence_for
 from schedcheck._findings.recording import Recording, load_recording
 from schedcheck._reports.store import save
 from tests.data import RECORDINGS
@@ -31,7 +31,7 @@ def contents(folder):
 
 
 def page_of(found, folder):
-    return save(with_remedies(found), folder).with_suffix(".md").read_text()
+    return save(completed(found), folder).with_suffix(".md").read_text()
 
 
 def test_a_page_tells_the_whole_finding(tmp_path):
@@ -41,7 +41,7 @@ def test_a_page_tells_the_whole_finding(tmp_path):
     assert re.findall(r"(?m)^(\d)\. ", before) == ["1", "2", "3"]
     assert re.findall(r"(?m)^(\d)\. ", loop) == ["4", "5", "6"]
     assert "    loop for ever\n    p0->>p1: 4. admitted (cycle)" in loop
-    assert "p3-xp1: 5. evicting (cycle)" in loop
+    assert "p3-xp1: 5. evicted for owner (cycle)" in loop
     for part in (found.claim, "Kueue v0.14.0", "| oversized | cq1 | 2 cpu | 1 |", "Fully shrunk"):
         assert part in before
     for part in ("## What removes it\n\n- Set ", "- cycles are atomic", "schedcheck finds that"):
@@ -68,7 +68,7 @@ def test_recorded_needs_the_same_release_steps_and_scenario(tmp_path):
     real = load_recording(RECORDINGS / "reports.jsonl.gz", "blocked-head-reclaim-loop")
 
     def recorded(**changes):
-        return real_recording(Recording.from_json({**real.data, **changes}, "test"))
+        return evidence_for(Recording.from_json({**real.data, **changes}, "test")).recording
 
     richer = re.sub(r'"nominalQuota": "?\d+"?', '"nominalQuota": 9', json.dumps(real.data))
     assert recorded()
@@ -77,11 +77,11 @@ def test_recorded_needs_the_same_release_steps_and_scenario(tmp_path):
     assert not recorded(objects=json.loads(richer)["objects"])
     assert not recorded(policy="mine")
     found = from_recording(evolve(real, data={**real.data, "property": "preemption-loop"}))
-    assert "Recorded: the real scheduler" in page_of(found, tmp_path)
+    assert "The real scheduler, run step by step" in page_of(found, tmp_path)
     assert "Model only" in page_of(load_counterexample(DERIVED, own.unsticky), tmp_path)
     index = (tmp_path / "README.md").read_text()
-    assert re.search(r"\| v0.14.0 \|.*\| 3 workloads, 6 steps \| recorded \|", index)
-    assert re.search(r"\| unsticky on v0.19.2 \|.*\| model only \|", index)
+    assert re.search(r"on v0.14.0.*: 3 workloads, 6 steps; stepped scheduler\n", index)
+    assert re.search(r"\| unsticky \| Kueue v0.19.2 \|.*; model only \|", index)
 
 
 def test_foreign_files_are_left_alone_and_out_of_the_index(tmp_path):
@@ -95,7 +95,7 @@ def test_foreign_files_are_left_alone_and_out_of_the_index(tmp_path):
     for name, data in foreign.items():
         (tmp_path / name).write_bytes(data)
     save(load_counterexample(LOOP), tmp_path)
-    assert "\n1 counterexample," in (tmp_path / "README.md").read_text()
+    assert "\n1 counterexample:" in (tmp_path / "README.md").read_text()
     (tmp_path / "README.md").write_text("Mine.")
     save(load_counterexample(INVERSION), tmp_path)
     assert contents(tmp_path).items() >= (foreign | {"README.md": b"Mine."}).items()

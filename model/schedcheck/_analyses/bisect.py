@@ -232,16 +232,3 @@ def affected(
         return None
     result = _of_finding(found, checked, budget).over_releases(lambda tag: Reading(found.scenario))
     return None if budget.spent() else result
-
-
-def verdict_under(
-    found: Counterexample,
-    policy: Policy,
-    checked: Property | None = None,
-    budget: Budget = UNLIMITED,
-) -> Outcome:
-    """Whether another release or policy violates the property in the finding's scenario."""
-    found, checked = found._as_stored, checked or found._property
-    if checked is None:
-        return Outcome("undecided", why="the property is not built in")
-    return _of_finding(found, checked, budget).outcome(found.scenario, policy)

@@ -62,7 +62,10 @@ class Advice:
 
     def attached_to(self, found: Counterexample) -> Counterexample:
         """The finding with these sentences for its page, unless they are cut short."""
-        return found if self.cut_short else evolve(found, remedies=self.sentences())
+        if self.cut_short:
+            return found
+        whole = tuple(remedy.text for remedy in self.remedies if not remedy.others)
+        return evolve(found, remedies=self.sentences(), removed_by=whole)
 
     def sentences(self) -> tuple[str, ...]:
         return (*map(self._sentence, self.remedies), *self.remarks)
@@ -220,13 +223,6 @@ def advise(
     needed = not whole or len(whole[0].adjustments) > 1
     partial = [r for n, r in enumerate(partial) if r.adjustments[0].gate or needed > n]
     return Advice(name, (*whole, *partial), tuple(remarks), trials.cut_short)
-
-
-def with_remedies(found: Counterexample, budget: Budget = UNLIMITED) -> Counterexample:
-    """The finding with the remedies for its page, or as it is if the budget is too short."""
-    if found._remedies is not None:
-        return found
-    return advise(found, budget=budget).attached_to(found)
 
 
 def remedies(counterexample: Counterexample) -> tuple[str, ...]:

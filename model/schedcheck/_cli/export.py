@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 from attrs import evolve
 
-from schedcheck._analyses.describe import describe, run_under
+from schedcheck._analyses.against import run_under
+from schedcheck._analyses.describe import describe
 from schedcheck._analyses.exports import exported
-from schedcheck._analyses.remedies import advise
+from schedcheck._analyses.pages import completed
 from schedcheck._base.errors import InputError
 from schedcheck._base.references import reference_to
 from schedcheck._cli import options
@@ -17,6 +18,7 @@ from schedcheck._findings.facts import UNKNOWN_REFERENCE
 from schedcheck._findings.recording import load_recording
 from schedcheck._findings.replay import witnesses_along
 from schedcheck._reports.html import html
+from schedcheck._reports.issue import issue
 from schedcheck._reports.itf import itf
 from schedcheck._reports.markdown import page
 from schedcheck._reports.regression_test import regression_test
@@ -27,6 +29,7 @@ FORMATS = {
     "html": html,
     "svg": svg,
     "markdown": page,
+    "issue": issue,
     "itf": itf,
     "pytest": regression_test,
 }
@@ -97,7 +100,7 @@ def _regression_test(found: Counterexample, policy: str | None, own: str | None)
 @click.option(
     "--against",
     metavar="RELEASE|MODULE:NAME",
-    help="For html: a second release or policy, shown alongside up to where it diverges.",
+    help="For html: a second release or policy, with its verdict and its own run.",
 )
 @click.option("--policy", metavar="MODULE:NAME", help="The policy it was found under, if your own.")
 @click.option("--property", "own", metavar="MODULE:NAME", help="Its property, if your own.")
@@ -121,9 +124,9 @@ def command(
         require_writable(Path(out))
     found = _opened(file, name, policy, own)
     checked = property_named(found._scheduler, own) if own else found._property
-    other = run_under(found, policy_named(found._scheduler, against)) if against else None
-    if form in ("html", "markdown"):
-        found = advise(found, checked).attached_to(found)
+    other = run_under(found, policy_named(found._scheduler, against), checked) if against else None
+    if form in ("html", "markdown", "issue"):
+        found = completed(found, checked=checked)
     if other:
         text = html(describe(found), other)
     elif form == "pytest":

@@ -130,10 +130,10 @@ class Claim:
             pytest.fail("\n\n".join(problems), pytrace=False)
 
     def _save(self, found: "Counterexample") -> Path:
-        from schedcheck._analyses.remedies import with_remedies
+        from schedcheck._analyses.pages import completed
         from schedcheck._reports.store import save
 
-        page = save(with_remedies(found), _out(self._config)).with_suffix(".md")
+        page = save(completed(found), _out(self._config)).with_suffix(".md")
         here = self._config.invocation_params.dir
         return page.relative_to(here) if page.is_relative_to(here) else page
 

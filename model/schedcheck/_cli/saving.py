@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from schedcheck._analyses.remedies import with_remedies
+from schedcheck._analyses.pages import completed
 from schedcheck._cli.files import is_input
 from schedcheck._cli.output import warn
 from schedcheck._findings.counterexample import Counterexample
@@ -22,7 +22,7 @@ def save_with_remedies(findings: Sequence[Counterexample], out: Path, budget: Bu
     ready = list(findings)
     try:
         for index, found in enumerate(findings):
-            ready[index] = with_remedies(found, budget)
+            ready[index] = completed(found, budget)
     finally:
         paths = [save(found, out, spared=_spared) for found in ready]
     return paths

@@ -11,6 +11,7 @@ from attrs import evolve, field, frozen
 from schedcheck._base.errors import InputError
 from schedcheck._base.references import held_by
 from schedcheck._base.text import hyphenated
+from schedcheck._findings.facts import AffectedReleases
 from schedcheck._findings.recording import (
     FORMAT_VERSION,
     RecordedStep,
@@ -54,6 +55,8 @@ class Counterexample:
     _property_module: str = field(default="", eq=False, kw_only=True)
     # What its page says under "What removes it", or None until that has been worked out in full.
     _remedies: tuple[str, ...] | None = field(default=None, eq=False, kw_only=True)
+    _removed_by: tuple[str, ...] = field(default=(), eq=False, kw_only=True)
+    _releases: AffectedReleases | None = field(default=None, eq=False, kw_only=True)
 
     def __repr__(self) -> str:
         return f"<counterexample {self.id}: {self._finding.label}>"

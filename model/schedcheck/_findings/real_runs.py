@@ -7,6 +7,7 @@ from importlib.resources.abc import Traversable
 
 from attrs import evolve
 
+from schedcheck._findings.facts import Evidence
 from schedcheck._findings.recording import Recording, load_recordings
 from schedcheck.plugin import Scenario, scheduler_named
 
@@ -33,9 +34,14 @@ def _scenario(recording: Recording) -> Scenario:
     return evolve(recording, data={**recording.data, "options": None}).scenario()
 
 
-def real_recording(stored: Recording) -> str | None:
-    """The name of a recording with the same release, steps and scenario."""
-    if stored.data.get("policy") is not None:
-        return None
-    alike = _shipped(stored.scheduler.name).get((stored.release, stored.steps), ())
-    return next((each.name for each in alike if _scenario(each) == _scenario(stored)), None)
+def evidence_for(stored: Recording) -> Evidence:
+    """The best recording with the same release, steps and scenario.
+
+    A recording is of the scheduler's code run step by step, unless it says that it is `live`.
+    """
+    shipped = _shipped(stored.scheduler.name) if stored.data.get("policy") is None else {}
+    alike = shipped.get((stored.release, stored.steps), ())
+    same = [each for each in alike if _scenario(each) == _scenario(stored)]
+    if live := [each for each in same if each.data.get("live")]:
+        return Evidence("live server", live[0].name)
+    return Evidence("stepped scheduler", same[0].name) if same else Evidence("model only")

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from attrs import frozen
 
 from schedcheck._findings.facts import Facts, OtherRun
-from schedcheck._reports.sentences import sentences
+from schedcheck._reports.sentences import loop_sentence, sentences
 from schedcheck._reports.text import render
 from schedcheck._reports.timeline import Lane, lanes
+from schedcheck._reports.upstream import standing
 from schedcheck.plugin import Gauge, Holder, Story
 
 
@@ -37,6 +38,16 @@ class Side:
     lanes: tuple[Lane, ...]
     trees: tuple[tuple[Branch, ...], ...]
 
+    @property
+    def loop(self) -> str:
+        return loop_sentence(self.story)
+
+    @property
+    def first_looping(self) -> int:
+        """The first step of its loop, or else one past its last step."""
+        start = self.story.loop_start
+        return len(self.trees) if start is None else start + 1
+
 
 def _trees(story: Story) -> Iterator[tuple[Branch, ...]]:
     scales: dict[str, float] = {}
@@ -64,16 +75,16 @@ def _side(name: str, story: Story) -> Side:
 
 def html(facts: Facts, other: OtherRun | None = None) -> str:
     sides = [_side(facts.policy, other.original if other else facts.story)]
-    if other is None:
-        return render(
-            "page.html", it=facts, says=sentences(facts), sides=sides, parting=None, comparison=""
-        )
-    sides.append(_side(other.policy, other.story))
+    if other:
+        sides.append(_side(other.policy, other.story))
+    longest = max(sides, key=lambda side: len(side.trees))
     return render(
         "page.html",
         it=facts,
         says=sentences(facts),
+        upstream=standing(facts.cause.mechanism),
+        other=other,
         sides=sides,
-        parting=other.diverges_at,
-        comparison=other.summary,
+        count=len(longest.trees),
+        after_last=longest.first_looping,
     )

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from schedcheck._findings.facts import Facts
 from schedcheck._reports.sentences import sentences
 from schedcheck._reports.text import Verbatim, render
+from schedcheck._reports.upstream import standing
 from schedcheck.plugin import Story
 
 # GitHub refuses to draw a very long diagram, and nobody would read one.
 MOST_DRAWN_STEPS = 60
-# A line of every page that lacks its remedies.
+# A line of every page that lacks its remedies or its releases.
 INCOMPLETE = "<!-- schedcheck: the remedies were not worked out -->"
 
 
@@ -27,13 +28,13 @@ def _arrows(story: Story) -> Iterator[list[Arrow]]:
     """Each step's changes. One that names another lane, as a preemption does, comes from it."""
     lanes = {name: lane for lane, name in enumerate(story.scenes[0].statuses, start=1)}
     for number, (before, scene) in enumerate(pairwise(story.scenes), start=1):
-        arrows = []
+        arrows, action = [], scene.action or scene.event.partition(" ")[0]
         for name, status in scene.statuses.items():
             if status != before.statuses[name]:
-                word, *rest = status.split() or ["gone"]
+                rest, said = status.split()[1:], scene.in_words.get(name, status) or "gone"
                 source = lanes.get(rest[-1], 0) if len(rest) > 1 else 0
-                arrows.append(Arrow(source, lanes[name], f"{number}. {word} ({scene.event})"))
-        yield arrows or [Arrow(0, 0, f"{number}. no change ({scene.event})")]
+                arrows.append(Arrow(source, lanes[name], f"{number}. {said} ({action})"))
+        yield arrows or [Arrow(0, 0, f"{number}. no change ({action})")]
 
 
 def page(facts: Facts) -> str:
@@ -42,6 +43,7 @@ def page(facts: Facts) -> str:
         "page.md",
         it=facts,
         says=sentences(facts),
+        upstream=standing(facts.cause.mechanism),
         incomplete=Verbatim(INCOMPLETE),
         drawn=steps[-MOST_DRAWN_STEPS:],
     )

@@ -12,11 +12,11 @@ from attrs import asdict, fields
 
 from schedcheck._analyses.hunt.tally import Tally
 from schedcheck._analyses.hunt.units import Counts, mechanism
-from schedcheck._analyses.remedies import with_remedies
+from schedcheck._analyses.pages import completed
 from schedcheck._base.errors import InputError
 from schedcheck._findings.counterexample import from_recording
 from schedcheck._findings.recording import Recording, member
-from schedcheck._reports.store import discard, save, write
+from schedcheck._reports.store import Drafts, write
 from schedcheck._search.budget import UNLIMITED, Budget
 
 FORMAT_VERSION = 1
@@ -31,10 +31,9 @@ class Saved:
 
     def __init__(self, folder: Path, tallies: Sequence[Tally], budget: Budget = UNLIMITED) -> None:
         self._budget = budget
-        self._folder, self._path, self._tallies = folder, folder / FILE_NAME, tallies
+        self._path, self._tallies = folder / FILE_NAME, tallies
         self._stored: set[str] = set()
-        # Only what this hunt wrote may be removed when it finds a better example.
-        self._ours: set[str] = set()
+        self._drafts = Drafts(folder)
         self._due = 0.0
         settings = tallies[0].settings
         self._arguments: dict[str, Any] = {
@@ -54,30 +53,25 @@ class Saved:
         for tally in self._tallies:
             for key, found in tally.held.items():
                 if found.id not in self._stored:
-                    tally.held[key] = with_remedies(found, self._budget)
+                    tally.held[key] = completed(found, self._budget)
         held = {found.id: found for tally in self._tallies for found in tally.held.values()}
         if not now and held.keys() == self._stored and time.monotonic() < self._due:
             return
         for name in held.keys() - self._stored:
-            if not (self._folder / f"{name}.json").exists():
-                self._ours.add(name)
-            save(held[name], self._folder)
-        replaced, self._stored = self._ours - held.keys(), set(held)
-        self._ours -= replaced
+            self._drafts.save(held[name])
+        self._stored = set(held)
         progress = {
             "formatVersion": FORMAT_VERSION,
             "arguments": self._arguments,
             "properties": [self._entry(tally) for tally in self._tallies],
         }
         write(self._path, json.dumps(progress) + "\n")
-        for name in replaced:
-            discard(name, self._folder)
+        self._drafts.keep_only(held)
         self._due = time.monotonic() + SECONDS_BETWEEN_SAVES
 
     def _entry(self, tally: Tally) -> dict[str, Any]:
         findings = [
-            found.to_json()
-            | {"provisional": key in tally.provisional, "ours": found.id in self._ours}
+            found.to_json() | {"provisional": key in tally.provisional}
             for key, found in tally.held.items()
         ]
         counts = asdict(tally.counts, recurse=False)
@@ -135,5 +129,3 @@ class Saved:
             # Two causes of an older version may be one now. The worse example keeps its files.
             if mechanism(found.kind, found.code) not in tally.held:
                 tally.keep(found, provisional=member(data, "provisional", bool, source))
-                if member(data, "ours", bool, source):
-                    self._ours.add(found.id)

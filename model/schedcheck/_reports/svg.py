@@ -24,7 +24,10 @@ def svg(facts: Facts) -> str:
         lanes=rows,
         caption=f"{facts.id}: {facts.subject}",
         headline=wrap(one_line(story.headline), characters * 3 // 4),
-        sentences=[wrap(one_line(scene.sentence), characters) for scene in story.scenes[1:]],
+        sentences=[
+            wrap(one_line(f"{scene.sentence} {story.remembered(n)}"), characters)
+            for n, scene in enumerate(story.scenes[1:], start=1)
+        ],
         margin=MARGIN,
         column=COLUMN,
         left=left,

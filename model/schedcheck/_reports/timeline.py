@@ -22,8 +22,12 @@ _TONES = {
 
 
 class Cell(NamedTuple):
+    """A status after one step and before it, and each of them in a reader's words."""
+
     status: str
     before: str
+    text: str
+    text_before: str
 
     @property
     def changed(self) -> bool:
@@ -31,11 +35,11 @@ class Cell(NamedTuple):
 
     @property
     def word(self) -> str:
-        return self.status.partition(" ")[0]
+        return self.text.partition(" ")[0]
 
     @property
     def tone(self) -> str:
-        return _TONES.get(self.word, "aside")
+        return _TONES.get(self.status.partition(" ")[0], "aside")
 
 
 class Lane(NamedTuple):
@@ -47,4 +51,5 @@ def lanes(story: Story) -> Iterator[Lane]:
     """One cell for each scene. At the start, whatever exists counts as changed."""
     for name in story.scenes[0].statuses:
         statuses = [scene.statuses[name] for scene in story.scenes]
-        yield Lane(name, tuple(map(Cell, statuses, ["", *statuses])))
+        texts = [scene.in_words.get(name, scene.statuses[name]) for scene in story.scenes]
+        yield Lane(name, tuple(map(Cell, statuses, ["", *statuses], texts, ["", *texts])))

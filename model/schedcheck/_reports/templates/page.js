@@ -1,7 +1,6 @@
 "use strict";
 const last = Number(document.body.dataset.steps);
 const firstLooping = Number(document.body.dataset.loop);
-const timeline = document.querySelector(".timeline");
 const back = document.getElementById("back");
 const next = document.getElementById("next");
 
@@ -18,8 +17,19 @@ function show() {
   }
   back.disabled = step === 0;
   next.disabled = step === last && firstLooping > last;
-  const column = timeline.querySelector("th.current");
-  timeline.scrollLeft = column.offsetLeft - (timeline.clientWidth - column.offsetWidth) / 2;
+  for (const column of document.querySelectorAll(".timeline th.current")) {
+    // The names stay in place, so the column is centred in what they leave.
+    const timeline = column.closest(".timeline");
+    const names = timeline.querySelector(".lane").offsetWidth;
+    timeline.scrollLeft = column.offsetLeft - (timeline.clientWidth + names - column.offsetWidth) / 2;
+  }
+}
+
+function bringIntoView(panel) {
+  const { top, height } = panel.getBoundingClientRect();
+  if (top < 0 || top + Math.min(height, innerHeight / 2) > innerHeight) {
+    scrollBy(0, top - document.querySelector("nav").offsetHeight - 24);
+  }
 }
 
 // Stepping replaces the address, so that the browser's Back button still leaves the page.
@@ -44,9 +54,14 @@ addEventListener("keydown", (event) => {
 addEventListener("hashchange", show);
 back.onclick = () => go(moves.ArrowLeft());
 next.onclick = () => go(moves.ArrowRight());
-timeline.onclick = (event) => {
-  const cell = event.target.closest("td[data-step]");
-  if (cell) go(cell.dataset.step);
-};
+addEventListener("click", (event) => {
+  const link = event.target.closest('a[href^="#step-"]');
+  const step = link ? link.hash.slice("#step-".length) : event.target.closest("[data-step]")?.dataset.step;
+  if (step === undefined || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go(step);
+  const side = event.target.closest("[data-side]")?.dataset.side ?? 0;
+  bringIntoView(document.getElementById("panel-" + current()).children[side]);
+});
 document.querySelector("nav").hidden = false;
 show();

@@ -210,9 +210,9 @@ PREEMPTS_IN_RETURN = Cause(
     "preempts-in-return",
     severity="warning",
     kind="in return",
-    explanation="The right to preempt is judged on the usage of the moment. An admission in "
-    "between turns the preemptor's queue into the borrower, or raises its share, which gives the "
-    "victim the same right.",
+    explanation="The right to preempt is judged on the usage of the moment, and no rule remembers "
+    "who preempted whom. Once the preemptor runs, the same test can favour the victim: another "
+    "admission has changed who borrows, or the release rounds both shares to the same number.",
     function="fairPreemptions",
     mechanism=loop_mechanisms.IN_TURN,
 )

@@ -20,8 +20,8 @@ class Rule(Enum):
     SHARES = Cause(
         "share",
         "preemption by share",
-        explanation="The preemptor may take the victim because its share would be no higher than "
-        "the victim's.",
+        explanation="The preemptor may take the victim because its queue or cohort would then "
+        "have no higher a share than the victim's.",
     )
     BORROWING = Cause(
         "borrowing",

@@ -149,8 +149,8 @@ IN_TURN = searched(
             14543,
             "related",
             "open",
-            "It also has two workloads that preempt each other, but through a share that is "
-            "worked out wrongly. Here every preemption follows the rules.",
+            "It also has two workloads that preempt each other, but through a share that "
+            "leaves out a workload.",
         ),
         pull(
             6888,

@@ -87,6 +87,7 @@ class _CycleTeller(MarkedWords):
         entries = list(self.cycle.entries.values())
         for index, entry in enumerate(entries):
             yield from self._as_head(entry.workload)
+            yield from self._resumed(entry)
             yield from self._lead(entry, entries[index + 1 :])
             yield f"{self.name(entry.workload)} {self._result(entry)}"
         for w in self.after.inadmissible & self.before.queued - set_of(self.cycle.entries):
@@ -115,6 +116,17 @@ class _CycleTeller(MarkedWords):
             able := [other for other in behind if terms.could_proceed(self.before, other)]
         ):
             yield f"{self.name(w)} is the head of {self.queue(w)}, in front of {self.names(able)}."
+
+    def _resumed(self, entry: EntryResult) -> Iterator[str]:
+        """Names the flavors that a blocked head did not even look at."""
+        w = entry.workload
+        starts = zip(self.layout.asks[w], self.before.next_flavors(w), strict=False)
+        skipped = [each.flavor for ask, start in starts for each in ask.options[:start]]
+        if skipped and entry.status is EntryStatus.BLOCKED:
+            yield (
+                f"{self.name(w)} resumes its search of the flavors where it last stopped, after "
+                f"{listed(map(Sentence.name, dict.fromkeys(skipped)))}."
+            )
 
     def _lead(self, entry: EntryResult, later: list[EntryResult]) -> Iterator[str]:
         """Why it goes before a head that loses by it."""
@@ -214,7 +226,7 @@ class _CycleTeller(MarkedWords):
         amounts = [self.amount(note.flavor_resource, note.amount) for note in shortages]
         lead = "needs"
         if len(self.layout.workloads[w].pod_sets) > 1:
-            lead = "places its pod sets in turn, and comes to need"
+            lead = "places its pod sets in turn, and comes to need a total of"
         if len(shortages) == 1:
             return f"{lead} {amounts[0]}, but {limit(shortages[0])}"
         needs = [f"{each} ({limit(note)})" for each, note in zip(amounts, shortages, strict=True)]
@@ -240,11 +252,12 @@ class _CycleTeller(MarkedWords):
         no_victims = entry.assignment.mode == Mode.NO_CANDIDATES
         if not (no_victims or (shortages and all(n.amount <= n.ever for n in shortages))):
             return ""
-        if queue.within_cluster_queue == queue.reclaim_within_cohort == "Never":
+        own_rule = decisions.policy._replaces(*VICTIMS)
+        if queue.within_cluster_queue == queue.reclaim_within_cohort == "Never" and not own_rule:
             return "Its queue never preempts"
         if not no_victims:
             return "It may not preempt while it borrows"
-        if decisions.policy._replaces(*VICTIMS) and decisions.could_proceed(self.before, w):
+        if own_rule and decisions.could_proceed(self.before, w):
             return "The policy allows it too few victims"
         return "It finds too few victims to make room"
 

@@ -1,0 +1,58 @@
+"""The searches that a finding's page needs."""
+
+from collections.abc import Iterable
+
+from attrs import evolve
+
+from schedcheck._analyses.bisect import affected
+from schedcheck._analyses.remedies import advise
+from schedcheck._base.errors import InputError
+from schedcheck._findings.counterexample import Counterexample, from_recording
+from schedcheck._findings.facts import AffectedReleases
+from schedcheck._findings.recording import Recording
+from schedcheck._findings.replay import witnesses_along
+from schedcheck._search.budget import UNLIMITED, Budget
+from schedcheck.plugin import Policy, Property
+
+
+def completed(
+    found: Counterexample, budget: Budget = UNLIMITED, checked: Property | None = None
+) -> Counterexample:
+    """The finding with its remedies and affected releases, or as much as the budget allows.
+
+    `checked` defaults to the finding's own property.
+    """
+    if found._remedies is None:
+        found = advise(found, checked, budget).attached_to(found)
+    if found._releases is not None:
+        return found
+    policy = found._as_stored.policy
+    if policy.name != policy.release:
+        return evolve(found, releases=AffectedReleases())
+    if (result := affected(found, checked, budget)) is None:
+        return found
+    sentence = " ".join((result.sentence, *result.notes))
+    return evolve(found, releases=AffectedReleases(result.having("same"), sentence))
+
+
+def reopened(
+    stored: Recording, policies: Iterable[Policy], properties: Iterable[Property]
+) -> Counterexample | str:
+    """A stored counterexample, or why there is none any more."""
+    data, scheduler = stored.data, stored.scheduler
+    wanted = scheduler.name, stored.release, data.get("policy")
+    policy = next((p for p in policies if (p.system, p.release, p.name) == wanted), None)
+    if "policy" in data and policy is None:
+        return f"The policy {data['policy']} is no longer defined."
+    own = next((each for each in properties if each.name == data["property"]), None)
+    checked = scheduler.properties.get(data["property"], own)
+    if checked is None:
+        return f"The property {data['property']} is no longer defined."
+    try:
+        found = from_recording(stored, policy, checked if checked is own else None)
+        model = found._model
+    except InputError:
+        return "The model no longer accepts this scenario."
+    if not any(witnesses_along(model, checked.plan(model), found._steps, found.loop_start)):
+        return f"In today's model these steps do not happen, or do not break {checked.name}."
+    return found
