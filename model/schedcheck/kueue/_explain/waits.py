@@ -92,13 +92,11 @@ def inversion_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
 
 def needless_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
     """Why the preemptor did not go first when its victim got quota."""
+    if witness.fault.cause:
+        return witness.fault.cause
     (victim, by), steps = _subjects(model, witness), witness.trace.steps()
     index = max(i for i, (_, step, _) in enumerate(steps) if victim in step.granted)
-    before = steps[index][0]
-    if by in before.queued:
-        sticky = model.policy._is_sticky and victim in before.queues.preemptors
-        return causes.STICKY_HEAD.code if sticky else causes.NOT_HEAD.code
-    return _why_not_queued(model, by, before, steps[:index]).code
+    return _why_inadmissible(model, by, steps[:index]).code
 
 
 def waste_cause(model: KueueModel, witness: Witness[State, Step]) -> str:

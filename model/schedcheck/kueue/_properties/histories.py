@@ -1,13 +1,14 @@
 """The properties that need to remember something about earlier preemptions."""
 
+from schedcheck.kueue._explain import causes
 from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._scheduler.layout import Flavors
 from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.plugin import BadStep, Fault, Monitored, Plan
 
-Skipped = tuple[tuple[int, int], ...]
-"""Pairs of a workload that holds quota and one that could have had it instead."""
+Skipped = tuple[tuple[int, int, str], ...]
+"""A workload that holds quota, one that could have had it instead, and the cause, if plain."""
 
 Losses = tuple[tuple[int, int, Flavors], ...]
 """A victim, its preemptor, and the flavors that it held."""
@@ -27,23 +28,31 @@ def needless_preemption(model: KueueModel) -> Plan:
             return terms.outranks(state, other, w)
         return not terms.outranks(state, w, other)
 
+    def why_not(state: State, w: int, other: int) -> str:
+        # A search keeps one run for each fault, so a mild cause must not stand for a severe one.
+        if other in state.queued:
+            sticky = model.policy._is_sticky and w in state.queues.preemptors
+            return causes.STICKY_HEAD.code if sticky else causes.NOT_HEAD.code
+        return causes.BATCHED_REQUEUE.code if other in state.queues.requeue_due else ""
+
     def observe(skipped: Skipped, before: State, step: Step, after: State) -> Skipped:
         if not (skipped or step.granted):
             return skipped
         fresh = [
-            (w, other)
+            (w, other, why_not(before, w, other))
             for w in step.granted
             for other in before.pending & terms.layout.peers(w)
             if threatens(before, other, w) and terms.could_proceed(before, other)
         ]
         running, live = after.holding.held - after.holding.evicting, after.live
-        return tuple(sorted((w, p) for w, p in (*skipped, *fresh) if w in running and p in live))
+        return tuple(sorted(s for s in (*skipped, *fresh) if s[0] in running and s[1] in live))
 
     def faults(before: tuple[State, Skipped], step: Step, after: object) -> list[Fault]:
         return [
-            Fault("could have gone first", terms.names(victim, by))
+            Fault("could have gone first", terms.names(victim, by), cause)
             for victim, _, by in step.preemptions
-            if (victim, by) in before[1]
+            for w, other, cause in before[1]
+            if (w, other) == (victim, by)
         ]
 
     def relevant(state: object, step: Step) -> bool:
