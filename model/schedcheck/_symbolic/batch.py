@@ -1,7 +1,8 @@
 """Many points at once. A set of them is an integer with one bit for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import add
+from random import Random
 from typing import Any
 
 from schedcheck._symbolic.decisions import Branch, Decision, Leaf, Tracker
@@ -37,7 +38,17 @@ class Batch:
 
     def first(self, bits: Bits) -> Point:
         # The points are laid out backwards, because the highest bit is the quickest to find.
-        place = self.everything.bit_length() - bits.bit_length()
+        return self._point(self.everything.bit_length() - bits.bit_length())
+
+    def points(self, bits: Bits) -> Iterator[Point]:
+        """The first, and then the others in a seeded random order, since neighbours are alike."""
+        yield self.first(bits)
+        digits = f"{bits:0{self.everything.bit_length()}b}"
+        _, *places = (place for place, digit in enumerate(digits) if digit == "1")
+        Random(0).shuffle(places)
+        yield from map(self._point, places)
+
+    def _point(self, place: int) -> Point:
         column, row = divmod(place, len(self._rows))
         return tuple(map(add, self._columns[column], self._rows[row]))
 

@@ -41,6 +41,7 @@ class Tracker:
     def __init__(self, size: int, enumerated: Collection[int]) -> None:
         self.arithmetic = Arithmetic(size, enumerated, self._ask)
         self.point: Point = ()
+        self.runs = 0
         self._answers: dict[Any, Any] = {}
         self._path: dict[Any, Any] | None = None
 
@@ -96,6 +97,7 @@ class Tracker:
         """Calls the function at this point, and adds the path that it took to its tree."""
         outer, path = self._path, {}  # type: ignore[var-annotated]
         self._path = path
+        self.runs += 1
         value = unmodelled = None
         try:
             value = decision.function(*decision.args)

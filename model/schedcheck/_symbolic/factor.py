@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 SMALL_POINTS, SMALL_VALUES = 2**17, 16
 # Points that seem to lie in different regions may not, so only so many are tried at a time.
 POINTS_PER_ROUND = 2048
+# What z3 may spend on a question whose answer is optional. Shares of bytes can take minutes.
+UNITS_IF_OPTIONAL = 5_000
 
 Region = tuple[int, int]
 """A mask of atoms, by their place in `Factor.atoms`, and the mask of those of them that hold."""
@@ -41,6 +43,10 @@ class Factor:
         self._candidates: dict[int, Point] = {}
         self._solver: Solver | None = None
         self._conflicts: dict[Region, list[Region]] = {}
+        self.questions = 0
+        # After `begin_at`: how many questions z3 may be asked, and whether more were needed.
+        self._most_questions: int | None = None
+        self.cut_short = False
 
     def _box(self, width: int | None) -> list[range]:
         """For each parameter, `width` values as near to zero as it allows, or all its values."""
@@ -56,6 +62,11 @@ class Factor:
         first = tuple(values[0] for values in box)
         self._add({first, *(tuple(map(random.choice, box)) for _ in range(count))})
 
+    def begin_at(self, points: Iterable[Point], questions: int) -> None:
+        """For values too fine for the smallest to be typical. Only z3 adds to these points."""
+        self._most_questions, self.cut_short = questions, self._whole or not questions
+        self._add(set(points))
+
     def _add(self, points: Iterable[Point]) -> None:
         ordered = sorted(points, key=self._weight)
         self.points += ordered
@@ -66,11 +77,14 @@ class Factor:
 
         `asked` has each point's mask of atoms. Without it, every atom counts for every point.
         """
+        if self.cut_short:
+            return
         if atoms:
             pairs = zip(self._truths, self.points, strict=True)
             self._truths = [old | _truths(atoms, at) << len(self.atoms) for old, at in pairs]
             self.atoms += atoms
-            self._candidates = dict(regions_in(self._small_box(), self.atoms, self._effort))
+            if self._most_questions is None:
+                self._candidates = dict(regions_in(self._small_box(), self.atoms, self._effort))
         masks = asked or [(1 << len(self.atoms)) - 1] * len(self.points)
         self.regions = {(m, m & truths) for m, truths in zip(masks, self._truths, strict=True)}
         left = _outside(list(self._candidates), list(self.regions))
@@ -102,7 +116,7 @@ class Factor:
         """Divides the space by one atom after another, until each part is in a region or empty."""
         found: list[Point] = []
         parts: list[tuple[int, int, list[Region]]] = [(0, 0, sorted(self.regions))]
-        while parts:
+        while parts and not self.cut_short:
             self._effort.tick()
             decided, truths, regions = parts.pop()
             if (bit := _divider(decided, regions)) is None:
@@ -125,17 +139,33 @@ class Factor:
         for mask, values in self._conflicts.get(latest, ()):
             if decided & mask == mask and truths & mask == values:
                 return None
-        if self._solver is None:
-            from schedcheck._symbolic.solver import Solver
-
-            self._solver = Solver(self.free, self._size, self.atoms)
-        self._effort.step()
-        answer = self._solver.solve(decided, truths)
+        answer = self._ask(decided, truths)
         if not isinstance(answer, int):
             return answer
         for bit in (1 << place for place in range(len(self.atoms)) if answer >> place & 1):
             self._conflicts.setdefault((bit, truths & bit), []).append((answer, truths & answer))
         return None
+
+    def _ask(self, decided: int, truths: int) -> Point | int | None:
+        """What z3 answers, or None if the search is cut short here."""
+        from schedcheck._symbolic.solver import UNITS_PER_QUESTION, Solver, TooHard
+
+        optional = self._most_questions is not None
+        if self.cut_short or self.questions == self._most_questions:
+            self.cut_short = True
+            return None
+        if self._solver is None:
+            units = UNITS_IF_OPTIONAL if optional else UNITS_PER_QUESTION
+            self._solver = Solver(self.free, self._size, self.atoms, units)
+        self.questions += 1
+        self._effort.step()
+        try:
+            return self._solver.solve(decided, truths)
+        except TooHard:
+            if not optional:
+                raise
+            self.cut_short = True
+            return None
 
 
 def _truths(atoms: Sequence[Atom], point: Point) -> int:

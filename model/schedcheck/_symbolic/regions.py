@@ -24,6 +24,9 @@ class Space:
     With `enumerate_all`, those that are not ordinals are bounded and are gone through one by one,
     so their arithmetic need not be linear. `ascending` are pairs of ordinals whose other order is
     covered by symmetry.
+
+    With `starts`, the search begins at those values. It covers no others with `enumerate_all`, and
+    otherwise as many as `questions` to z3 allow.
     """
 
     def __init__(
@@ -33,20 +36,37 @@ class Space:
         *,
         enumerate_all: bool = False,
         ascending: Sequence[tuple[int, int]] = (),
+        starts: Sequence[Point] = (),
+        questions: int = 0,
     ) -> None:
         self.parameters, self.effort, size = parameters, effort, len(parameters)
         self._rows = Factor(parameters, effort, ordinal=True)
         self._columns = Factor(parameters, effort, ordinal=False, whole=enumerate_all)
         self._rows.begin(FIRST_ROWS, len(self._rows.free))
-        self._columns.begin(FIRST_COLUMNS, FIRST_VALUES)
+        if starts:
+            self._columns.begin_at(starts, questions)
+        else:
+            self._columns.begin(FIRST_COLUMNS, FIRST_VALUES)
         self.tracker = Tracker(size, self._columns.free if enumerate_all else ())
         self.numbers = [self.tracker.arithmetic.parameter(place) for place in range(size)]
         self.points_done = 0
+        # How often an atom has been worked out for a column.
+        self.evaluations = 0
         self._ascending = [pair for pair in ascending if set(pair) <= self._rows.free.keys()]
 
     @property
     def atoms(self) -> list[Atom]:
         return [*self._rows.atoms, *self._columns.atoms]
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether a search from `starts` left some values out."""
+        return self._columns.cut_short
+
+    @property
+    def questions(self) -> int:
+        """How many z3 has been asked."""
+        return self._rows.questions + self._columns.questions
 
     @property
     def regions(self) -> int:
@@ -81,6 +101,7 @@ class Space:
             while some := columns.points[len(asked) : len(asked) + max(capacity() // height, 1)]:
                 batch = Batch(self.tracker, searched, some, ordinals)
                 yield batch
+                self.evaluations += len(batch.asked) * len(some)
                 masks = [0] * len(some)
                 for atom in batch.asked:
                     if atom.parameters <= ordinals:

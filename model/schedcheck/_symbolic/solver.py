@@ -12,14 +12,24 @@ from schedcheck._symbolic.terms import Atom, Linear, Parameter, Point
 UNITS_PER_QUESTION = 20_000_000
 
 
+class TooHard(Unfinished):
+    """z3 gave a question up."""
+
+
 class Solver:
     """Over the `free` parameters, by their place in a point of length `size`. `atoms` may grow."""
 
-    def __init__(self, free: Mapping[int, Parameter], size: int, atoms: Sequence[Atom]) -> None:
+    def __init__(
+        self,
+        free: Mapping[int, Parameter],
+        size: int,
+        atoms: Sequence[Atom],
+        units: int = UNITS_PER_QUESTION,
+    ) -> None:
         self._atoms = atoms
         self._size, self._context = size, z3.Context()
         self._solver = z3.SimpleSolver(ctx=self._context)
-        self._solver.set(rlimit=UNITS_PER_QUESTION, **{"arith.solver": 2, "relevancy": 0})
+        self._solver.set(rlimit=units, **{"arith.solver": 2, "relevancy": 0})
         # Otherwise z3 takes Ctrl-C for itself, and only gives up the one question.
         self._solver.set(ctrl_c=False)
         self._variables = {place: z3.Int(f"x{place}", self._context) for place in free}
@@ -52,7 +62,7 @@ class Solver:
         if answer == z3.Z3_L_FALSE:
             return sum({1 << self._places[each.get_id()] for each in self._solver.unsat_core()})
         if answer != z3.Z3_L_TRUE:
-            raise Unfinished(f"z3 answered unknown ({self._solver.reason_unknown()})")
+            raise TooHard(f"z3 answered unknown ({self._solver.reason_unknown()})")
         model, point = self._solver.model(), [0] * self._size
         for place, variable in self._variables.items():
             point[place] = model.eval(variable, model_completion=True).as_long()

@@ -40,6 +40,8 @@ class Findings:
     """For one property: the plainest point found for each way in which it is violated."""
 
     suspects: dict[tuple[Fault, Hashable], Point] = field(factory=dict)
+    # Every point, a batch at a time, if the sweep is to `keep` them.
+    points: dict[tuple[Fault, Hashable], list[Iterator[Point]]] = field(factory=dict)
     exercised: bool = False
     gap: str | None = None
     states: int = 0
@@ -61,11 +63,13 @@ class _World:
 class Sweep:
     """After `run`, the `findings` cover every point of the space, unless `stop` says why not.
 
-    Those that are `dropped` have suspects, and cover only a part.
+    Those that are `dropped` have suspects, and cover only a part. With `keep`, none is dropped
+    and all violating points are kept. That is for built-in policies, so nothing is compared with
+    plain numbers.
     """
 
-    def __init__(self, space: Space, build: Build, properties: int) -> None:
-        self.space, self._build = space, build
+    def __init__(self, space: Space, build: Build, properties: int, *, keep: bool = False) -> None:
+        self.space, self._build, self._keep = space, build, keep
         self.findings = [Findings() for _ in range(properties)]
         self.stop: Unfinished | Escape | None = None
         self._decision = Decision(self._new_world)
@@ -95,11 +99,12 @@ class Sweep:
                             n: w for n, w in watches.items() if not self.findings[n].dropped
                         }:
                             self._search(graph, left, batch, bits)
-                for each in self.findings:
+                for each in () if self._keep else self.findings:
                     each.dropped = bool(each.suspects) and self.space.effort.steps > CHEAP_STEPS
                 if all(each.dropped for each in self.findings):
                     return
-            self._audit()
+            if not self._keep:
+                self._audit()
         except (Unfinished, Escape) as stop:
             self.stop = stop
         except PolicyError as error:
@@ -130,6 +135,9 @@ class Sweep:
         finally:
             for (number, fault, detail), points in hits.items():
                 self._suspect(self.findings[number], (fault, detail), batch.first(points))
+                if self._keep:
+                    kept = self.findings[number].points.setdefault((fault, detail), [])
+                    kept.append(batch.points(points))
             for number, watch in watches.items():
                 findings = self.findings[number]
                 findings.states = max(findings.states, len(graph.states))
