@@ -14,6 +14,7 @@ from schedcheck._base.errors import InputError
 from schedcheck._cli.output import printable
 
 COMMANDS = (
+    "audit",
     "check",
     "explain",
     "hunt",

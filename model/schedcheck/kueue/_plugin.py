@@ -25,6 +25,7 @@ from schedcheck.kueue._scheduler.policy import Mechanics, Policy
 from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.plugin import (
     Adjustment,
+    Audit,
     Auditable,
     DumpPart,
     Explainable,
@@ -204,6 +205,12 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
         absent = [each.name for each in scenario.workloads if not each.exists]
         text = f"only Workloads with a creationTimestamp exist, which leaves out {listed(absent)}"
         return (text,) * bool(absent)
+
+    def audit(self, scenario: Scenario, policy: Policy) -> Audit:
+        from schedcheck.kueue._audit.audit import KueueAudit
+
+        self.model(evolve(scenario, workloads=()), policy)
+        return KueueAudit(scenario, policy)
 
     def exercised(
         self, model: KueueModel, steps: Iterable[tuple[State, Step, State]]

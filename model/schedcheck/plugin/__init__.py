@@ -15,6 +15,7 @@ from schedcheck._search.plan import Plan
 from schedcheck._search.system import Monitored, Move, System, Trace
 from schedcheck._search.ties import Ties, every_outcome
 from schedcheck._symbolic.terms import Parameter
+from schedcheck.plugin._audit import Audit, Case, Change, Edit, Family
 from schedcheck.plugin._capabilities import (
     Adjustment,
     Auditable,
@@ -41,15 +42,20 @@ from schedcheck.plugin._story import Gauge, Guarantee, Holder, Scene, Sentence, 
 __all__ = [
     "Adjustment",
     "Amount",
+    "Audit",
     "Auditable",
     "BadCycle",
     "BadState",
     "BadStep",
+    "Case",
     "Cause",
+    "Change",
     "Cycle",
     "DumpPart",
+    "Edit",
     "Explainable",
     "Exportable",
+    "Family",
     "Fault",
     "Finding",
     "Gauge",

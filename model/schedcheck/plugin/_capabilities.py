@@ -7,9 +7,11 @@ from typing import Any, Protocol
 
 from attrs import field, frozen
 
+from schedcheck._base.errors import InputError
 from schedcheck._base.quantity import Amount
 from schedcheck._search.system import Trace
 from schedcheck._symbolic.terms import Parameter
+from schedcheck.plugin._audit import Audit
 from schedcheck.plugin._scheduler import Model, Scenario
 from schedcheck.plugin._story import Story
 
@@ -146,6 +148,10 @@ class Auditable(ABC):
         Only a `reduced` survey may split the scenario, or let one probe stand for others, and only
         if that changes no verdict of a reducible property under this policy.
         """
+
+    def audit(self, scenario: Scenario, policy: Any) -> Audit:
+        """For the `audit` command, under a release. Raises `InputError` as `survey` does."""
+        raise InputError("this scheduler cannot be audited; use check")
 
 
 @frozen

@@ -20,7 +20,7 @@ from schedcheck.plugin import Adjustment
 # Reordering is the least invasive, then preempting less, then more, then giving up a feature.
 GATE, ORDER, WEAKER, STRONGER, OFF, REDESIGN = 1, 2, 3, 5, 6, 9
 
-_FIELDS = {
+FIELDS = {
     "when_can_borrow": "flavorFungibility.whenCanBorrow",
     "when_can_preempt": "flavorFungibility.whenCanPreempt",
     "preference": "flavorFungibility.preference",
@@ -36,13 +36,13 @@ _LADDERS = {
     "reclaim_within_cohort": ("Never", "LowerPriority", "Any"),
     "borrow_within_cohort": ("Never", "LowerPriority"),
 }
-_V1BETA1 = {"when_can_borrow": "Borrow", "when_can_preempt": "Preempt"}
+V1BETA1 = {"when_can_borrow": "Borrow", "when_can_preempt": "Preempt"}
 
 
-def _options(queue: ClusterQueue, scenario: Scenario) -> Iterator[tuple[str, Any, int]]:
+def options_of(queue: ClusterQueue, scenario: Scenario) -> Iterator[tuple[str, Any, int]]:
     """Each attribute that can matter to the queue, with a value and its cost."""
     if any(len(flavors) > 1 for flavors in resource_groups(queue.quotas).values()):
-        for attribute in _V1BETA1:
+        for attribute in V1BETA1:
             yield from ((attribute, value, ORDER) for value in ("MayStopSearch", "TryNextFlavor"))
         for value in ("BorrowingOverPreemption", "PreemptionOverBorrowing"):
             yield "preference", value, ORDER
@@ -59,7 +59,7 @@ def _options(queue: ClusterQueue, scenario: Scenario) -> Iterator[tuple[str, Any
             yield "weight", 1, STRONGER
 
 
-def _set(attribute: str, value: Any, queue: ClusterQueue) -> ClusterQueue:
+def with_setting(attribute: str, value: Any, queue: ClusterQueue) -> ClusterQueue:
     if attribute == "borrowing_limit":
         return evolve(queue, quotas=[evolve(each, borrowing_limit=value) for each in queue.quotas])
     queue = evolve(queue, **{attribute: value})
@@ -69,13 +69,13 @@ def _set(attribute: str, value: Any, queue: ClusterQueue) -> ClusterQueue:
 
 
 def _set_in(names: Collection[str], attribute: str, value: Any, scenario: Scenario) -> Scenario:
-    queues = (_set(attribute, value, q) if q.name in names else q for q in scenario.queues)
+    queues = (with_setting(attribute, value, q) if q.name in names else q for q in scenario.queues)
     return evolve(scenario, queues=queues)
 
 
 def _set_everywhere(attribute: str, value: Any, cost: int, scenario: Scenario) -> Scenario:
     """In each queue for which it is a change in the same direction."""
-    names = [q.name for q in scenario.queues if (attribute, value, cost) in _options(q, scenario)]
+    names = [q.name for q in scenario.queues if (attribute, value, cost) in options_of(q, scenario)]
     return _set_in(names, attribute, value, scenario)
 
 
@@ -83,17 +83,17 @@ def _queue_adjustments(scenario: Scenario, policy: Policy) -> Iterator[Adjustmen
     used = {workload.queue for workload in scenario.workloads}
     changes: dict[tuple[str, Any], dict[str, int]] = {}
     for queue in (each for each in scenario.queues if each.name in used):
-        for attribute, value, cost in _options(queue, scenario):
-            if _set(attribute, value, queue) != queue:
+        for attribute, value, cost in options_of(queue, scenario):
+            if with_setting(attribute, value, queue) != queue:
                 changes.setdefault((attribute, value), {})[queue.name] = cost
     for (attribute, value), costs in changes.items():
         spelt = value
         if value == "MayStopSearch":
-            spelt = f"{value} ({_V1BETA1[attribute]} in v1beta1)"
+            spelt = f"{value} ({V1BETA1[attribute]} in v1beta1)"
         groups = [[name] for name in costs] + [list(costs)] * (len(costs) > 1)
         for names in groups:
             where = f"ClusterQueue{'s' * (len(names) > 1)} {' and '.join(names)}"
-            change, cost = f"set {_FIELDS[attribute]} to {spelt}", max(costs[n] for n in names)
+            change, cost = f"set {FIELDS[attribute]} to {spelt}", max(costs[n] for n in names)
             kind = {WEAKER: " that preempts more", STRONGER: " that preempts less"}.get(cost, "")
             everywhere = Adjustment(
                 f"{change} in every ClusterQueue{kind * (attribute in _LADDERS)}",

@@ -1,0 +1,173 @@
+"""An audit in an operator's words: whether to worry, what to change, and then the findings."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from schedcheck._analyses.audit import Report
+from schedcheck._analyses.audit.findings import Found
+from schedcheck._analyses.audit.remedy import Remedy
+from schedcheck._analyses.audit.scope import scope_lines
+from schedcheck._base.text import counted
+from schedcheck._k8s.notes import listed
+from schedcheck.plugin import Severity
+from schedcheck.plugin._registry import scheduler_of
+
+
+@frozen
+class Entry:
+    """One cause. Several properties may have it, and the first is told."""
+
+    property_name: str
+    code: str
+    queues: str
+    cause: str
+    headline: str
+    workloads: str
+    page: Path | None
+
+
+@frozen
+class Summary:
+    """`advice` has labelled sentences. With a baseline, the entries are only what is new."""
+
+    verdict: str
+    advice: Sequence[tuple[str, str]]
+    errors: Sequence[Entry]
+    warnings: Sequence[Entry]
+    notices: Sequence[Entry]
+    remarks: Sequence[str]
+    scope: Sequence[str]
+    assumptions: Sequence[str]
+
+
+def _entries(
+    findings: Sequence[Found], severity: Severity, pages: Mapping[str, Path]
+) -> Iterator[Entry]:
+    by_code: dict[str, list[Found]] = {}
+    for each in findings:
+        if each.new_in and each.counterexample.severity == severity:
+            by_code.setdefault(each.counterexample.code, []).append(each)
+    for code, same in by_code.items():
+        found = same[0].counterexample
+        yield Entry(
+            found._finding.property,
+            code,
+            listed(sorted({queue for each in same for queue in each.new_in})),
+            found.cause or found.kind,
+            found._story.headline if found.id in pages else "",
+            same[0].workloads,
+            pages[found.id].with_suffix(".md") if found.id in pages else None,
+        )
+
+
+def _verdict(report: Report, errors: Sequence[Entry], warnings: Sequence[Entry]) -> str:
+    subject, new = report.coverage.subject, "new " * bool(report.baseline)
+    release = f"{scheduler_of(subject.scenario).title} {subject.policy.name}"
+    if report.baseline and report.baseline.subject.policy.name != subject.policy.name:
+        release += f", against {report.baseline.subject.policy.name}"
+    counts = counted(len(errors), f"{new}error") if errors else f"no {new}errors"
+    if warnings:
+        counts += f" and {counted(len(warnings), f'{new}warning')}"
+    if report.exit_status == 3:
+        return f"Undecided, since {report.gap}. So far: {counts} on {release}."
+    more = f" There may be more, since {report.gap}." if report.gap else ""
+    return f"{'Failed' if report.failing else 'Passed'}: {counts} on {release}.{more}"
+
+
+def _order(remedy: Remedy) -> str:
+    orders = (
+        each.order + f" in {listed(each.queues)}" * bool(each.queues) for each in remedy.changes
+    )
+    return "; ".join(orders)
+
+
+def _effect(report: Report, remedy: Remedy) -> str:
+    if remedy.after is None:
+        return (
+            f"no, not on your whole input. It removes {listed(sorted(remedy.removes))} from "
+            f"{counted(remedy.examples, 'example')}; audit again after the change"
+        )
+    baseline, had = report.baseline, {each.code for each in report.coverage.violations}
+    new = [e for e in remedy.after.violations if baseline is None or baseline.new_in(e)]
+    errors = sorted({each.code for each in new if each.severity == "error"})
+    added = sorted({each.code for each in new if each.severity == "warning"} - had)
+    effect = f"no {'new ' * bool(baseline)}error is left"
+    if errors:
+        effect = f"it removes {listed(sorted(remedy.removes))}, and leaves {listed(errors)}"
+    adds = f"; it adds the warning{'s' * (len(added) > 1)} {listed(added)}" * bool(added)
+    count = len(report.results)
+    properties = "the property" if count == 1 else f"all {count} properties"
+    return f"by a new audit of the whole input for {properties}: {effect}{adds}"
+
+
+def advice(report: Report, patch_path: Path | None = None) -> list[tuple[str, str]]:
+    remedy, patch = report.remedy, report.patch
+    if remedy is None:
+        why = report.why_no_remedy
+        return [("Change", f"none to offer, since {why}")] if why else []
+    lines = [
+        ("Change", _order(remedy)),
+        ("Cost", "; ".join(dict.fromkeys(each.drawback for each in remedy.changes))),
+        ("Checked", _effect(report, remedy)),
+    ]
+    if patch and patch_path:
+        path = shlex.quote(str(patch_path))
+        command = f"sh {path}" if patch.form == "kubectl" else f"git apply {path}"
+        if patch.folder:
+            command = f"patch -p1 -d {shlex.quote(str(patch.folder))} < {path}"
+        lines.append(("Apply", command))
+    return lines
+
+
+def _against_baseline(report: Report) -> Iterator[str]:
+    if not report.baseline:
+        return
+    errors = [each for each in report.findings if each.counterexample.severity == "error"]
+    if old := sorted({each.counterexample.code for each in errors if each.new_in != each.queues}):
+        yield f"Errors that the baseline has too: {listed(old)}."
+    gone = report.baseline.errors - {each.counterexample.code for each in errors}
+    if gone and not report.gap:
+        yield f"Errors of the baseline that are no longer found: {listed(sorted(gone))}."
+
+
+def summary_of(report: Report, pages: Mapping[str, Path], patch_path: Path | None) -> Summary:
+    errors = list(_entries(report.findings, "error", pages))
+    warnings = list(_entries(report.findings, "warning", pages))
+    return Summary(
+        _verdict(report, errors, warnings),
+        advice(report, patch_path),
+        errors,
+        warnings,
+        list(_entries(report.findings, "notice", pages)),
+        [*_against_baseline(report), *report.coverage.subject.plan.notes()],
+        scope_lines(report.coverage),
+        list(dict.fromkeys(text for each in report.results for text in each.assumptions)),
+    )
+
+
+def lines_of(summary: Summary, depth: int) -> Iterator[str]:
+    """For the terminal, after the verdict."""
+    for label, text in summary.advice:
+        yield f"  {label + ':':9}{text}"
+    for each in summary.errors:
+        yield f"\nerror: {each.property_name} in {each.queues} [{each.code}]"
+        yield f"  {each.headline}"
+        yield f"  Cause: {each.cause}."
+        yield f"  With:  {each.workloads}"
+        yield f"  Page:  {each.page}"
+    if summary.errors:
+        yield ""
+    for each in summary.warnings:
+        page = f" {each.page}" if each.page else ""
+        yield f"warning: {each.property_name} in {each.queues}: {each.cause} [{each.code}]{page}"
+    if summary.notices:
+        codes = ", ".join(each.code for each in summary.notices)
+        yield f"notices: {codes} (any configuration has these, for a moment)"
+    yield from summary.remarks
+    heading, *families = summary.scope
+    yield f"Searched at depth {depth}: {heading}{':' if families else '.'}"
+    yield from (f"  {each}" for each in families)
+    yield f"Assumed: {'; '.join(summary.assumptions)}."

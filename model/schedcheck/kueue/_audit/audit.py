@@ -1,0 +1,178 @@
+"""A Kueue configuration as cases to search, with the workloads that its users could submit."""
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from functools import cache
+from typing import cast
+
+from attrs import evolve
+
+from schedcheck.kueue._api.spec import ClusterQueue, Scenario, Workload
+from schedcheck.kueue._audit.case import KueueCase, Member
+from schedcheck.kueue._audit.changes import changes
+from schedcheck.kueue._audit.edits import edits
+from schedcheck.kueue._audit.families import Ask, Key, Tree, families
+from schedcheck.kueue._scenarios.survey.menu import Menu, is_open
+from schedcheck.kueue._scenarios.survey.trees import alike, folded, trees
+from schedcheck.kueue._scheduler.policy import Policy
+from schedcheck.plugin import Change, Edit, Family, counted, format_quantity
+from schedcheck.plugin.k8s import Field, listed
+
+MOST_GIVEN = 4
+# Enough free priorities for the largest case to have all different.
+MOST_LEVELS = 4
+
+
+def _lender(queue: ClusterQueue) -> ClusterQueue:
+    """A queue without workloads, less the settings that only its workloads would feel."""
+    return ClusterQueue(queue.name, queue.quotas, queue.cohort, stop_policy=queue.stop_policy)
+
+
+class KueueAudit:
+    def __init__(self, scenario: Scenario, policy: Policy) -> None:
+        self._scenario, self._policy = scenario, policy
+        installation = scenario._installation
+        self._whole = trees(scenario)
+        self._whole_of = {queue.name: tree for tree in self._whole for queue in tree.queues}
+        reachable = installation.reachable
+        self._unreached = [
+            queue.name
+            for queue in scenario.queues
+            if is_open(queue) and reachable is not None and queue.name not in reachable
+        ]
+        queues = [
+            evolve(each, selects_namespaces=False) if each.name in self._unreached else each
+            for each in scenario.queues
+        ]
+        self._trees = [
+            Tree(Menu(tree, policy, copies=copies), installation.excluded_prefixes)
+            for tree, *copies in alike(trees(evolve(scenario, queues=queues, workloads=())))
+        ]
+        self._tree_of = {name: tree for tree in self._trees for name in tree.queues}
+        # Each queue's counterpart in the tree that is searched for its own.
+        self._searched_as = {
+            name: first
+            for tree in self._trees
+            for first, names in tree.menu.stands_for.items()
+            for name in names
+        }
+        classes = (*scenario.priority_classes, *installation.pod_priorities)
+        self._levels = classes and sorted({installation.default_priority, *dict(classes).values()})
+        self._open = {q for tree in self._trees for each in tree.offers.values() for q in each}
+        self.size = sum(not self._tree_of[name].twins[name] for name in self._open)
+        self._configuration = cache(self._folded)
+
+    def families(self, depth: int) -> list[Family]:
+        return families(self._trees, depth)
+
+    def _folded(self, tree: Tree, used: frozenset[str]) -> Scenario:
+        configuration = folded(tree.menu.tree, used)
+        queues = [each if each.name in used else _lender(each) for each in configuration.queues]
+        return evolve(configuration, queues=queues)
+
+    def _member(self, tree: Tree, ask: Ask) -> Member | None:
+        offers = []
+        for resource in ask.resources:
+            choices = tree.offers.get(resource, {}).get(ask.queue, ())
+            offers += [each for each in choices if ask.flavors in ((), each.flavors)][:1]
+        if len(offers) < len(ask.resources):
+            return None
+        tolerations = dict.fromkeys(t for offer in offers for t in offer.template.tolerations)
+        template = evolve(offers[0].template, tolerations=tolerations)
+        return Member(tuple(offers), evolve(template, count=ask.pods), ask.pod_sets)
+
+    def case(self, key: Hashable) -> KueueCase | None:
+        asks = [a._replace(queue=self._searched_as.get(a.queue, "")) for a in cast(Key, key)]
+        tree, *others = {self._tree_of.get(each.queue) for each in asks}
+        if tree is None or others:
+            return None
+        members = [each for ask in asks if (each := self._member(tree, ask))]
+        if len(members) < len(asks):
+            return None
+        configuration = self._configuration(tree, frozenset(each.queue for each in asks))
+        levels = self._levels or tree.menu.levels(MOST_LEVELS)
+        return KueueCase(configuration, tuple(members), tuple(levels))
+
+    def _own(self, tree: Scenario) -> list[Workload]:
+        return [each for each in tree.workloads if not each.exists]
+
+    def given(self) -> list[Scenario]:
+        groups = ((tree, self._own(tree)) for tree in self._whole)
+        return [evolve(tree, workloads=own) for tree, own in groups if 0 < len(own) <= MOST_GIVEN]
+
+    def _standing_for(self, names: Collection[str]) -> frozenset[str]:
+        found = set()
+        for name in (self._searched_as[each] for each in names):
+            tree = self._tree_of[name]
+            first = (*tree.twins[name], name)[0]
+            same = [each for each, earlier in tree.twins.items() if first in (each, *earlier)]
+            found |= {copy for each in same for copy in tree.menu.stands_for[each]}
+        return frozenset(found)
+
+    def queues(self, scenario: Scenario) -> frozenset[str]:
+        return self._standing_for({each.queue for each in scenario.workloads})
+
+    def identical(self, queue: str) -> frozenset[str]:
+        return self._standing_for([queue])
+
+    def neighbours(self, queue: str) -> list[str]:
+        return [each.name for each in self._whole_of[queue].queues]
+
+    def scope(self, keys: Sequence[Hashable]) -> str:
+        asks = {ask for key in keys for ask in cast(Key, key)}
+        searched = self._standing_for({each.queue for each in asks})
+        queues = counted(len(self._scenario.queues), "ClusterQueue")
+        if len(searched) < len(self._scenario.queues):
+            queues = f"{len(searched)} of {queues}"
+        priorities = "any priorities, as the input has no priority class"
+        if self._levels:
+            priorities = f"the priorities {', '.join(map(str, self._levels))}"
+        return f"in {queues}, with {priorities}"
+
+    def resources(self, keys: Sequence[Hashable]) -> list[str]:
+        return sorted({each for key in keys for ask in cast(Key, key) for each in ask.resources})
+
+    def notes(self) -> list[str]:
+        idle = [
+            q.name for q in self._scenario.queues if self._searched_as[q.name] not in self._open
+        ]
+        closed = [name for name in idle if name not in self._unreached]
+        crowded = [own for tree in self._whole if len(own := self._own(tree)) > MOST_GIVEN]
+        live = sum(each.exists for each in self._scenario.workloads)
+        notes = {
+            f"No LocalQueue leads to {listed(self._unreached)}.": self._unreached,
+            f"No workload can be admitted in {listed(closed)}.": closed,
+            f"The input's {counted(sum(map(len, crowded)), 'workload')} in cohort trees with more "
+            f"than {MOST_GIVEN} were not searched themselves; `check` does that.": crowded,
+            f"The state of {counted(live, 'existing workload')} is left to `explain`.": live,
+        }
+        return [text for text, applies in notes.items() if applies]
+
+    def restored(self, scenario: Scenario) -> Scenario:
+        return evolve(self._whole_of[scenario.workloads[0].queue], workloads=scenario.workloads)
+
+    def describe(self, scenario: Scenario) -> str:
+        ranked = len({each.priority for each in scenario.workloads}) > 1
+        return "; ".join(
+            f"{each.name} in {each.queue} ({_requests(each)}"
+            + f", priority {each.priority}" * ranked
+            + ")"
+            for each in scenario.workloads
+        )
+
+    def changes(self, queues: Collection[str]) -> list[Change]:
+        return list(changes(self._scenario, self._policy, queues))
+
+    def edits(
+        self, changed: Scenario, sources: Mapping[tuple[str, str], Field]
+    ) -> list[Edit] | None:
+        return edits(self._scenario, changed, sources)
+
+
+def _requests(workload: Workload) -> str:
+    parts = []
+    for each in workload.pod_sets:
+        amounts = " and ".join(f"{format_quantity(a, r)} {r}" for r, a in each.requests)
+        pods = counted(each.count, "pod") if each.count != 1 or not amounts else ""
+        nodes = ", ".join(f"{key}={value}" for key, value in each.node_selector)
+        parts.append(" of ".join(filter(None, (pods, amounts))) + f" on {nodes}" * bool(nodes))
+    return parts[0] if len(parts) == 1 else f"pod sets of {' and of '.join(parts)}"
