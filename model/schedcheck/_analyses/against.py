@@ -13,6 +13,7 @@ from schedcheck._findings.facts import OtherRun
 from schedcheck._findings.replay import Divergence, Replay, witnesses_along
 from schedcheck._search.budget import Budget
 from schedcheck.plugin import Model, Policy, Property, Scenario, Story, Trace
+from schedcheck.plugin._property import signature_of
 
 STATES = 200_000
 MOST_FURTHER_STEPS = 20
@@ -53,10 +54,8 @@ def _verdict(
     if checked is None:
         return None, None, f"{unknown}: pass the property with --property module:name."
     model = found._scheduler.model(scenario, other, reduced=False)
-    witness = next(
-        witnesses_along(model, checked.plan(model), found._steps, found.loop_start), None
-    )
-    if witness:
+    if along := list(witnesses_along(model, checked.plan(model), found._steps, found.loop_start)):
+        witness = min(along, key=lambda each: signature_of(checked, model, each)[1] != found.code)
         same = confirmed(model, checked, witness)
         own = evolve(same, steps=found._steps, loop_start=found.loop_start)
     else:

@@ -64,7 +64,8 @@ class Advice:
         """The finding with these sentences for its page, unless they are cut short."""
         if self.cut_short:
             return found
-        whole = tuple(remedy.text for remedy in self.remedies if not remedy.others)
+        # One that leaves the property nothing to judge would mislead without its sentence.
+        whole = tuple(each.text for each in self.remedies if not (each.others or each.vacuous))
         return evolve(found, remedies=self.sentences(), removed_by=whole)
 
     def sentences(self) -> tuple[str, ...]:

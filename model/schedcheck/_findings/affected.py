@@ -95,8 +95,11 @@ class Affected:
     def sentence(self) -> str:
         """All of it, for a page."""
         parts = [self.ranges or "None"]
-        parts += (f"It began {each.place}" for each in self.began)
-        parts += (f"It ended {each.place}" for each in self.ended)
+        parts += (
+            f"It {'began' if each in self.began else 'ended'} {each.place}"
+            for each in self.turns
+            if each in (*self.began, *self.ended)
+        )
         rest: dict[Status, str] = {
             "other": "The property is violated in another way on",
             "undecided": "Undecided on",

@@ -48,7 +48,7 @@ class Facts:
     `subject` names the scheduler and its release or policy. `stored` is the content of its JSON
     file. A reference is what selects the policy or property on the command line. `remedies` and
     `releases` are None if they were not worked out, and `remedies_command` would do that.
-    `removed_by` has the changes alone, of those remedies under which the property holds.
+    `removed_by` has the changes alone, of those remedies under which the property truly holds.
     """
 
     id: str

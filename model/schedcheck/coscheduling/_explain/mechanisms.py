@@ -12,7 +12,7 @@ _STARVES = UpstreamReport(
     f"{_ISSUES}/110",
     "same",
     "closed",
-    "It reports that old pods which keep failing are back before newer ones are tried.",
+    "Old pods that keep failing are back before newer ones are tried.",
 )
 _GROUP_TO_THE_BACK = UpstreamReport(
     _FIX, "related", "merged", "It moves a rejected group to the back, which does not help here."

@@ -128,10 +128,7 @@ class Teller:
             case "denied", group, time:
                 return f"PreFilter will refuse {self._group(group)} for {time} s."
             case "requeued", pod, place if place == BACKOFF:
-                return (
-                    f"An event came while {self._names([pod])} was out of the queue, so it goes "
-                    "to backoffQ."
-                )
+                return f"{self._names([pod])} goes to backoffQ."
             case "requeued", pod, _:
                 return f"{self._names([pod])} goes to the unschedulable pool."
         return ""

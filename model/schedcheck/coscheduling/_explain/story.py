@@ -25,6 +25,12 @@ from schedcheck.plugin import (
 )
 
 _EXAMPLE_ATTEMPT = 0.05
+_TERMS = (
+    "The scheduler pops pods from activeQ, one at a time.",
+    "A pod that fails goes to backoffQ, and soon returns, if the cluster had an event while it was "
+    "out of the queue.",
+    "Otherwise it waits in the unschedulable pool for an event or the periodic flush.",
+)
 _CROWDED_OUT = (causes.PLAIN_AHEAD, causes.GROUP_AHEAD, causes.SIBLINGS_AHEAD, causes.SPARE_AHEAD)
 
 
@@ -177,4 +183,5 @@ def tell(model: Model, trace: Trace[State, Step], finding: Finding | None = None
         scenes,
         trace.loop_start,
         tuple(notes),
+        terms=_TERMS,
     )

@@ -91,10 +91,13 @@ def _within_quota(model: KueueModel, trace: Trace[State, Step], victims: list[in
     noun, verb = ("Workload", "evicts") if len(by) == 1 else ("Workloads", "evict")
     act = f"{noun} {words.names(by)} {verb} {words.names(victims)}"
     if len(victims) == 1:
-        return f"{act}, although that workload borrows nothing that both of them use."
+        return (
+            f"{act}, although for what they both use, {words.names(victims)} is within the "
+            "nominal quota of its queue or of one of its cohorts."
+        )
     return (
-        f"{act} from {listed(queues)}. In any order, one of them is evicted when it no longer "
-        "borrows anything that its preemptor uses."
+        f"{act} from {listed(queues)}. In any order, one of them goes when, for what its preemptor "
+        "uses, it is within the nominal quota of its queue or of one of its cohorts."
     )
 
 

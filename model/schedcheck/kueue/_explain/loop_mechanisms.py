@@ -35,13 +35,13 @@ BLOCKED_HEAD = searched(
 THRESHOLD = searched(
     "Preemption loops when borrowWithinCohort overrules fair sharing",
     (
-        issue(3779, "same", "closed", "It reports endless preemptions with these two settings."),
+        issue(3779, "same", "closed", "Its preemptions never end with these two settings."),
         pull(4165, "fix", "merged", "Fair sharing now ignores borrowWithinCohort."),
     ),
 )
 OTHER_RESOURCE = searched(
     "Reclaiming one resource loops when the preemptor borrows another",
-    (issue(17022, "same", "", "It has the same cause."), _STAGGERED, PREEMPTORS_FIRST),
+    (issue(17022, "same", "", "Its loop has this cause."), _STAGGERED, PREEMPTORS_FIRST),
 )
 COHORT_BORROWS = searched(
     "Reclaiming a queue's nominal quota loops when its cohort borrows",
@@ -136,7 +136,7 @@ OTHER_FLAVOR = searched(
 )
 NOT_BORROWING = searched(
     "Fair sharing loops when the victim's side does not borrow what the victim asks for",
-    (issue(16666, "same", "", "It has the same cause."), PREEMPTORS_FIRST),
+    (issue(16666, "same", "", "Its loop has this cause."), PREEMPTORS_FIRST),
 )
 WITHIN_NOMINAL = searched(
     "Preemption loops when the victim comes back within its nominal quota", (_STAGGERED,)

@@ -9,7 +9,7 @@ from schedcheck.plugin import Guarantee, Mechanism
 STICKY_HEAD = searched(
     "A preemptor keeps the head of its queue in front of a higher priority",
     (
-        issue(7301, "same", "open", "It has the same queues and the same order of events."),
+        issue(7301, "same", "open", "A higher priority arrives while victims are leaving."),
         pull(7157, "origin", "merged", "It adds the sticky head, to end a preemption loop."),
         pull(10082, "fix", "open", "It would put priority before stickiness."),
     ),
@@ -44,7 +44,7 @@ STARVED_BY_LOOP = Mechanism("A preemption loop keeps a workload from ever starti
 HELD_BACK = searched(
     "A blocked StrictFIFO head keeps idle quota from the rest of its cohort",
     (
-        issue(4809, "same", "open", "It reports the unused quota as a bug."),
+        issue(4809, "same", "open", "Its author takes the unused quota for a bug."),
         pull(4813, "fix", "merged", "It covers only queues with reclaimWithinCohort: Any."),
     ),
     by_design=Guarantee(
@@ -62,7 +62,7 @@ NO_REQUEUE = Mechanism("A workload is not woken when quota is released")
 OVERTAKES_PENDING = Mechanism("A StrictFIFO queue lets a workload pass one that is still pending")
 OVERTAKES_RESERVED = searched(
     "A StrictFIFO queue admits workloads in the order in which their checks pass",
-    (issue(5787, "same", "open", "It reports this for the second pass of topology scheduling."),),
+    (issue(5787, "same", "open", "It is about the second pass of topology scheduling."),),
     by_design=Guarantee(
         "The report was turned from a bug into a request to update the API's comments.",
         f"{REPOSITORY}/issues/5787",
@@ -98,7 +98,7 @@ SKIPPED_FLAVOR = searched(
     (
         pull(
             13956,
-            "same",
+            "origin",
             "merged",
             "It lets a search resume across cycles. A comment in its review foresees a workload "
             "that stays pending in this way.",
@@ -108,7 +108,7 @@ SKIPPED_FLAVOR = searched(
 OTHER_FLAVORS_LABEL = searched(
     "A flavor is ruled out by a label that only another flavor has",
     (
-        issue(12446, "same", "open", "It reports the flavor that is wrongly rejected."),
+        issue(12446, "same", "open", "It arose when a flavor with new labels was added."),
         pull(12449, "fix", "merged", "Each flavor is now matched on its own label keys."),
     ),
 )
@@ -175,7 +175,7 @@ SHARE_BLOCKS_QUEUE = searched(
 SHARE_BLOCKS_COHORT = searched(
     "A cohort that borrows one thing cannot reclaim another that it owns",
     (
-        issue(9466, "same", "", "It is the report that the pull request below sets out to fix."),
+        issue(9466, "same", "", "The open pull request refers to it."),
         pull(13307, "fix", "open", "It would exempt a cohort's nominal quota from the shares too."),
     ),
 )

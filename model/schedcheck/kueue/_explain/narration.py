@@ -241,10 +241,26 @@ class _CycleTeller(MarkedWords):
             fate = "is set aside"
         why = self._why_no_preemption(entry)
         text = f"{why}, so it {fate}." if why else f"It {fate}."
+        text += self._spared_by_shares(w)
         held = tuple(pair for pair in self.cycle.notes.held_back.get(w, ()) if pair[1])
         if held and list(self.cycle.entries)[-1] != w:
-            text += f" For the rest of the cycle it keeps {self.demand(held)} from other heads."
+            text += f" {self.name(w)} keeps {self.demand(held)} from the later heads of this cycle."
         return text
+
+    def _spared_by_shares(self, w: int) -> str:
+        """The first candidate that a comparison of shares kept from being a victim."""
+        weighed = [note for note in self.notes[w] if isinstance(note, Weighed)]
+        taken = {note.candidate for note in weighed if note.rule}
+        note = next((each for each in weighed if each.candidate not in taken), None)
+        if not (note and (shares := note.shares)) or self.cycle.model.policy._replaces(*VICTIMS):
+            return ""
+        return (
+            f" Fair sharing spares {self.name(note.candidate)}: the share of "
+            f"{self.node(shares.preemptor_node)} with {self.name(w)} admitted "
+            f"({share_text(shares.preemptor)}) would be too high against that of "
+            f"{self.node(shares.victim_node)} ({share_text(shares.victim_before)}, or "
+            f"{share_text(shares.victim_after)} after the eviction)."
+        )
 
     def _why_no_preemption(self, entry: EntryResult) -> str:
         w, decisions = entry.workload, self.cycle.model.decisions

@@ -102,7 +102,8 @@ VICTIM_ORDER = Cause(
     "the first victim is too small, and ends the borrowing that would allow the next",
     "error",
     explanation="Victims are taken in one fixed order, the lowest priority and the newest first, "
-    "and only while their queue borrows. No other order is tried.",
+    "and only while their queue borrows. Here the first frees too little, but brings its queue "
+    "back within nominal quota, so a larger one no longer qualifies. No other order is tried.",
     function="candidateIsValid",
     mechanism=mechanisms.VICTIM_ORDER,
 )
@@ -148,9 +149,9 @@ BORROWS_ELSEWHERE = Cause(
     "victim-borrows-something-else",
     "the victim's queue counts as a borrower for another flavor or resource",
     "error",
-    explanation="Whether a queue may lose a further workload is judged on all that it borrows, or "
-    "on all that the preemptor lacks, and not on what this victim holds. So it goes on losing "
-    "workloads after it is back within its nominal quota of that.",
+    explanation="Whether a queue or cohort may lose a workload is judged on all that it borrows, "
+    "or on all that the preemptor lacks, and not on what this victim holds. So it loses workloads "
+    "even in a flavor or resource in which it is within its nominal quota.",
     function="nextTarget",
     mechanism=mechanisms.BORROWS_ELSEWHERE,
 )
