@@ -16,19 +16,24 @@ AIMS = ("preemption-loop", "preemption-loop", "starvation", "admission-order", "
 TAGS = list(RELEASES)
 
 
-def random_dump(seed):
+def random_dump(seed, gate=None):
     """A scenario in which every workload exists, and the release to check it on.
 
-    Consecutive seeds go through all releases. Half switch some gates.
+    Consecutive seeds go through all releases. Half switch some gates. With a `gate`, only that is
+    switched, and they go through the releases that have it.
     """
     random = Random(seed)
-    policy = RELEASES[TAGS[seed % len(TAGS)]]
+    tags = [tag for tag in TAGS if not gate or gate in RELEASES[tag]._mechanics.gates]
+    policy = RELEASES[tags[seed % len(tags)]]
     scenario = SCHEDULER.draw(random, policy, random.choice(AIMS))
     # Few random scenarios loop, so some are the reported ones.
     if random.random() < 0.25:
         reported = evolve(random.choice(REPORTS).scenario(), gates=())
         scenario = scenario if policy._mechanics.unmodelled(reported) else reported
-    if random.random() < 0.5:
+    if gate:
+        switched = scenario.replace(gates={gate: not policy._mechanics.gates[gate]})
+        scenario = scenario if policy._mechanics.unmodelled(switched) else switched
+    elif random.random() < 0.5:
         scenario = SCHEDULER.draw_gates(random, scenario, policy)
     workloads = [evolve(each, recurring=False) for each in scenario.workloads]
     workloads += [evolve(each, name=f"{each.name}x") for each in workloads if random.random() < 0.3]

@@ -74,15 +74,25 @@ def agreement(scenario, policy):
 
 
 def test_random_dumps_get_the_outlooks_of_the_plain_search():
-    outlooks, releases, switched = set(), set(), set()
+    outlooks, releases = set(), set()
     for scenario, policy in map(_dump, SEEDS):
         if found := agreement(scenario, policy):
             outlooks.update(each.outlook for each in found)
             releases.add(policy.release)
-            switched.update(gate for gate, _ in scenario.gates)
     assert outlooks == {"proceeds", "waits", "never", "loops"}
     assert releases == set(RELEASES)
-    assert switched == {gate for each in RELEASES.values() for gate in each._mechanics.gates}
+
+
+@pytest.mark.parametrize(
+    "gate", sorted({g for each in RELEASES.values() for g in each._mechanics.gates})
+)
+def test_each_gate_switched_gives_the_outlooks_and_cycles_of_the_plain_search(gate):
+    compared = 0
+    for seed in range(12):
+        scenario, policy = random_dump(seed, gate)
+        same_cycles(scenario, policy)
+        compared += bool(agreement(scenario, policy)) and gate in dict(scenario.gates)
+    assert compared >= 6
 
 
 def test_a_search_that_is_cut_short_is_certain_only_of_what_a_whole_one_finds():
