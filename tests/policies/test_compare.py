@@ -9,7 +9,10 @@ from pathlib import Path
 import pytest
 
 from schedcheck import check, load, load_counterexample
+from schedcheck._analyses.bisect import mechanisms_of
 from schedcheck._analyses.compare.comparer import Comparer
+from schedcheck._cli.compare import MOST_WORKLOADS
+from schedcheck._findings.real_runs import shipped_in
 from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck.kueue import RELEASES
 from schedcheck.kueue._plugin import SCHEDULER
@@ -78,7 +81,7 @@ def test_a_release_that_does_not_model_the_input_fixes_nothing(compare):
     assert (status, cells[1]) == (3, ("undecided", {"undecided": 1}))
 
 
-def test_stored_scenarios_are_searched_not_replayed(run, compare):
+def test_stored_scenarios_are_searched_not_replayed(run, compare, monkeypatch):
     run("check", RECLAIM, *LOOP, "--release", "v0.14.0", "--out", "kept")
     [stored] = Path("kept").glob("*.json")
     assert not load_counterexample(stored).occurs_under("v0.19.2")
@@ -92,6 +95,7 @@ def test_stored_scenarios_are_searched_not_replayed(run, compare):
         "--policy",
         "own:unsticky",
     )
+    monkeypatch.setattr(SCHEDULER, "known_bugs", None)
     assert compare(*LOOP, *arguments) == (0, [("violated", {}), ("violated", {"leaves": 1})])
 
 
@@ -99,6 +103,24 @@ def test_without_a_store_the_reported_bugs_are_used(compare):
     status, cells = compare(*LOOP, "--examples", 0, "--baseline", "v0.14.0", "--release", "v0.14.1")
     assert status == 0
     assert cells[1][1].keys() == {"fixes", "leaves"}
+
+
+def test_the_users_findings_do_not_displace_the_known_bugs(run):
+    inversion = SCENARIOS / "strict-fifo-admission-order.yaml"
+    assert run("check", inversion, "--property", "admission-order").exit_code == 1
+    done = run("compare", *LOOP, "--examples", 0, "--release", "v0.19.2")
+    assert done.exit_code == 1
+    assert re.search(r"Stored scenarios: \d+ of known bugs, and 1 from", done.stdout)
+
+
+def test_a_known_bug_that_is_too_large_to_search_has_a_smaller_form():
+    loop, codes = PROPERTIES["preemption-loop"], {True: set(), False: set()}
+    for each in (each for each in shipped_in(SCHEDULER.known_bugs) if each.loop_start is not None):
+        scenario, run = each.scenario(), (each.steps, each.loop_start)
+        shown = mechanisms_of(SCHEDULER, scenario, RELEASES[each.release], loop, run)
+        codes[len(scenario.workloads) > MOST_WORKLOADS] |= shown
+    assert codes[True]
+    assert codes[True] <= codes[False]
 
 
 def comparison(*releases):
@@ -150,16 +172,64 @@ def test_a_comparison_of_nothing_does_not_pass(compare):
     assert (status, cells) == (3, [("undecided", {})] * 2)
 
 
-def test_every_markdown_cell_links_to_a_trace_or_a_scope(run):
+def test_markdown_is_one_comment_without_links(run):
     arguments = "--policy", "own:unsticky", "--format", "markdown", "--out", "my (out)"
     text = run("compare", RECLAIM, *LOOP, "--property", "quota-limits", *arguments).stdout
     header, _, loop, limits = text.splitlines()[:4]
     assert header == r"| Kueue | v0.19.2 | un\|sticky \<b\> |"
-    assert limits == "| quota-limits | [holds](#scope-1) | [holds](#scope-1) |"
-    [page] = re.findall(r"\[violated\]\(my%20%28out%29/(.*?)\), \*\*breaks 1\*\* \|$", loop)
-    assert "owner" in Path("my (out)", page).read_text()
-    assert '1. <a name="scope-1"></a>Searched every order of events for 3 workloads' in text
+    assert loop == "| preemption-loop | holds (1) | violated (1), **breaks 1** |"
+    assert limits == "| quota-limits | holds (1) | holds (1) |"
+    assert "\n1. Searched every order of events for 3 workloads" in text
     assert "\n  From here on, for ever:\n" in text
+    assert not re.search(r"\]\(|<a ", text)
+    [page] = re.findall(r"\((preemption-loop-\w+)\)$", text, re.M)
+    assert "owner" in Path("my (out)", f"{page}.md").read_text()
+
+
+def test_markdown_that_would_be_too_long_says_what_it_leaves_out(run, monkeypatch):
+    monkeypatch.setattr("schedcheck._reports.comparison.MOST_CHARACTERS", 1500)
+    text = run("compare", RECLAIM, *LOOP, "--policy", "own:unsticky", "--format", "markdown").stdout
+    assert len(text) <= 1500
+    assert "**breaks 1**" in text
+    assert "The findings of 1 more cell do not fit" in text
+
+
+def test_the_counts_of_findings_add_up_to_those_of_their_cell(run):
+    releases = "--release", "v0.19.2", "--release", "v0.15.5", "--release", "v0.10.3"
+    arguments = "--property", "priority-inversion", "--examples", 12, "--workers", 1
+    reference, *others = json.loads(run("compare", *releases, *arguments, "--json").stdout)[
+        "results"
+    ]
+    assert any(each["also"] for each in reference["examples"])
+    for cell in others:
+        counts = cell["changes"]
+        for change in ("breaks", "leaves", "fixes"):
+            own = [each["scenarios"] for each in cell["examples"] if each["change"] == change]
+            assert sum(own) == counts[change]
+        violated = sum(each["scenarios"] for each in reference["examples"])
+        assert counts["fixes"] + counts["leaves"] + counts["undecided"] == violated
+
+
+def test_a_gate_is_set_beside_its_other_setting(run):
+    gate = "PrioritizePreemptorWorkloads"
+    done = run("compare", *LOOP, "--gate", f"{gate}=true", "--examples", 0, "--json")
+    off, on = json.loads(done.stdout)["results"]
+    assert (off["policy"], on["policy"]) == (f"v0.19.2+{gate}=false", f"v0.19.2+{gate}=true")
+    assert (off["verdict"], on["changes"]["fixes"]) == ("violated", 2)
+    assert run("replay", off["counterexamples"][0]).exit_code == 0
+
+
+def test_with_no_release_named_those_that_fare_alike_share_a_row(run):
+    text = run("compare", RECLAIM, *LOOP, "--workers", 1).stdout
+    assert re.search(r"violated \[\d\] +│ v0.12.0 to v0.13.5, v0.14.0 +│", text)
+    assert re.search(r"holds \[\d\] +│ v0.13.6 to v0.13.10, v0.14.1 to v0.19.2 +│", text)
+    assert re.search(r"not modelled \[\d\] +│ v0.10.1, v0.10.3 +│", text)
+
+
+def test_each_release_reads_the_manifests_in_its_own_way(compare):
+    arguments = "--property", "priority-inversion", "--baseline", "v0.15", "--release", "v0.14"
+    cells = [("holds", {}), ("violated", {"breaks": 1})]
+    assert compare(ROOT / "tests/cases/selector-v014.yaml", *arguments) == (1, cells)
 
 
 @pytest.mark.parametrize(
@@ -175,6 +245,8 @@ def test_every_markdown_cell_links_to_a_trace_or_a_scope(run):
         (["--from", "."], "holds no counterexample of Kueue"),
         (["--from", ".", RECLAIM], "without manifests"),
         (["--deletion"], "need manifests"),
+        (["--gate", "Sticky=true"], "feature gate Sticky is not modelled"),
+        (["--release", "v0.20.0"], "the nearest is v0.19.2"),
     ],
 )
 def test_bad_input(run, arguments, message):

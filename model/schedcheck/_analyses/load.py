@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from schedcheck._base.errors import InputError
 from schedcheck._k8s.documents import Document, load_documents
@@ -53,6 +53,7 @@ class Manifests:
     documents: Sequence[Document]
     options: Mapping[str, Any]
     gates: Mapping[str, bool]
+    _readings: dict[object, Reading] = field(factory=dict, init=False)
 
     def release(self, warn: Callable[[str], None]) -> Choice:
         """The release that the files say is installed, or else the newest."""
@@ -90,7 +91,12 @@ class Manifests:
 
     def read(self, policy: Policy) -> Reading:
         """The files as the policy's release reads them."""
-        return self.scheduler.read_for(self.documents, self.options, policy.release, self.gates)
+        scheduler, tag = self.scheduler, policy.release
+        # Most releases read alike, and a large dump takes seconds to read.
+        way = tuple(each for each in scheduler.changes_in(tag) if each.reads_manifests) or tag
+        if way not in self._readings:
+            self._readings[way] = scheduler.read_for(self.documents, self.options, tag, self.gates)
+        return self._readings[way]
 
 
 def load(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from schedcheck._findings.counterexample import Counterexample
 from schedcheck.plugin import Policy
@@ -36,6 +36,9 @@ class Result:
         if self.counterexamples:
             return "violated"
         return "undecided" if self.gap or self.sampled else "holds"
+
+    def _assuming(self, assumptions: Iterable[str]) -> "Result":
+        return evolve(self, assumptions=(*assumptions, *self.assumptions))
 
     def __str__(self) -> str:
         remark = {"holds": self.vacuous and f"vacuously: {self.vacuous}", "undecided": self.gap}

@@ -1,7 +1,7 @@
 """`schedcheck bisect`."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from schedcheck._findings.counterexample import stored_finding
 from schedcheck._findings.recording import Recording, load_recording
 from schedcheck._reports import bisection as report
 from schedcheck._search.budget import Budget
-from schedcheck.plugin import Property, Reading, Scheduler, scheduler_named
+from schedcheck.plugin import Property, Reading, scheduler_named
 from schedcheck.plugin._registry import DEFAULT_SYSTEM, property_named
 from schedcheck.plugin._release_names import gate_settings, modelled_release
 
@@ -62,7 +62,8 @@ def command(
             raise InputError(f"{file}: manifests name no property; choose one with --property")
         scheduler = scheduler_named(system or DEFAULT_SYSTEM)
         checked = property_named(scheduler, property_name)
-        reading_for = _reader(options.manifests_in(scheduler, [file], settings, **reading))
+        manifests = options.manifests_in(scheduler, [file], settings, **reading)
+        reading_for: Callable[[str], Reading] = partial(_read, manifests)
         bisection, title = Bisection(scheduler, checked, limits), file
     else:
         if any(reading.values()):
@@ -132,19 +133,7 @@ def _stored(recording: Recording, gates: dict[str, bool]) -> Callable[[str], Rea
     return lambda tag: Reading(scenario)
 
 
-def _reader(manifests: Manifests) -> Callable[[str], Reading]:
-    """Reads the files once for each way in which releases read them."""
-    scheduler: Scheduler = manifests.scheduler
-    firsts: dict[object, str] = {}
-
-    @cache
-    def read(tag: str) -> Reading:
-        reading = manifests.read(scheduler.releases[tag])
-        options.warn_once(reading.warnings)
-        return reading
-
-    def reading_for(tag: str) -> Reading:
-        changes = tuple(each for each in scheduler.changes_in(tag) if each.reads_manifests)
-        return read(firsts.setdefault(changes or tag, tag))
-
-    return reading_for
+def _read(manifests: Manifests, tag: str) -> Reading:
+    reading = manifests.read(manifests.scheduler.releases[tag])
+    options.warn_once(reading.warnings)
+    return reading

@@ -5,9 +5,18 @@ from pathlib import Path
 from typing import Any
 
 import click
+from attrs import evolve
 
 from schedcheck._analyses.compare.cells import Cell
+from schedcheck._analyses.compare.columns import (
+    Columns,
+    every_release,
+    is_modelled,
+    reading_or_error,
+    with_gates,
+)
 from schedcheck._analyses.compare.comparer import Comparer
+from schedcheck._analyses.load import Choice, Manifests, named_release
 from schedcheck._analyses.result import exit_status
 from schedcheck._base.errors import InputError
 from schedcheck._base.pool import cores
@@ -15,7 +24,7 @@ from schedcheck._base.user_code import load
 from schedcheck._cli import options
 from schedcheck._cli.files import note_inputs
 from schedcheck._cli.interrupts import report_on_ctrl_c
-from schedcheck._cli.output import counting, print_json, say
+from schedcheck._cli.output import counting, print_json, say, warn
 from schedcheck._cli.saving import save_with_remedies
 from schedcheck._findings.real_runs import shipped_in
 from schedcheck._findings.recording import load_recordings
@@ -24,11 +33,12 @@ from schedcheck._reports.store import is_complete
 from schedcheck._search.budget import Budget
 from schedcheck.plugin import Policy, Property, Scenario, Scheduler, scheduler_named
 from schedcheck.plugin._registry import DEFAULT_SYSTEM, policy_named
+from schedcheck.plugin._release_names import gate_setting, gate_settings
 
 STORED = Path("counterexamples")
 # The rest of the time is for the pages of the findings.
 COMPARING = 0.85
-# Without reductions, a reported bug with more would take the whole budget.
+# Without reductions, a known bug with more would take the whole budget. Each has a smaller form.
 MOST_WORKLOADS = 4
 
 
@@ -36,6 +46,7 @@ MOST_WORKLOADS = 4
 @click.argument("paths", nargs=-1, metavar="[PATH...]")
 @options.system
 @click.option("--release", "releases", multiple=True, help="A modelled release. Repeatable.")
+@options.gates
 @click.option(
     "--policy", "policies", multiple=True, metavar="MODULE:NAME", help="Your own. Repeatable."
 )
@@ -49,7 +60,7 @@ MOST_WORKLOADS = 4
     "--from",
     "folder",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help=f"The stored counterexamples. Default: {STORED}/, or else the reported bugs.",
+    help=f"Your counterexamples, which are searched beside the known bugs. Default: {STORED}/.",
 )
 @click.option("--seed", default=0, show_default=True, help="Chooses the hunt's scenarios.")
 @click.option(
@@ -74,6 +85,7 @@ def command(
     paths: tuple[str, ...],
     system: str | None,
     releases: tuple[str, ...],
+    gates: tuple[str, ...],
     policies: tuple[str, ...],
     baseline: str | None,
     properties: tuple[str, ...],
@@ -90,38 +102,59 @@ def command(
 ) -> None:
     """Show what policies fix, leave and break, property by property.
 
-    Searches the manifests, or without them the stored counterexamples' scenarios and those of a
-    fresh hunt. The first column is the reference: the baseline, the first release, or the release
-    that the first policy is derived from. With no release or policy, all releases are compared.
+    Searches the manifests, or without them the known bugs, the stored counterexamples' scenarios
+    and those of a fresh hunt. The first column is the reference: the baseline, the first release,
+    or the release that the first policy is derived from. With only --gate, a gate is compared with
+    its other setting. With no release, policy or gate, all releases are compared, in groups.
     """
     limits = Budget.of(seconds=budget, memory=memory)
     if paths and (folder or examples is not None):
         raise InputError("--from and --examples are for a comparison without manifests")
-    if not paths and any(reading.values()):
-        raise InputError("--deletion, --retries, --recurring, --assume and --set need manifests")
+    if not paths and any(value for name, value in reading.items() if name != "assume"):
+        raise InputError("--deletion, --retries, --recurring and --set need manifests")
     own = {name: load(name, "policy") for name in policies}
     properties += tuple(name for name, each in own.items() if isinstance(each, Property))
     policies = tuple(name for name in policies if name not in properties)
-    scheduler, chosen = _columns(system, baseline, releases, policies)
+    names = [*filter(None, [baseline]), *releases, *policies]
+    systems = (getattr(load(name, "policy"), "system", None) for name in names if ":" in name)
+    scheduler = scheduler_named(system or next(systems, None) or DEFAULT_SYSTEM)
+    files = options.manifests_in(scheduler, paths, {}, **reading) if paths else None
+    choices = [_named(scheduler, name, assume=reading["assume"]) for name in names]
+    if policies and not (baseline or releases):
+        choices.insert(0, named_release(scheduler, choices[0].policy.release))
+    elif not (releases or policies):
+        choices.append(files.release(warn) if files else named_release(scheduler, None))
+    # A release may be named twice, in two ways. Two policies that share a name are an error.
+    chosen = list({id(each.policy): each.policy for each in choices}.values())
+    if gates:
+        chosen, files = _gated(scheduler, chosen, gates, files)
+    columns = Columns(chosen) if names or gates else every_release(scheduler, chosen[0], files)
+    _require_distinct("policies", columns.policies)
+    if baseline and len(chosen) == 1:
+        raise InputError(f"nothing to compare with {baseline}; add a --release or a --policy")
     checked = options.chosen_properties(scheduler, properties)
     _require_distinct("properties", checked)
-    comparer = Comparer(chosen, checked, workers or cores())
-    if paths:
-        scenario = options.read_input(
-            paths, scheduler.name, chosen[0].release, None, (), **reading
-        ).scenario
+    comparer = Comparer(columns.policies, checked, workers or cores(), grouped=bool(columns.alike))
+    remarks: list[str] = []
+    if files:
+        for policy in columns.policies[: 1 if columns.alike else None]:
+            options.warn_once(files.read(policy).warnings)
+        readings = [reading_or_error(files, policy) for policy in columns.policies]
         report_on_ctrl_c()
-        cells = comparer.on_manifests(scenario, limits.portion(COMPARING))
+        cells = comparer.on_readings(readings, limits.portion(COMPARING))
     else:
-        stored = _stored(scheduler, folder)
+        stored, remarks = _stored(scheduler, folder)
         report_on_ctrl_c()
         with counting("scenarios") as shown:
             cells = comparer.on_stored(stored, examples, seed, limits.portion(COMPARING), shown)
-    _save(cells, out, limits)
-    report = Report(scheduler.title, cells, out)
+    assumed = [text for each in choices for text in each.assumed]
+    cells = [evolve(c, result=c.result._assuming(assumed)) for c in cells]
+    report = Report(scheduler.title, cells, out, remarks, columns.alike, list(scheduler.releases))
     if as_json or form == "json":
+        _save(cells, out, limits)
         print_json(report.to_json() | {"baseline": baseline and chosen[0].name})
     else:
+        _save(report.shown, out, limits)
         say(report.markdown() if form == "markdown" else report.text())
     status = _regression(cells) if baseline else exit_status(cell.result for cell in cells)
     raise click.exceptions.Exit(status)
@@ -140,28 +173,26 @@ def _regression(cells: Sequence[Cell]) -> int:
     return 3 if any(cell.doubtful for cell in cells) else 0
 
 
-def _columns(
-    system: str | None, baseline: str | None, releases: Sequence[str], policies: Sequence[str]
-) -> tuple[Scheduler, list[Policy]]:
-    names = [*filter(None, [baseline]), *releases, *policies]
-    systems = (getattr(load(name, "policy"), "system", None) for name in names if ":" in name)
-    scheduler = scheduler_named(system or next(systems, None) or DEFAULT_SYSTEM)
-    if not names:
-        # The newest is the reference, as it models the most.
-        names = [
-            scheduler.default_release,
-            *(each[-1] for each in scheduler.alike_releases()[::-1]),
-        ]
-    elif not baseline and not releases:
-        names.insert(0, policy_named(scheduler, policies[0]).release)
-    elif not releases and not policies:
-        names.append(scheduler.default_release)
-    loaded = (policy_named(scheduler, name) for name in names)
-    chosen = list({id(policy): policy for policy in loaded}.values())
-    _require_distinct("policies", chosen)
-    if baseline and len(chosen) == 1:
-        raise InputError(f"nothing to compare with {baseline}; add a --release or a --policy")
-    return scheduler, chosen
+def _named(scheduler: Scheduler, name: str, *, assume: bool) -> Choice:
+    if ":" in name:
+        return Choice(scheduler, policy_named(scheduler, name))
+    return named_release(scheduler, name, assume=assume)
+
+
+def _gated(
+    scheduler: Scheduler, policies: Sequence[Policy], gates: Sequence[str], files: Manifests | None
+) -> tuple[list[Policy], Manifests | None]:
+    """A gate that no policy's scheduler reads is for the reader of the files, or else an error."""
+    settings = {text: gate_setting(text) for text in gates}
+    left = gate_settings(
+        text
+        for text, setting in settings.items()
+        if not any(is_modelled(scheduler, policy, setting) for policy in policies)
+    )
+    if not files:
+        Choice(scheduler, policies[-1]).with_gates(left)
+    gated = with_gates(scheduler, policies, [s for s in settings.values() if s[0] not in left])
+    return gated, files and evolve(files, gates=left)
 
 
 def _require_distinct(what: str, named: Sequence[Policy | Property]) -> None:
@@ -171,14 +202,18 @@ def _require_distinct(what: str, named: Sequence[Policy | Property]) -> None:
             raise InputError(f"two {what} are both named {name!r}; rename one")
 
 
-def _stored(scheduler: Scheduler, folder: Path | None) -> list[Scenario]:
-    def scenarios(paths: Sequence[Path]) -> list[Scenario]:
-        note_inputs(paths)
-        recordings = (each for path in paths if path.is_file() for each in load_recordings(path))
-        return [each.scenario() for each in recordings if each.scheduler is scheduler]
-
-    found = scenarios(sorted((folder or STORED).glob("[!.]*.json")))
+def _stored(scheduler: Scheduler, folder: Path | None) -> tuple[list[Scenario], list[str]]:
+    """The known bugs and the user's findings, and a sentence that counts them."""
+    paths = [path for path in sorted((folder or STORED).glob("[!.]*.json")) if path.is_file()]
+    note_inputs(paths)
+    recordings = (each for path in paths for each in load_recordings(path))
+    found = dict.fromkeys(each.scenario() for each in recordings if each.scheduler is scheduler)
     if folder and not found:
         raise InputError(f"{folder}: holds no counterexample of {scheduler.title}")
-    known = (each.scenario() for each in shipped_in(scheduler.known_bugs))
-    return found or [each for each in known if scheduler.size(each)[0] <= MOST_WORKLOADS]
+    shipped = dict.fromkeys(each.scenario() for each in shipped_in(scheduler.known_bugs))
+    known = [each for each in shipped if scheduler.size(each)[0] <= MOST_WORKLOADS]
+    own = [each for each in found if each not in known]
+    remark = (
+        f"Stored scenarios: {len(known)} of known bugs, and {len(own):,} from {folder or STORED}/."
+    )
+    return [*known, *own], [remark]

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
-from attrs import evolve
 
 if TYPE_CHECKING:
     from schedcheck._analyses.result import Result
@@ -60,7 +59,7 @@ def finish(
     from schedcheck._analyses.result import exit_status, told_already
     from schedcheck._cli.saving import save_with_remedies
 
-    results = [evolve(each, assumptions=(*assumed, *each.assumptions)) for each in results]
+    results = [each._assuming(assumed) for each in results]
     saved = iter(save_with_remedies([f for r in results for f in r.counterexamples], out, budget))
     paths = [[next(saved) for _ in result.counterexamples] for result in results]
     same = told_already(results)

@@ -29,11 +29,15 @@ CHANGE_OF: dict[tuple[Verdict, Verdict], Change] = {
 
 @frozen
 class Item:
-    """So many scenarios show one finding. For a fix, the `example` is a run of the reference."""
+    """One finding. For a fix, the `example` is a run of the reference.
+
+    A scenario counts among the `scenarios` of its worst finding, and `also` for its others.
+    """
 
     change: Change | None
     scenarios: int
     example: Counterexample
+    also: int = 0
 
 
 @frozen
@@ -79,6 +83,7 @@ class Group:
     size: tuple[int, ...]
     example: Unshrunk | Counterexample
     scenarios: int = 0
+    also: int = 0
 
 
 @define

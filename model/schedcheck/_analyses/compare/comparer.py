@@ -5,9 +5,11 @@ the hunt's too, is searched under them all.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import count, islice, product
 from math import ceil
 from random import Random
+from typing import get_args
 
 from attrs import evolve, frozen
 
@@ -31,11 +33,12 @@ from schedcheck._base.errors import InputError, PolicyError
 from schedcheck._base.pool import Lost
 from schedcheck._base.text import counted, part_of
 from schedcheck._findings.counterexample import Counterexample, confirmed
-from schedcheck._findings.examine import Examiner
+from schedcheck._findings.examine import Examiner, Signature
 from schedcheck._findings.minimise import minimise
 from schedcheck._search.budget import Budget
 from schedcheck._search.graph import Progress
-from schedcheck.plugin import Policy, Property, Scenario, scheduler_named
+from schedcheck.plugin import Policy, Property, Scenario, Severity, scheduler_named
+from schedcheck.plugin._property import cause_coded
 
 # Shares of the time that is left.
 CHECKING, STORED, HUNTING = 0.8, 0.6, 0.6
@@ -59,12 +62,27 @@ class _Unit:
     drawn: bool
 
 
+def _rank(checked: Property, signature: Signature) -> tuple[int, Signature]:
+    """Orders a scenario's findings from the worst."""
+    return get_args(Severity).index(cause_coded(checked, signature[1]).severity), signature
+
+
 class Comparer:
-    """One comparison. The first policy is the reference for the others."""
+    """One comparison. The first policy is the reference for the others.
+
+    If the policies are `grouped` in the report, only the first of those that fare alike has its
+    examples shrunk.
+    """
 
     def __init__(
-        self, policies: Sequence[Policy], properties: Sequence[Property], processes: int = 1
+        self,
+        policies: Sequence[Policy],
+        properties: Sequence[Property],
+        processes: int = 1,
+        *,
+        grouped: bool = False,
     ) -> None:
+        self._grouped = grouped
         self._policies, self._properties, self._processes = policies, properties, processes
         # Why scenarios that should have been searched were not, apart from the budget.
         self._losses: dict[str, None] = {}
@@ -72,20 +90,29 @@ class Comparer:
         self._tallies = {(checked.name, policy.name): Tally() for checked, policy in self._cells()}
 
     def on_manifests(self, scenario: Scenario, budget: Budget) -> list[Cell]:
-        """The verdicts are those of `check`. Each finding is then searched under the others."""
+        return self.on_readings([scenario] * len(self._policies), budget)
+
+    def on_readings(self, readings: Sequence[Scenario | InputError], budget: Budget) -> list[Cell]:
+        """Takes the manifests as each policy's release reads them, or the reason why it cannot.
+
+        The verdicts are those of `check`. Each finding is then searched under the others.
+        """
         checking, columns = budget.portion(CHECKING), []
         for index, policy in enumerate(self._policies):
             share = checking.portion(1 / (len(self._policies) - index))
-            columns.append(self._checked(scenario, policy, share))
-        modelled = [c[0][0] for c in columns if c[0][0].details.get("modelled") is not False]
+            columns.append(self._checked(readings[index], policy, share))
+        modelled = [
+            n for n, c in enumerate(columns) if c[0][0].details.get("modelled") is not False
+        ]
         if not modelled:
             raise InputError(str(columns[0][0][0].gap))
-        survey = Search(modelled[0].policy).survey(scenario)
-        generates, cells = survey is not None and survey.generates, []
+        surveys = (Search(self._policies[n]).survey(readings[n]) for n in modelled)
+        generates, cells = all(each is not None and each.generates for each in surveys), []
+        wholes = [readings[n if n in modelled else modelled[0]] for n in range(len(readings))]
         for done, (checked, *row) in enumerate(zip(self._properties, *columns, strict=True)):
             results, summaries = zip(*row, strict=True)
             share = budget.portion(1 / (len(self._properties) - done))
-            self._add_findings(None if generates else scenario, checked, results, share)
+            self._add_findings(None if generates else wholes, checked, results, share)
             for index in range(1, len(results)):
                 self._seek_break(checked, results, index, summaries[0], summaries[index], share)
             for result in results:
@@ -97,7 +124,11 @@ class Comparer:
         return cells
 
     def _add_findings(
-        self, given: Scenario | None, checked: Property, results: Sequence[Result], budget: Budget
+        self,
+        given: Sequence[Scenario] | None,
+        checked: Property,
+        results: Sequence[Result],
+        budget: Budget,
     ) -> None:
         """`given` is the input, if it has the workloads. Generated ones differ between checks."""
         added = set()
@@ -187,11 +218,13 @@ class Comparer:
             yield self._scheduler.draw(Random(f"{seed}/{number}"), policy, checked.name)
 
     def _checked(
-        self, scenario: Scenario, policy: Policy, budget: Budget
+        self, scenario: Scenario | InputError, policy: Policy, budget: Budget
     ) -> list[tuple[Result, Summary]]:
         """The results of `check`, or undecided ones if the release does not model the scenario."""
         properties = self._properties
         try:
+            if isinstance(scenario, InputError):
+                raise scenario
             search = Search(policy, 1 if Search(policy).is_whole(scenario) else self._processes)
             summaries = summaries_of(scenario, search, properties, budget)
             results = results_of(
@@ -240,11 +273,13 @@ class Comparer:
         before, size = outcomes[0], self._scheduler.size(case)
         for index, (policy, after) in enumerate(zip(self._policies, outcomes, strict=True)):
             tally = self._tallies[checked.name, policy.name]
-            if after.inapplicable:
-                tally.inapplicable.append(after.inapplicable)
-                continue
             if not after.modelled:
-                tally.unmodelled += 1
+                if after.inapplicable:
+                    tally.inapplicable.append(after.inapplicable)
+                else:
+                    tally.unmodelled += 1
+                # Each of the reference's violations is accounted for in every column.
+                tally.changes["undecided"] += bool(before.violations)
                 continue
             tally.searched[drawn] += 1
             tally.unfinished[drawn] += after.verdict == "undecided"
@@ -259,17 +294,25 @@ class Comparer:
             if change:
                 tally.changes[change] += 1
                 tally.doubtful |= change == "undecided" and before.verdict != "violated"
-            for signature, found in (before if change == "fixes" else after).violations.items():
+            violations = (before if change == "fixes" else after).violations
+            worst = min(violations, key=partial(_rank, checked), default=None)
+            for signature, found in violations.items():
                 group = tally.groups.setdefault((change, signature), Group(size, found))
-                group.scenarios += 1
+                group.scenarios += signature == worst
+                group.also += signature != worst
                 if size < group.size:
                     group.size, group.example = size, found
 
     def _shrink(self, budget: Budget) -> None:
         """Regressions first. A shrunk example is kept only if it still shows the same change."""
+        firsts: dict[object, tuple[Property, Policy]] = {}
+        for checked, policy in self._cells():
+            groups = self._tallies[checked.name, policy.name].groups
+            gist = frozenset((c or "leaves", each, g.scenarios) for (c, each), g in groups.items())
+            firsts.setdefault((checked.name, gist if self._grouped else policy), (checked, policy))
         work = [
             (change, checked, policy, group)
-            for checked, policy in self._cells()
+            for checked, policy in firsts.values()
             for (change, _), group in self._tallies[checked.name, policy.name].groups.items()
         ]
         work.sort(key=lambda each: each[0] != "breaks")
@@ -296,7 +339,7 @@ class Comparer:
             found = group.example
             if isinstance(found, Unshrunk):
                 found = confirmed(found.model(checked), checked, found.witness, minimal=False)
-            items.append(Item(change, group.scenarios, found))
+            items.append(Item(change, group.scenarios, found, group.also))
         return sorted(items, key=lambda it: (CHANGES.index(it.change or "leaves"), -it.scenarios))
 
     def _summary(self, checked: Property, policy: Policy, seed: int | None) -> Result:

@@ -42,21 +42,26 @@ def in_case(
 
 
 def in_part_of(
-    whole: Scenario, case: Scenario, results: Sequence[Result], checked: Property, budget: Budget
+    wholes: Sequence[Scenario],
+    case: Scenario,
+    results: Sequence[Result],
+    checked: Property,
+    budget: Budget,
 ) -> tuple[Scenario, list[Outcome]]:
     """For a case that was shrunk from given workloads, which every policy has been checked on.
 
     A check that found nothing speaks of the whole, and stands. If the case contradicts one that
-    holds, it is no example of the difference, and the whole takes its place.
+    holds, it is no example of the difference, and the whole takes its place. `wholes` has it as
+    each policy's release reads it.
     """
     outcomes = in_case(case, results, checked, budget.portion(0.5))
     pairs = list(zip(results, outcomes, strict=True))
     if any(result.verdict == "holds" and each.violations for result, each in pairs):
-        case = whole
+        case = wholes[0]
         pairs = [
             (result, searched(Examiner(whole, result.policy), checked, budget.portion(0.5)))
             if result.counterexamples
             else (result, each)
-            for result, each in pairs
+            for (result, each), whole in zip(pairs, wholes, strict=True)
         ]
     return case, [each if r.counterexamples else Outcome(r.verdict) for r, each in pairs]
