@@ -19,6 +19,7 @@ _FIELDS = """apiVersion kind metadata admissionFairSharing clientConnection cont
     manageJobsWithoutQueueName managedJobsNamespaceSelector metrics multiKueue namespace
     objectRetentionPolicies pprofBindAddress queueVisibility resources tls visibilityServer
     waitForPodsReady webhook"""
+_INTEGRATIONS = "frameworks externalFrameworks labelKeysToCopy podOptions"
 _WAITING = "timeout blockAdmission requeuingStrategy recoveryTimeout"
 
 
@@ -44,6 +45,8 @@ class Configuration:
     # Kinds in lower case. None stands for all.
     integrations: frozenset[str] | None
     job_namespaces: Field
+    # v1beta1's own selectors for Pods.
+    pod_options: Field
     admission_fair_sharing: bool
     waits_for_pods_ready: bool | None
     requeues_by_creation: bool
@@ -145,6 +148,8 @@ def read_configuration(
             gates.pop(gate, None)
     resources = root["resources"]
     _check_resources(resources, notes)
+    rules = {rule["input"].text(): _transformation(rule) for rule in resources["transformations"]}
+    integrations = root["integrations"].only(_INTEGRATIONS)
     # Where it is on by default, only the gate switches it off.
     waits = _switched_on(root["waitForPodsReady"], _WAITING) or None
     requeuing = root["waitForPodsReady"]["requeuingStrategy"]
@@ -155,10 +160,9 @@ def read_configuration(
         all_gates=gates,
         release=release,
         excluded_prefixes=tuple(each.text() for each in resources["excludeResourcePrefixes"]),
-        transformations={
-            rule["input"].text(): _transformation(rule) for rule in resources["transformations"]
-        },
-        integrations=_integrations(root["integrations"]["frameworks"]) if found else None,
+        transformations=rules if gates.get("ConfigurableResourceTransformations", True) else {},
+        integrations=_integrations(integrations["frameworks"]) if found else None,
+        pod_options=integrations["podOptions"].only("namespaceSelector podSelector"),
         job_namespaces=_job_namespaces(root),
         admission_fair_sharing=root["admissionFairSharing"].present,
         waits_for_pods_ready=False if gates.get("DisableWaitForPodsReady") else waits,

@@ -22,7 +22,8 @@ _MODELLED_OFF = """
 _IRRELEVANT = """
     AdmissionCheckValidationRules AdmissionFairSharing AdmissionGatedBy AssignQueueLabelsForPods
     CleanupProvisioningRequestsOnEviction ConfigurableResourceTransformations CustomMetricLabels
-    DeferRayServiceFinalizationForRedisCleanup DisableWaitForPodsReady DynamicResourceAllocation
+    DeferRayServiceFinalizationForRedisCleanup DisableWaitForPodsReady DRAExtendedResources
+    DynamicResourceAllocation
     ElasticJobsViaWorkloadSlices ElasticJobsViaWorkloadSlicesWithTAS ExposeFlavorsInLocalQueue
     FailureRecoveryPolicy FastQuotaReleaseInPodIntegration FinishOrphanedWorkloads
     KueueDRAIntegration KueueDRAIntegrationConsumableCapacity KueueDRAIntegrationExtendedResource

@@ -29,6 +29,7 @@ from schedcheck.kueue._manifests.owners import (
 )
 from schedcheck.kueue._manifests.pod_sets import PodSetReader, job_topology
 from schedcheck.kueue._manifests.routing import Routing
+from schedcheck.kueue._releases import changes
 from schedcheck.plugin import k8s
 from schedcheck.plugin.k8s import (
     Field,
@@ -193,21 +194,32 @@ class JobReader:
             k8s.require_unique([self._seen[key], job], namespaced=True)
         if _has_ended(job):
             self._notes.leave_out(job, "they have finished")
-        elif not self._is_in_managed_namespace(request, job):
+        elif not self._is_selected(request, job):
             self._notes.leave_out(job, "the Configuration does not let Kueue manage their job")
         else:
             return self._routing.route(request.queue, job)
         return None
 
-    def _is_in_managed_namespace(self, request: _Request, job: Field) -> bool:
+    def _is_selected(self, request: _Request, job: Field) -> bool:
         """Without the gate, the selector keeps out only what Kueue's webhook for Pods takes."""
         selector, namespace = self._configuration.job_namespaces, namespace_of(job)
         as_pods = request.integration == "Pod"
+        if as_pods and not self._passes_pod_options(request.labelled, job):
+            return False
         if self._routing.selects(selector, namespace):
             return True
         if as_pods or self._configuration.is_on(SELECTOR_FOR_ALL):
             return self._routing.selected(selector, namespace, job)
         return True
+
+    def _passes_pod_options(self, pod: Field, job: Field) -> bool:
+        options = self._configuration.pod_options
+        if not options.value or self._configuration.release.has(changes.V1BETA2):
+            return True
+        labels = pod["metadata"]["labels"].labels()
+        return bool(k8s.selects(options["podSelector"], labels)) and self._routing.selected(
+            options["namespaceSelector"], namespace_of(job), job
+        )
 
     def _shape(self, job: Field, request: _Request) -> tuple[str, list[Pods], int, AfterEviction]:
         """The name and pod sets of the job's Workloads, their number, and what eviction does."""

@@ -159,7 +159,7 @@ PREFERENCE = PullRequest(
 V1BETA2 = PullRequest(
     7369,
     "v0.15.0",
-    "The API and the Configuration move to `v1beta2`.",
+    "The API and the Configuration move to `v1beta2`, and `integrations.podOptions` is ignored.",
     reads_manifests=True,
 )
 SELECTOR_BETA = PullRequest(
