@@ -27,7 +27,13 @@ from schedcheck.kueue._api.spec import (
 )
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._scenarios.draw_full import draw_full
-from schedcheck.kueue._scenarios.extras import with_pods, with_selectors
+from schedcheck.kueue._scenarios.extras import (
+    with_flavor_search,
+    with_pods,
+    with_scaled_weights,
+    with_selectors,
+    with_zero,
+)
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.kueue._scheduler.state import State, Step
 
@@ -52,6 +58,9 @@ class _Odds:
     full: int = 0
     selectors: int = 1
     pods: int = 1
+    zeros: int = 0
+    scaled_weights: int = 0
+    flavor_search: int = 0
 
 
 _ODDS_BY_PROPERTY = {
@@ -62,9 +71,9 @@ _ODDS_BY_PROPERTY = {
     "reservation-order": _Odds(sharing=7, strict=9, checks=3),
     "admission-order": _Odds(sharing=7, strict=9, checks=5),
     "quota-limits": _Odds(workloads=(3, 3, 4), sharing=1),
-    "idle-quota": _Odds(workloads=(2, 3, 3), selectors=3),
-    "unreclaimed-quota": _Odds(checks=0, full=8, selectors=3),
-    "missed-preemption": _Odds(checks=0, full=3, selectors=3),
+    "idle-quota": _Odds(workloads=(2, 3, 3), selectors=3, zeros=1, flavor_search=3),
+    "unreclaimed-quota": _Odds(checks=0, full=8, selectors=3, scaled_weights=2, flavor_search=3),
+    "missed-preemption": _Odds(checks=0, full=3, selectors=3, scaled_weights=2, flavor_search=3),
     "preemption-within-quota": _Odds(workloads=(3, 3, 4), checks=0, full=8, selectors=3),
     "excess-preemption": _Odds(workloads=(3, 3, 4), checks=0, full=8, selectors=3),
 }
@@ -80,9 +89,15 @@ def draw(random: Random, policy: Policy, property_name: str) -> Scenario:
             break
     if not scenario.flavors and _odds(random, needs.selectors):
         scenario = with_selectors(random, scenario)
-    if _odds(random, needs.pods):
-        counted = with_pods(random, scenario)
-        scenario = scenario if policy._mechanics.unmodelled(counted) else counted
+    for odds, extra in (
+        (needs.pods, with_pods),
+        (needs.zeros, with_zero),
+        (needs.scaled_weights if scenario.fair_sharing else 0, with_scaled_weights),
+        (needs.flavor_search, with_flavor_search),
+    ):
+        if _odds(random, odds):
+            changed = extra(random, scenario)
+            scenario = scenario if policy._mechanics.unmodelled(changed) else changed
     return scenario
 
 

@@ -1,17 +1,21 @@
-"""What may be added to a random scenario once it is drawn: selectors, `pods` quotas and gates."""
+"""What may be added to a random scenario once it is drawn: selectors, odd amounts and gates."""
 
 from random import Random
+from typing import get_args
 
 from attrs import evolve
 
 from schedcheck.kueue._api.spec import (
     ClusterQueue,
+    Fungibility,
     PodSet,
+    Preference,
     Quota,
     ResourceFlavor,
     Scenario,
     Taint,
     Toleration,
+    resource_groups,
 )
 from schedcheck.kueue._scheduler.policy import Policy
 
@@ -54,6 +58,37 @@ def with_pods(random: Random, scenario: Scenario) -> Scenario:
         return evolve(queue, quotas=quotas)
 
     return scenario.replace(queues=[*map(counting, scenario.queues)])
+
+
+def with_zero(random: Random, scenario: Scenario) -> Scenario:
+    """One workload also asks for none of a resource, which its queue may or may not cover."""
+    chosen = random.choice(scenario.workloads)
+    zero = {random.choice(("example.com/gpu", "example.com/nic")): 0}
+    pod_sets = [evolve(each, requests=zero | dict(each.requests)) for each in chosen.pod_sets]
+    changed = evolve(chosen, pod_sets=pod_sets)
+    return scenario.replace(workloads=[changed if w is chosen else w for w in scenario.workloads])
+
+
+def with_scaled_weights(random: Random, scenario: Scenario) -> Scenario:
+    """Weights of another magnitude. Only their ratios should matter."""
+    factor = random.choice((100, 1000, 10_000))
+    return scenario.replace(
+        queues=[evolve(each, weight=each.weight * factor) for each in scenario.queues],
+        cohorts=[evolve(c, weight=c.weight * factor) if c.parent else c for c in scenario.cohorts],
+    )
+
+
+def with_flavor_search(random: Random, scenario: Scenario) -> Scenario:
+    """Every queue that has a choice of flavors weighs them all, and all by one preference."""
+    preference = random.choice(get_args(Preference))
+
+    def searching(queue: ClusterQueue) -> ClusterQueue:
+        if all(len(flavors) == 1 for flavors in resource_groups(queue.quotas).values()):
+            return queue
+        onward: Fungibility = "TryNextFlavor"
+        return evolve(queue, when_can_borrow=onward, when_can_preempt=onward, preference=preference)
+
+    return scenario.replace(queues=[*map(searching, scenario.queues)])
 
 
 def with_gates(random: Random, scenario: Scenario, policy: Policy) -> Scenario:
