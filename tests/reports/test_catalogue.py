@@ -59,7 +59,7 @@ def test_the_index_has_one_entry_for_each_mechanism_the_worst_first(tmp_path):
     for part in (
         "Preemption loops when a workload that cannot fit heads",
         "**Severity:** error",
-        "v0.13.5, v0.14.0; not the newest",
+        "v0.13.5, v0.14.0. No example shows it on v0.19.2.",
         "Reported: [Issue 6929]",
         "Fix: [PR 7157]",
         "**What removes it:** Set ",
@@ -79,13 +79,13 @@ def test_a_page_names_the_function_the_reason_and_the_releases():
     ("name", "said"),
     [
         (NEARER, "No upstream report was found in"),
-        (RETRIES, "Upstream has not been searched"),
+        (RETRIES, "Nobody has looked"),
         (BATCHED, "**By design.**"),
         (STICKY, "reports this"),
     ],
 )
 def test_a_page_says_that_no_report_was_found_only_if_somebody_looked(name, said):
-    options = "No upstream report was found in", "not been searched", "By design", "reports this"
+    options = "No upstream report was found in", "Nobody has looked", "By design", "reports this"
     text = page(describe(stored(name)))
     assert said in text
     assert sum(each in text for each in options) == 1
@@ -126,6 +126,12 @@ def test_names_are_set_off_from_words_and_pod_sets_are_named():
     text = page(describe(found))
     assert "Workload `both` stays pending" in text
     assert "1 cpu for pod set `leader`, and 2 cpu for pod set `workers`" in text
+
+
+def test_a_flavor_that_one_pod_set_passed_over_is_not_told_as_lacking():
+    last = stored("wasted-preemption-12431e")._story.scenes[-1].sentence
+    assert "w2 is skipped, as there is no room left" in last
+    assert "1 pod in spot" in last
 
 
 def test_a_policys_memory_is_told_when_it_changes():

@@ -64,9 +64,9 @@ class Advice:
         """The finding with these sentences for its page, unless they are cut short."""
         if self.cut_short:
             return found
-        # One that leaves the property nothing to judge would mislead without its sentence.
-        whole = tuple(each.text for each in self.remedies if not (each.others or each.vacuous))
-        return evolve(found, remedies=self.sentences(), removed_by=whole)
+        whole = sorted((r for r in self.remedies if not r.others), key=lambda r: bool(r.vacuous))
+        changes = (f"{r.text}, so that {r.vacuous}" if r.vacuous else r.text for r in whole)
+        return evolve(found, remedies=self.sentences(), removed_by=tuple(changes))
 
     def sentences(self) -> tuple[str, ...]:
         return (*map(self._sentence, self.remedies), *self.remarks)

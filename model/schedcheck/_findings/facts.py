@@ -48,7 +48,7 @@ class Facts:
     `subject` names the scheduler and its release or policy. `stored` is the content of its JSON
     file. A reference is what selects the policy or property on the command line. `remedies` and
     `releases` are None if they were not worked out, and `remedies_command` would do that.
-    `removed_by` has the changes alone, of those remedies under which the property truly holds.
+    `removed_by` has the changes alone, of those remedies under which the property holds.
     """
 
     id: str
@@ -117,6 +117,7 @@ class IndexEntry:
     policy: str
     release: str
     all_releases: tuple[str, ...]
+    newest_release: str
     searched: Searched | None
     sizes: tuple[tuple[int, str], ...]
     minimal: bool

@@ -45,6 +45,7 @@ def _entry(path: Path, *stamp: int) -> IndexEntry | None:
             policy=member(data, "policy", str, stored.source, ""),
             release=stored.release,
             all_releases=tuple(stored.scheduler.releases),
+            newest_release=stored.scheduler.default_release,
             searched=searched,
             sizes=(*sizes, (len(stored.steps), "step")),
             minimal=member(data, "minimal", bool, stored.source, True),

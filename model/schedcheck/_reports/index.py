@@ -63,8 +63,9 @@ def _rank(page: IndexEntry) -> tuple[object, ...]:
     """The worst harm first, and then the example that is the easiest to trust and to read."""
     return (
         get_args(Severity).index(page.cause.severity),
-        page.all_releases[-1] not in _affected(page),
+        page.newest_release not in _affected(page),
         page.place,
+        page.release != page.newest_release,
         page.evidence.source == "model only",
         not page.minimal,
         page.sizes,
@@ -82,7 +83,7 @@ def _entry(pages: Sequence[IndexEntry]) -> Entry:
         title=_title(first),
         severity=first.cause.severity,
         releases=releases,
-        is_current=first.all_releases[-1] in tags,
+        is_current=first.newest_release in tags,
         upstream=standing(first.cause.mechanism),
         remedy=_remedy(first),
         pages=pages,

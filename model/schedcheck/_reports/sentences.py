@@ -9,7 +9,8 @@ def title(cause: Cause, property_name: str, kind: str) -> str:
     """The mechanism as a person would name it. Users' own properties have only their name."""
     if cause.mechanism:
         return cause.mechanism.title
-    return f"{property_name} is broken: {cause.sentence or kind}".removesuffix(": ")
+    how = cause.sentence or kind
+    return f"The property {property_name} is broken" + f" ({how})" * bool(how)
 
 
 def loop_sentence(story: Story) -> str:

@@ -8,10 +8,10 @@ from schedcheck.plugin import Guarantee, Mechanism, UpstreamReport
 _VERBS = {
     "same": "reports this",
     "fix": "is a fix",
+    "partial fix": "fixes it in part",
     "origin": "brought this in",
     "related": "is related",
 }
-_HEADINGS = {"same": "Reported", "fix": "Fix", "origin": "Origin", "related": "Related"}
 
 
 class Link(NamedTuple):
@@ -41,8 +41,9 @@ def _link(report: UpstreamReport) -> Link:
     proposed = report.relation == "fix" and report.state == "open"
     verb = "proposes a fix" if proposed else _VERBS[report.relation]
     state = report.state or "known at second hand"
+    heading = "Reported" if report.relation == "same" else report.relation.capitalize()
     text = f"{verb}. {report.note}".strip()
-    return Link(name, report.url, state, _HEADINGS[report.relation], text)
+    return Link(name, report.url, state, heading, text)
 
 
 def standing(mechanism: Mechanism | None) -> Standing:
@@ -51,5 +52,5 @@ def standing(mechanism: Mechanism | None) -> Standing:
     absence, where = "", ""
     if not (mechanism.by_design or any(each.relation in ("same", "fix") for each in reports)):
         where = mechanism.searched
-        absence = "No upstream report was found" if where else "Upstream has not been searched"
+        absence = "No upstream report was found" if where else "Nobody has looked for a report"
     return Standing(mechanism.by_design, tuple(map(_link, reports)), absence, where)

@@ -11,13 +11,13 @@ from schedcheck.plugin._story import Guarantee
 class UpstreamReport:
     """An issue or pull request of the scheduler's own project.
 
-    It describes the `same` mechanism or a `related` one, is a `fix`, or is the change that is the
-    mechanism's `origin`. `note` says how, in a sentence. `state` is as it was last read, and is
-    empty for a report that is known only at second hand.
+    It describes the `same` mechanism or a `related` one, is a `fix` or a `partial fix`, or is the
+    change that is its `origin`. `note` says how, in a sentence. `state` is as it was last read,
+    and is empty for a report that is known only at second hand.
     """
 
     url: str
-    relation: Literal["same", "fix", "origin", "related"]
+    relation: Literal["same", "fix", "partial fix", "origin", "related"]
     state: Literal["open", "closed", "merged", ""]
     note: str
 

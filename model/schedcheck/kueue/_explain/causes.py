@@ -181,6 +181,7 @@ OF_PREEMPTOR = {BATCHED_REQUEUE: BATCHED_REQUEUE} | {
         code=f"preemptor-{cause.code}",
         sentence=re.sub(r"\bit\b", "the preemptor", cause.sentence, count=1),
         severity="warning",
+        mechanism=mechanisms.PREEMPTOR_NOT_HEAD if cause is NOT_HEAD else cause.mechanism,
     )
     for cause in (NOT_HEAD, *LEFT_INADMISSIBLE)
 }

@@ -234,7 +234,7 @@ def _mechanism(rule: Rule, way: Way) -> Mechanism | None:
         alike = (
             evolve(each, relation="related")
             for each in (usual.reports if usual else ())
-            if each.relation != "fix"
+            if each.relation in ("same", "related")
         )
         return evolve(threshold, reports=(*threshold.reports, *alike))
     if way is Way.NOT_BORROWING and rule is not Rule.SHARES:

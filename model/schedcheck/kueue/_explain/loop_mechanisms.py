@@ -41,7 +41,17 @@ THRESHOLD = searched(
 )
 OTHER_RESOURCE = searched(
     "Reclaiming one resource loops when the preemptor borrows another",
-    (issue(17022, "same", "", "Its loop has this cause."), _STAGGERED, PREEMPTORS_FIRST),
+    (
+        issue(17022, "same", "", "Its loop has this cause."),
+        issue(
+            13662,
+            "same",
+            "closed",
+            "It blames victims that leave at different times, but our model of its scenario has "
+            "this cause, and one victim is enough.",
+        ),
+        PREEMPTORS_FIRST,
+    ),
 )
 COHORT_BORROWS = searched(
     "Reclaiming a queue's nominal quota loops when its cohort borrows",
@@ -102,10 +112,10 @@ OTHERS_LEFT = searched(
         issue(13662, "same", "closed", "Two victims take turns at getting back in, for ever."),
         pull(
             13797,
-            "fix",
+            "partial fix",
             "merged",
-            "The fix is behind the alpha gate PrioritizePreemptorWorkloads, which is off by "
-            "default.",
+            "Its alpha gate PrioritizePreemptorWorkloads is off by default, and other loops can "
+            "remain.",
         ),
     ),
 )

@@ -45,7 +45,7 @@ HELD_BACK = searched(
     "A blocked StrictFIFO head keeps idle quota from the rest of its cohort",
     (
         issue(4809, "same", "open", "Its author takes the unused quota for a bug."),
-        pull(4813, "fix", "merged", "It covers only queues with reclaimWithinCohort: Any."),
+        pull(4813, "partial fix", "merged", "It covers only queues with reclaimWithinCohort: Any."),
     ),
     by_design=Guarantee(
         "The quota is held so that the blocked queue gets it back as running workloads finish.",
@@ -57,7 +57,7 @@ NOT_HEAD = Mechanism("A workload that could run waits behind the head of its que
 QUEUE_ORDER = Mechanism("The queue's order puts a lower priority first")
 EQUIVALENT = Mechanism("A workload is set aside untried, as equivalent to one that did not fit")
 SET_ASIDE = Mechanism("A workload is set aside although it could run")
-ENABLED = searched("A workload is not woken when an admission lets it preempt")
+ENABLED = searched("A workload is not woken when another's admission gives it a way in")
 NO_REQUEUE = Mechanism("A workload is not woken when quota is released")
 OVERTAKES_PENDING = Mechanism("A StrictFIFO queue lets a workload pass one that is still pending")
 OVERTAKES_RESERVED = searched(
@@ -76,6 +76,14 @@ QUOTA_NOT_KEPT = searched(
     (
         issue(13662, "related", "closed", "There the victims do so again and again, for ever."),
         PREEMPTORS_FIRST,
+    ),
+)
+PREEMPTOR_NOT_HEAD = searched(
+    "A victim takes back its quota while its preemptor waits behind another head",
+    (
+        issue(
+            6929, "related", "open", "There the other head can never fit, so it repeats for ever."
+        ),
     ),
 )
 OVERSHOOT = searched(
@@ -146,7 +154,7 @@ OTHER_FLAVOR_SEARCHED = searched(
         issue(4597, "same", "closed", "It has one resource, and the victim in the second flavor."),
         pull(
             5529,
-            "fix",
+            "partial fix",
             "merged",
             "It tries a preemption in each flavor, but for one resource at a time.",
         ),

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from schedcheck.kueue._explain.cycles import ExplainedCycle, explain_cycle
 from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._explain.words import MarkedWords, listed, requests_text, share_text
@@ -207,8 +209,14 @@ class _CycleTeller(MarkedWords):
         """Those in the flavors chosen, or all if none could be chosen."""
         w, assignment = entry.workload, entry.assignment
         found = {note.flavor_resource: note for note in self.notes[w] if isinstance(note, Shortage)}
-        chosen = dict(self.layout.demand(w, assignment.flavors))
-        return [n for fr, n in found.items() if assignment.mode == Mode.NO_FIT or fr in chosen]
+        if assignment.mode == Mode.NO_FIT:
+            return list(found.values())
+        # One pod set may have found no room in a flavor that another has taken.
+        return [
+            evolve(found[fr], amount=amount)
+            for fr, amount in self.layout.demand(w, assignment.flavors)
+            if fr in found and amount > found[fr].available
+        ]
 
     def _need(self, entry: EntryResult) -> str:
         w, shortages = entry.workload, self._shortages(entry)

@@ -112,8 +112,8 @@ NOT_RECONSIDERED = Cause(
     "candidates are compared by share once, in one order",
     "warning",
     explanation="Each candidate is weighed once, on the shares of that moment. One that was "
-    "spared is not weighed again after later victims have changed the shares, and no other order "
-    "is tried.",
+    "spared is not weighed again after later victims have changed the shares, and the second "
+    "strategy looks only at each queue's first candidate. No other order is tried.",
     function="runFirstFsStrategy",
     mechanism=mechanisms.NOT_RECONSIDERED,
 )

@@ -23,7 +23,7 @@ def issue(
 
 def pull(
     number: int,
-    relation: Literal["same", "fix", "origin", "related"],
+    relation: Literal["same", "fix", "partial fix", "origin", "related"],
     state: Literal["open", "merged"],
     note: str,
 ) -> UpstreamReport:

@@ -78,7 +78,10 @@ class Words:
         return format_quantity(amount, self.layout.flavor_resources[fr][1])
 
     def amount(self, fr: int, amount: Amount) -> str:
-        return f"{self.number(fr, amount)} {self.flavor_resource(fr)}"
+        resource = self.flavor_resource(fr)
+        if self.layout.flavor_resources[fr][1] == "pods" and amount == 1:
+            resource = resource.replace("pods", "pod", 1)
+        return f"{self.number(fr, amount)} {resource}"
 
     def demand(self, demand: Demand) -> str:
         return listed(self.amount(fr, amount) for fr, amount in demand)
