@@ -130,8 +130,8 @@ SLIPS = [Slip(*each) for each in [
      "earlier.get(fr, 0) + amount", "amount"),
     ("a request of exactly the nominal quota may not preempt", assigner.out_of_reach,
      "idle.exceeds(queue, fr, amount)", "idle.exceeds(queue, fr, amount + 1)"),
-    ("fair sharing does not preempt while borrowing", assigner.out_of_reach,
-     'settings.reclaim_within_cohort != "Never"', "False"),
+    ("fair sharing does not preempt while borrowing", pieces.preempts_while_borrowing,
+     'queue.reclaim_within_cohort != "Never"', "False"),
     # Victims
     ("equal priorities may be preempted", pieces.may_preempt,
      "preemptor.priority > candidate.priority", "preemptor.priority >= candidate.priority"),

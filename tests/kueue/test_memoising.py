@@ -68,6 +68,7 @@ UNUSUAL = {
     "share": lambda owner: -owner.usage() * len(owner.snapshot.workloads),
     "flavor_order": lambda a, b: a.flavor > b.flavor and len(a.workload.peers) > 0,
     "tries_next_flavor": lambda found: not found.workload.peers and found.mode != "fit",
+    "preempts_while_borrowing": lambda w: len(w.snapshot.workloads) > 2 and w.name != "b",
     "may_lose": lambda candidate: len(candidate.workload.snapshot.workloads) < 3,
     "may_evict": lambda candidate: len(candidate.workload.snapshot.workloads) > 2,
     "queue_order": lambda a, b: a.name > b.name,
@@ -98,7 +99,9 @@ FLAVORED = Scenario(
     [ClusterQueue(name, FLAVORS, "pool", when_can_borrow="TryNextFlavor") for name in "pq"],
     [Workload("a", "q", 2), Workload("b", "q")],
 )
-WHERE_IT_MATTERS = dict.fromkeys(("share", "may_lose", "may_evict"), SHARED)
+WHERE_IT_MATTERS = dict.fromkeys(
+    ("share", "preempts_while_borrowing", "may_lose", "may_evict"), SHARED
+)
 WHERE_IT_MATTERS |= dict.fromkeys(
     ("effective_priority", "flavor_order", "tries_next_flavor"), FLAVORED
 )

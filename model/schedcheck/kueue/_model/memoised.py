@@ -150,7 +150,7 @@ class MemoisedDecisions(Decisions):
         holders = (WorkloadInfo(snapshot, v) for v in state.holding.held & self.layout.tree_of[w])
         if (
             release is not self
-            and not self.policy._replaces("may_lose", "may_evict", "victim_order")
+            and not self.policy._replaces(*(piece for piece in VICTIMS if piece != "may_preempt"))
             and all(
                 self.policy.may_preempt(info, each) == release.policy.may_preempt(info, each)
                 for each in holders

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.cluster import Cluster
-from schedcheck.kueue._scheduler.flavor_assigner import Assignment
+from schedcheck.kueue._scheduler.flavor_assigner import MODE_NAMES, Assignment
 from schedcheck.kueue._scheduler.quota_views import QuotaInfo
 from schedcheck.kueue._scheduler.views import Entry, Snapshot, WorkloadInfo
 from schedcheck.plugin import Ties
@@ -63,13 +63,13 @@ class EntryOrder:
     def _entry(self, w: int, node: int) -> Entry:
         """Under fair sharing, with the node's share once `w` is admitted. Kueue: `computeDRS`."""
         layout, assignment = self.cluster.layout, self.waiting[w]
-        info = WorkloadInfo(self.snapshot, w)
+        info, mode = WorkloadInfo(self.snapshot, w), MODE_NAMES[assignment.mode]
         if not layout.scenario.fair_sharing:
-            return Entry(info, assignment.borrowing_level)
+            return Entry(info, assignment.borrowing_level, mode=mode)
         demand = layout.demand(w, assignment.flavors)
         admitted = self.usage.plus(layout.queue_of[w], demand)
         borrows = admitted.borrows(node, (fr for fr, amount in demand if amount > 0))
         if self.cluster.mechanics.borrows_by_assignment:
             borrows = assignment.borrowing_level > 0
         share = QuotaInfo(self.snapshot, admitted, node).share
-        return Entry(info, assignment.borrowing_level, share, borrows)
+        return Entry(info, assignment.borrowing_level, share, borrows, mode)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
@@ -26,7 +26,7 @@ class Mode(IntEnum):
     FIT = 4
 
 
-_MODE_NAMES = dict(zip(list(Mode)[1:], FLAVOR_MODES, strict=True))
+MODE_NAMES: dict[Mode, Any] = dict(zip(Mode, ("no-fit", *FLAVOR_MODES), strict=True))
 
 
 class GranularMode(NamedTuple):
@@ -169,7 +169,7 @@ def _worst(attempt: Attempt, flavor: str, modes: Iterable[GranularMode]) -> Flav
     if not policy._mechanics.weighs_borrowing:
         kinds, levels = zip(*modes, strict=True)
         modes = [GranularMode(min(kinds), max(levels))]
-    fits = [FlavorFit(attempt.info, flavor, _MODE_NAMES[mode], level) for mode, level in modes]
+    fits = [FlavorFit(attempt.info, flavor, MODE_NAMES[mode], level) for mode, level in modes]
     _require_an_order(attempt, fits)
     worst = fits[0]
     for each in fits[1:]:
@@ -186,10 +186,9 @@ def _require_an_order(attempt: Attempt, fits: Sequence[FlavorFit]) -> None:
 
 def out_of_reach(attempt: Attempt, fr: int, amount: Amount) -> bool:
     """Whether preemption is not even considered for an amount that has no room."""
-    queue, settings, idle = attempt.queue, attempt.info.queue, Usage(attempt.layout)
+    queue, idle = attempt.queue, Usage(attempt.layout)
     return not idle.has_room(queue, fr, amount) or not (
-        settings.borrow_within_cohort != "Never"
-        or (attempt.layout.scenario.fair_sharing and settings.reclaim_within_cohort != "Never")
+        attempt.policy.preempts_while_borrowing(attempt.info)
         or attempt.usage.borrowing_level(queue, fr, amount)[1]
         or not idle.exceeds(queue, fr, amount)
     )

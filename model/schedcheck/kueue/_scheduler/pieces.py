@@ -131,6 +131,14 @@ def may_preempt(preemptor: WorkloadInfo, candidate: WorkloadInfo) -> bool:
     return setting == "Any" or (setting != "Never" and preemptor.priority > candidate.priority)
 
 
+def preempts_while_borrowing(workload: WorkloadInfo) -> bool:
+    """Kueue: `canPreemptWhileBorrowing`."""
+    queue = workload.queue
+    return queue.borrow_within_cohort != "Never" or (
+        workload.snapshot.fair_sharing and queue.reclaim_within_cohort != "Never"
+    )
+
+
 def if_it_borrows(candidate: Candidate) -> bool:
     return candidate.borrows
 
@@ -191,6 +199,7 @@ STANDARD: dict[str, tuple[Callable[..., Any], ...]] = {
     "offers": (everyone,),
     "head_order": (head_order, flat_head_order),
     "may_preempt": (may_preempt,),
+    "preempts_while_borrowing": (preempts_while_borrowing,),
     "may_lose": (if_it_borrows,),
     "may_evict": (if_justified,),
     "victim_order": (victim_order,),
@@ -207,5 +216,5 @@ Any other is taken to read all that it can see, whether it is in a release or in
 TERMS = ("effective_priority", "share", "flavor_order", "tries_next_flavor")
 """The pieces that say what Kueue's words mean. "Could proceed" follows a proposal in these."""
 
-VICTIMS = ("may_preempt", "may_lose", "may_evict", "victim_order")
+VICTIMS = ("preempts_while_borrowing", "may_preempt", "may_lose", "may_evict", "victim_order")
 """The pieces that choose victims. "Could proceed" follows the release in these."""

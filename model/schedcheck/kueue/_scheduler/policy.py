@@ -88,6 +88,7 @@ class Pieces(TypedDict, total=False):
     offers: Callable[[WorkloadInfo], bool]
     head_order: Callable[[Entry, Entry], bool]
     may_preempt: Callable[[WorkloadInfo, WorkloadInfo], bool]
+    preempts_while_borrowing: Callable[[WorkloadInfo], bool]
     may_lose: Callable[[Candidate], bool]
     may_evict: Callable[[Candidate], bool]
     victim_order: Callable[[WorkloadInfo, WorkloadInfo, WorkloadInfo], bool]
@@ -111,6 +112,7 @@ class Policy:
     - `queue_order(a, b)`: does `a` go before `b` in their ClusterQueue?
     - `offers(head)`: does its queue put this head forward in the cycle?
     - `head_order(a, b)`: is the entry `a` handled before `b` in the cycle?
+    - `preempts_while_borrowing(workload)`: does one above nominal quota look for victims?
     - `may_preempt(preemptor, candidate)`: is this a candidate at all?
     - `may_lose(candidate)`: does this one of another queue borrow, so that it may lose quota?
     - `may_evict(candidate)`: is it taken, for this reason and with these shares?
@@ -133,6 +135,7 @@ class Policy:
     offers: Callable[[WorkloadInfo], bool]
     head_order: Callable[[Entry, Entry], bool]
     may_preempt: Callable[[WorkloadInfo, WorkloadInfo], bool]
+    preempts_while_borrowing: Callable[[WorkloadInfo], bool] = standard.preempts_while_borrowing
     may_lose: Callable[[Candidate], bool] = standard.if_it_borrows
     may_evict: Callable[[Candidate], bool] = standard.if_justified
     victim_order: Callable[[WorkloadInfo, WorkloadInfo, WorkloadInfo], bool]

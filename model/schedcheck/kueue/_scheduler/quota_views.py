@@ -78,6 +78,14 @@ class QuotaInfo:
             return 0
         return sum(Usage(layout).available(parent, fr) for fr in named)
 
+    def without(self, *workloads: WorkloadInfo) -> "QuotaInfo":
+        """The same once these holders of quota have gone. Do not name a victim that has."""
+        usage, layout, holding = self._usage, self._usage.layout, self._snapshot._state.holding
+        for w in dict.fromkeys(each._index for each in workloads if each.holds_quota):
+            held = layout.demand(w, holding.flavors_of(w, len(layout.asks[w])))
+            usage = usage.minus(layout.queue_of[w], held)
+        return QuotaInfo(self._snapshot, usage, self._node)
+
     def _named(self, resource: str, flavor: str | None) -> list[int]:
         layout = self._usage.layout
         self._snapshot._viewpoint.require_resource(resource)
@@ -140,13 +148,13 @@ class Candidate:
     @property
     def needs(self) -> tuple[tuple[str, str], ...]:
         """The pairs of resource and flavor that the preemptor asks for."""
-        return self._pairs([fr for fr, amount in self._wanted if amount > 0])
+        return self._pairs(self._needed())
 
     @property
     def contested(self) -> tuple[tuple[str, str], ...]:
         """Those of `needs` that had no room, and of which the candidate holds some."""
         held = {fr for fr, amount in self._held if fr in self._short and amount > 0}
-        return self._pairs([fr for fr, amount in self._wanted if fr in held and amount > 0])
+        return self._pairs([fr for fr in self._needed() if fr in held])
 
     @property
     def flavors(self) -> tuple[str, ...]:
@@ -156,21 +164,20 @@ class Candidate:
     @property
     def preemptor_side(self) -> tuple[QuotaInfo, ...]:
         """The preemptor's queue, and its cohorts below the one that the two have in common."""
-        return self._side(self.preemptor, self.workload, self._usage)
+        return self._side(self.preemptor, self.workload)
 
     @property
     def side(self) -> tuple[QuotaInfo, ...]:
         """The same for the candidate. Both are empty within one queue."""
-        return self._side(self.workload, self.preemptor, self._usage)
+        return self._side(self.workload, self.preemptor)
 
-    @property
-    def side_after(self) -> tuple[QuotaInfo, ...]:
-        """`side`, once the candidate has gone too."""
-        queue = self._usage.layout.queue_of[self.workload._index]
-        return self._side(self.workload, self.preemptor, self._usage.minus(queue, self._held))
+    def _needed(self) -> list[int]:
+        # Some releases search for victims without the `pods` that they are short of.
+        amounts = dict.fromkeys(self._short, 1) | dict(self._wanted)
+        return sorted(fr for fr, amount in amounts.items() if amount > 0)
 
-    def _side(self, one: WorkloadInfo, other: WorkloadInfo, usage: Usage) -> tuple[QuotaInfo, ...]:
-        layout = usage.layout
+    def _side(self, one: WorkloadInfo, other: WorkloadInfo) -> tuple[QuotaInfo, ...]:
+        usage, layout = self._usage, self._usage.layout
         mine, theirs = (layout.path[layout.queue_of[w._index]] for w in (one, other))
         return tuple(QuotaInfo(one.snapshot, usage, node) for node in mine if node not in theirs)
 

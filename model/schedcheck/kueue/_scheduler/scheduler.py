@@ -139,7 +139,7 @@ class Cycle:
             return assignment._replace(message=message)
 
         def attempt_at(said: StatusMessage) -> Attempt:
-            state = State(queues=Queues(queued=only(w)), holding=said.holding)
+            state = State(Queues(queued=only(w)), said.holding, memory=self.state.memory)
             return self.cluster.attempt(state, w, self.ties)
 
         repeats = self.ties.pick(may_repeat(last.message, message, attempt_at))

@@ -72,6 +72,11 @@ class Snapshot:
         return bool(self._viewpoint.layout.scenario.fair_sharing)
 
     @property
+    def preemption_strategies(self) -> tuple[str, ...]:
+        """Those of fair sharing, or none."""
+        return tuple(self._viewpoint.layout.scenario.fair_sharing)
+
+    @property
     def gates(self) -> frozenset[str]:
         """The feature gates that are on."""
         return self._viewpoint.gates
@@ -246,13 +251,15 @@ class Entry:
 
     `borrowing_level` is 0 within nominal quota, and otherwise the height of the cohort it borrows
     from. Under fair sharing, `share` and `borrows` describe, with this workload admitted, the
-    queue or cohort that competes for it; `share` is None otherwise.
+    queue or cohort that competes for it; `share` is None otherwise. `mode` is what trying it gave:
+    `fit`, `preempt`, `no-candidates` or `no-fit`.
     """
 
     workload: WorkloadInfo
     borrowing_level: int
     share: Share | None = None
     borrows: bool = False
+    mode: str = "fit"
 
 
 @frozen

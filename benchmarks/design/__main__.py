@@ -1,0 +1,116 @@
+"""`python -m benchmarks.design`: the machine's part of docs/design-review.md."""
+
+import json
+import time
+from collections import Counter
+from pathlib import Path
+
+import click
+from tabulate import tabulate
+from tqdm import tqdm
+
+from benchmarks.design import scenarios
+from benchmarks.design.conflicts import defeats_every_policy, smallest_conflicts, unkept_promises
+from benchmarks.design.search import BUDGET, Search
+from properties import design, proposals
+from properties.design import CHOICES, GOALS, MISSED
+from schedcheck import prove
+from schedcheck._findings.examine import Examiner
+from schedcheck.kueue import shapes
+from schedcheck.kueue._scenarios.shapes import described
+
+
+@click.group()
+def main():
+    pass
+
+
+def show(rows, *header):
+    click.echo(tabulate(rows, header, tablefmt="github") + "\n")
+
+
+@main.command()
+@click.option("--examples", default=300, show_default=True, help="Random scenarios.")
+def search(examples):
+    """Search the combinations of pieces."""
+    searching, started = Search(CHOICES, scenarios.for_the_search(examples)), time.process_time()
+    with tqdm(total=searching.counts["candidates"], desc="Ruled out", mininterval=10) as bar:
+        best = searching.best(lambda _: bar.update(searching.counts["ruled out"] - bar.n))
+    for title, lessons in (
+        ("Rules out", searching.counterexamples),
+        ("Missed by", searching.misses),
+    ):
+        rows = [(each.broken.name, described(each.scenario), each.failed) for each in lessons]
+        show(sorted(rows, key=lambda row: -row[-1]), "Property", "Scenario", title)
+    click.echo(f"{len(searching.scenarios)} scenarios, {dict(searching.counts)}")
+    click.echo(f"{time.process_time() - started:.0f} s of CPU")
+    if best is None:
+        raise click.ClickException("no combination meets the goals")
+    show(zip(CHOICES, best.options, strict=True), "Question", "Option")
+    click.echo(f"It misses a preemption in {best.misses} scenarios with no proven conflict.")
+
+
+@main.command("prove")
+@click.option("--progress", type=Path, help="A file of the shapes done so far, to resume from.")
+def prove_all(progress):
+    """Prove the answer on every shape of three workloads."""
+    every = [each for fair in (False, True) for each in shapes(3, fair_sharing=fair)]
+    lines = progress.read_text().splitlines() if progress and progress.exists() else []
+    done = dict(map(json.loads, lines))
+    for shape in tqdm([each for each in every if described(each) not in done], mininterval=10):
+        results = prove(shape, design.answer, [*GOALS, MISSED])
+        done[described(shape)] = [result.verdict for result in results]
+        if progress:
+            with progress.open("a") as file:
+                print(json.dumps([described(shape), done[described(shape)]]), file=file)
+    rows = [
+        [goal.name]
+        + [
+            dict(Counter(done[described(s)][n] for s in every if bool(s.fair_sharing) == fair))
+            for fair in (False, True)
+        ]
+        for n, goal in enumerate([*GOALS, MISSED])
+    ]
+    show(rows, "Property", "Classical", "Fair sharing")
+    if any(verdict != "holds" for each in done.values() for verdict in each[: len(GOALS)]):
+        raise click.ClickException("a goal is not proved")
+
+
+@main.command()
+@click.option("--examples", default=200, show_default=True)
+def misses(examples):
+    """Count the scenarios in which policies break each goal, and in which every policy must."""
+    sample, goals, rows = scenarios.contended(examples, "misses"), [*GOALS, MISSED], []
+    others = [
+        design.combined((*design.ANSWER[:-1], limit), f"limit: {limit}")
+        for limit in CHOICES["limit"]
+    ]
+    for policy in tqdm([design.BASE, proposals.settled, *others]):
+        examiners = (Examiner(scenario, policy) for scenario in sample)
+        broken = Counter(g for e in examiners for g in goals if e.examine(g, BUDGET).witnesses)
+        rows.append([policy.name, *(broken[goal] for goal in goals)])
+    show(rows, "Policy", *(goal.name for goal in goals))
+    click.echo(f"{sum(map(defeats_every_policy, sample))} of {len(sample)} defeat every policy.")
+
+
+@main.command()
+@click.option("--workloads", default=3, show_default=True)
+@click.option(
+    "--total", default=16, show_default=True, help="The most CPUs in quotas and requests."
+)
+def conflicts(workloads, total):
+    """Find the smallest scenarios that defeat every policy."""
+    for fair in (False, True):
+        found = smallest_conflicts(workloads, total, fair_sharing=fair)
+        click.echo(f"{'Fair sharing' if fair else 'Classical'}: {len(found)}\n")
+        for each in found:
+            rows = [(q.name, "", q.quotas[0].nominal, "") for q in each.queues]
+            rows += [
+                (w.name, w.queue, w.pod_sets[0].requests[0][1], w.priority) for w in each.workloads
+            ]
+            show(rows, "Name", "Queue", "CPUs", "Priority")
+            show(unkept_promises(each), "Running", "Who is owed what")
+
+
+if __name__ == "__main__":
+    main()
