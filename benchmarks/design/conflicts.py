@@ -5,7 +5,7 @@ them holding quota. If every set that can hold quota leaves a workload with a pr
 policy will do. This asks only the promises and the quota arithmetic, never a scheduler.
 """
 
-from itertools import combinations, count, product
+from itertools import combinations, product
 
 from schedcheck.kueue import ClusterQueue, Scenario, Workload
 from schedcheck.kueue._promises.pending import way_out
@@ -98,7 +98,8 @@ def two_queues(workloads, total, *, fair_sharing):
 
 def smallest_conflicts(workloads, largest_total, *, fair_sharing):
     """Those of `two_queues` that defeat every policy, for the lowest total that has any."""
-    for total in count(workloads):
+    for total in range(workloads, largest_total + 1):
         scenarios = two_queues(workloads, total, fair_sharing=fair_sharing)
-        if (found := list(filter(defeats_every_policy, scenarios))) or total >= largest_total:
+        if found := list(filter(defeats_every_policy, scenarios)):
             return found
+    return []

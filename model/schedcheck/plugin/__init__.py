@@ -34,6 +34,7 @@ from schedcheck.plugin._capabilities import (
 from schedcheck.plugin._history import UpstreamChange
 from schedcheck.plugin._mechanism import Mechanism, UpstreamReport
 from schedcheck.plugin._outlook import DumpPart, Explainable, Loop, Outlook, Runs
+from schedcheck.plugin._own import own_property
 from schedcheck.plugin._property import Cause, Finding, Property, Severity
 from schedcheck.plugin._registry import scheduler_named, systems
 from schedcheck.plugin._scheduler import Model, Policy, Reading, Scenario, Scheduler
@@ -108,6 +109,7 @@ __all__ = [
     "heap_push",
     "heap_remove",
     "one_line",
+    "own_property",
     "parse_quantity",
     "round_up",
     "scheduler_named",

@@ -3,6 +3,7 @@
 from schedcheck.coscheduling._explain import mechanisms
 from schedcheck.plugin import Cause
 
+BROKEN, BROKEN_STEP = "broken", "broken in a step"
 NEVER_TRIED, NEVER_BOUND = "never-tried", "never-bound"
 WRONG_POP, NOT_AN_ORDER = "wrong-pop", "not-an-order"
 

@@ -85,7 +85,7 @@ def _holders(model: Model, state: State) -> Iterator[Holder]:
         yield Holder(node.name, None, tuple(gauges))
 
 
-def _headline(model: Model, finding: Finding) -> str:
+def _headline(finding: Finding) -> str:
     first, *others = map(Sentence.name, finding.subjects or ("",))
     match finding.kind:
         case causes.NEVER_TRIED:
@@ -104,7 +104,10 @@ def _headline(model: Model, finding: Finding) -> str:
                 f"and {others[0]} each sort before the other" if others else "sorts before itself"
             )
             return f"The comparator is not a strict weak order: {first} {flaw}."
-    return f"{model.policy.name} violates {finding.property}."
+    own = f"property {Sentence.name(finding.property)}"
+    if finding.subjects:
+        return f"The {own} never comes true for pod {first}."
+    return f"The last {'step' if finding.kind == causes.BROKEN_STEP else 'state'} breaks the {own}."
 
 
 def _in_real_terms(model: Model, cause: Cause) -> Iterator[str]:
@@ -177,7 +180,7 @@ def tell(model: Model, trace: Trace[State, Step], finding: Finding | None = None
     if finding and finding.property == "starvation":
         notes = [*_in_real_terms(model, finding.cause), *notes]
     return Story(
-        Sentence(_headline(model, finding)) if finding else f"A run of {model.policy.name}.",
+        Sentence(_headline(finding)) if finding else f"A run of {model.policy.name}.",
         "",
         _scenario_tables(model),
         scenes,

@@ -40,7 +40,7 @@ from schedcheck.plugin import (
 )
 
 
-def _passes_time(step: Step) -> bool:
+def passes_time(step: Step) -> bool:
     return step.elapsed > 0
 
 
@@ -57,12 +57,12 @@ def _starving(model: Model, victim: int) -> Iterator[BadCycle[State, Step]]:
         Cycle(
             could_bind,
             along=lambda step: step.tried != victim,
-            takes=(_passes_time, lambda step: step.tried in peers),
+            takes=(passes_time, lambda step: step.tried in peers),
         ),
     )
     yield BadCycle(
         Fault(NEVER_BOUND, (name,)),
-        Cycle(could_bind, takes=(_passes_time, lambda step: step.tried == victim)),
+        Cycle(could_bind, takes=(passes_time, lambda step: step.tried == victim)),
     )
 
 

@@ -1,7 +1,8 @@
 """The forms in which users state properties of their own."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from schedcheck.kueue._explain.kinds import BROKEN_STEP
 from schedcheck.kueue._model.keys import visible
@@ -18,12 +19,13 @@ from schedcheck.plugin import (
     Fault,
     Goal,
     Plan,
-    PolicyError,
     Property,
-    checked,
+    own_property,
 )
 
 T = TypeVar("T")
+
+_own = partial(own_property, system="kueue", title="Kueue", built_in=PROPERTIES)
 
 
 def invariant(name: str, holds: Callable[[Snapshot], bool], *, claim: str = "") -> Property:
@@ -92,21 +94,3 @@ def _decided(model: KueueModel, question: Callable[[Snapshot], T]) -> Callable[[
         lambda s: question(model.decisions.snapshot(s))
     )
     return lambda state: answer(visible(state))
-
-
-def _own(
-    name: str, holds: Callable[[T], bool], claim: str, plan: Callable[[KueueModel, Any], Plan]
-) -> Property:
-    if not isinstance(name, str) or not name.strip() or name in PROPERTIES:
-        raise PolicyError(f"property {name!r}: give it a name, and not that of a built-in one")
-    if not callable(holds):
-        raise PolicyError(f"property {name}: expected a function, not {holds!r}")
-
-    def guarded_plan(model: Any) -> Plan:
-        if not isinstance(model, KueueModel):
-            raise PolicyError(f"property {name} is about Kueue, not {model.policy.system}")
-        return plan(model, checked(holds, f"property {name}"))
-
-    documented = holds.__doc__ if hasattr(holds, "__name__") else None
-    claim = " ".join((claim or documented or f"The property {name} holds.").split())
-    return Property(name, claim, guarded_plan)
