@@ -50,11 +50,17 @@ def search(examples):
     click.echo(f"It misses a preemption in {best.misses} scenarios with no proven conflict.")
 
 
+def _repeats_another(shape):
+    """Fair sharing ignores borrowWithinCohort, so these shapes can wait until last."""
+    return bool(shape.fair_sharing) and any(q.borrow_within_cohort != "Never" for q in shape.queues)
+
+
 @main.command("prove")
 @click.option("--progress", type=Path, help="A file of the shapes done so far, to resume from.")
 def prove_all(progress):
     """Prove the answer on every shape of three workloads."""
     every = [each for fair in (False, True) for each in shapes(3, fair_sharing=fair)]
+    every.sort(key=_repeats_another)
     lines = progress.read_text().splitlines() if progress and progress.exists() else []
     done = dict(map(json.loads, lines))
     for shape in tqdm([each for each in every if described(each) not in done], mininterval=10):

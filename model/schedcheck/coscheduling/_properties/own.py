@@ -69,7 +69,7 @@ def eventually(name: str, holds: Callable[[PodInfo], bool], *, claim: str = "") 
             return [Fault("at rest", (pod,)) for pod in waiting(state)]
 
         def for_ever(pod: str) -> Goal[State, Step]:
-            cycle = Cycle(lambda state: pod in waiting(state), takes=(passes_time,))
+            cycle: Cycle[State, Step] = Cycle(lambda s: pod in waiting(s), takes=(passes_time,))
             return BadCycle(Fault("for ever", (pod,)), cycle)
 
         goals = [BadState(at_rest, at_rest=True), *(for_ever(p.name) for p in model.scenario.pods)]
