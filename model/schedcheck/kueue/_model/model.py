@@ -73,7 +73,9 @@ class KueueModel:
         self.decisions = self._make_decisions(gates, reservations, memo)
         self._classes = timestamp_classes(layout, self.reductions, gates)
         start = initial_state(layout, gates, self._classes, reservations, self._ordered)
-        self.initial = start._replace(memory=policy.memory)
+        self.initial = start._replace(
+            last_assignments=queue.found_pending(self.decisions, start.queued), memory=policy.memory
+        )
         self._twins = earlier_twins(layout, self.reductions, gates)
         # Standard pieces ask for a requeue only in a workload's own event, and remember nothing.
         self._reports_changes = not (

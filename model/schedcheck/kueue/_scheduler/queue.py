@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from schedcheck.kueue._scheduler.cluster import Cluster
-from schedcheck.kueue._scheduler.state import LastAssignment, Queues, State
+from schedcheck.kueue._scheduler.state import UNKNOWN_MESSAGE, LastAssignment, Queues, State
 from schedcheck.kueue._scheduler.views import Snapshot, WorkloadInfo
 from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of
 
@@ -66,6 +66,15 @@ def requeue(queues: Queues, trees: WorkloadSet, returning: WorkloadSet) -> Queue
         inadmissible=queues.inadmissible - returning,
         no_fit_hash=queues.no_fit_hash - trees,
         requeue_due=queues.requeue_due - trees,
+    )
+
+
+def found_pending(cluster: Cluster, pending: WorkloadSet) -> tuple[LastAssignment, ...]:
+    """Workloads that wait from the start keep their status messages, where those matter."""
+    return tuple(
+        LastAssignment(w, (), fresh=False, message=UNKNOWN_MESSAGE)
+        for w in pending
+        if not cluster.keeps_scans and cluster.may_resume(w)
     )
 
 

@@ -84,6 +84,10 @@ class StatusMessage(NamedTuple):
     next_flavors: Flavors
 
 
+UNKNOWN_MESSAGE = StatusMessage(Holding(), start=(-1,), flavors=(), next_flavors=())
+"""That of a workload that was pending before the search began. Its next one may be the same."""
+
+
 class LastAssignment(NamedTuple):
     """Where a pending workload's scan of the flavors resumes, for each of its asks.
 

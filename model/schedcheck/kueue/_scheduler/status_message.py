@@ -12,7 +12,7 @@ from schedcheck.kueue._scheduler.attempt import Attempt
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.flavor_assigner import out_of_reach
 from schedcheck.kueue._scheduler.layout import Option
-from schedcheck.kueue._scheduler.state import StatusMessage
+from schedcheck.kueue._scheduler.state import UNKNOWN_MESSAGE, StatusMessage
 from schedcheck.plugin import Amount
 
 Wordings = set[frozenset[int]]
@@ -25,6 +25,8 @@ def may_repeat(
     old: StatusMessage, new: StatusMessage, attempt_at: Callable[[StatusMessage], Attempt]
 ) -> tuple[bool, ...]:
     """The possible answers to whether two messages read the same."""
+    if old == UNKNOWN_MESSAGE:
+        return (True, False)
     reasons: list[_Reason] = []
 
     def number(reason: _Reason) -> int:
