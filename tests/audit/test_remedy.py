@@ -10,6 +10,7 @@ import yaml
 
 import schedcheck
 from schedcheck._analyses.audit import remedy
+from schedcheck._analyses.audit.coverage import cover
 from tests.audit.inputs import PAIRS, looping, written
 from tests.operator.configs import manifests
 
@@ -65,9 +66,14 @@ def test_a_patch_does_not_reach_another_queue_through_an_anchor(audit):
 
 
 def test_a_remedy_that_was_not_checked_says_so(audit, monkeypatch):
-    monkeypatch.setattr(remedy, "MOST_ATTEMPTS", 0)
+    def interrupted(subject, searcher, until):
+        searcher.budget = searcher.budget.ended("it was interrupted")
+        return cover(subject, searcher, until)
+
+    monkeypatch.setattr(remedy, "cover", interrupted)
     done = audit(written("in.yaml", looping()), *PAIRS)
-    assert advice(done)["Checked"].startswith("no, not on your whole input.")
+    assert done.exit_code == 1
+    assert advice(done)["Checked"].startswith("no, only on some examples, since it was interrupted")
 
 
 def test_the_page_has_the_audits_remedy(audit):

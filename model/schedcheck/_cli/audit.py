@@ -85,8 +85,8 @@ def _json(
                 {"change": each.order, "queues": each.queues, "cost": each.drawback}
                 for each in remedy.changes
             ],
-            "removes": sorted(remedy.removes),
-            "checked": remedy.after is not None,
+            "checked": not remedy.after.gap(),
+            "errorsLeft": sorted({each.code for each in remedy.left}),
             "patch": patch and {"form": patch.form, "file": str(patch_path), "text": patch.text},
         },
     }

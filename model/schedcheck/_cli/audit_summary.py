@@ -1,7 +1,7 @@
 """An audit in an operator's words: whether to worry, what to change, and then the findings."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from attrs import frozen
@@ -85,22 +85,25 @@ def _order(remedy: Remedy) -> str:
 
 
 def _effect(report: Report, remedy: Remedy) -> str:
-    if remedy.after is None:
-        return (
-            f"no, not on your whole input. It removes {listed(sorted(remedy.removes))} from "
-            f"{counted(remedy.examples, 'example')}; audit again after the change"
-        )
+    if gap := remedy.after.gap():
+        return f"no, only on some examples, since {gap}; audit again after the change"
     baseline, had = report.baseline, {each.code for each in report.coverage.violations}
-    new = [e for e in remedy.after.violations if baseline is None or baseline.new_in(e)]
-    errors = sorted({each.code for each in new if each.severity == "error"})
-    added = sorted({each.code for each in new if each.severity == "warning"} - had)
-    effect = f"no {'new ' * bool(baseline)}error is left"
-    if errors:
-        effect = f"it removes {listed(sorted(remedy.removes))}, and leaves {listed(errors)}"
-    adds = f"; it adds the warning{'s' * (len(added) > 1)} {listed(added)}" * bool(added)
+    effects = [f"no {'new ' * bool(baseline)}error is left"]
+    if left := {each.code for each in remedy.left}:
+        errors = (e for e in report.findings if e.new_in and e.counterexample.severity == "error")
+        gone = {each.counterexample.code for each in errors} - left
+        effects = [_named("removes", gone), _named("leaves", left & had)]
+    fresh = [each for each in remedy.after.violations if each.code not in had]
+    for severity in ("error", "warning"):
+        codes = {each.code for each in fresh if each.severity == severity}
+        effects.append(_named(f"shows the further {severity}{'s' * (len(codes) > 1)}", codes))
     count = len(report.results)
     properties = "the property" if count == 1 else f"all {count} properties"
-    return f"by a new audit of the whole input for {properties}: {effect}{adds}"
+    return f"by a new audit of the whole input for {properties}: {'; '.join(filter(None, effects))}"
+
+
+def _named(verb: str, codes: Collection[str]) -> str:
+    return f"it {verb} {', '.join(sorted(codes))}" if codes else ""
 
 
 def advice(report: Report, patch_path: Path | None = None) -> list[tuple[str, str]]:

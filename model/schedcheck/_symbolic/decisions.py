@@ -41,7 +41,8 @@ class Tracker:
     def __init__(self, size: int, enumerated: Collection[int]) -> None:
         self.arithmetic = Arithmetic(size, enumerated, self._ask)
         self.point: Point = ()
-        self.runs = 0
+        # How many decisions were really run, and how many questions those runs asked.
+        self.runs = self.asked = 0
         self._answers: dict[Any, Any] = {}
         self._path: dict[Any, Any] | None = None
 
@@ -97,7 +98,6 @@ class Tracker:
         """Calls the function at this point, and adds the path that it took to its tree."""
         outer, path = self._path, {}  # type: ignore[var-annotated]
         self._path = path
-        self.runs += 1
         value = unmodelled = None
         try:
             value = decision.function(*decision.args)
@@ -107,6 +107,7 @@ class Tracker:
             self._path = outer
             if self.arithmetic.escape:
                 raise self.arithmetic.escape
+        self.runs, self.asked = self.runs + 1, self.asked + len(path)
         leaf = decision.leaves.setdefault((value, unmodelled), Leaf(value, unmodelled))
         top: dict[Any, Any] = {None: decision.root}
         place, key = top, None

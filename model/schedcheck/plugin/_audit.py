@@ -56,7 +56,7 @@ class Change:
     """One value of one setting, in `queues` or else in the whole cluster.
 
     `order` words it, and `drawback` is a sentence on its cost. A lower `rank` is less invasive.
-    `apply(queues, scenario)` makes it.
+    `apply(queues, scenario)` makes it. One that `is_drastic` is offered only as a last resort.
     """
 
     order: str
@@ -65,6 +65,7 @@ class Change:
     drawback: str
     apply: Callable[[Collection[str], Scenario], Scenario]
     queues: tuple[str, ...] = ()
+    is_drastic: bool = False
 
 
 @frozen

@@ -33,7 +33,15 @@ QUESTIONS, MOST_PARAMETERS = 1_500, 6
 POINTS, MOST_POINTS = 6, 30
 STATES_PER_SCENARIO = 500_000
 # What each thing that a search does counts for. A million is about a second of one core.
-_WORK_PER = {"search": 2_000, "run": 13, "step": 25, "state": 70, "question": 500, "atom": 5}
+_WORK_PER = {
+    "search": 5_000,
+    "run": 4,
+    "comparison": 20,
+    "atom": 2,
+    "step": 20,
+    "state": 70,
+    "question": 450,
+}
 
 
 def at_least(severity: Severity, threshold: Severity) -> bool:
@@ -214,6 +222,7 @@ def search_case(
         ),
         work=_work(
             run=space.tracker.runs,
+            comparison=space.tracker.asked,
             step=effort.steps,
             state=plain.states,
             question=space.questions,

@@ -15,7 +15,7 @@ from schedcheck.plugin._registry import scheduler_of
 
 DEFAULT_DEPTH, DEEPEST = 3, 4
 # In the units of `Outcome.work`: for up to `SMALL` different queues, and for each further one.
-WORK, SMALL, WORK_PER_QUEUE = 36_000_000, 5, 2_500_000
+WORK, SMALL, WORK_PER_QUEUE = 32_000_000, 5, 2_000_000
 TIMES_WHEN_DEEPEST = 10
 # Once a family has shown an error that fails the audit, it gets this part of its work.
 PART_AFTER_ERROR = 4
@@ -80,7 +80,9 @@ class Part:
 
     @property
     def has_error(self) -> bool:
-        return any(e.severity == "error" for each in self.outcomes for e in each.examples)
+        """In the first of its properties. Another's must not take work from the search for it."""
+        examples = (each for outcome in self.outcomes for each in outcome.examples)
+        return any((e.property_name, e.severity) == (self.properties[0], "error") for e in examples)
 
     @property
     def spent(self) -> int:
@@ -165,7 +167,8 @@ def cover(
             for key in part.family.keys[len(part.outcomes) : len(part.outcomes) + count]
         ]
         searches = [Search(policy, part.properties, plan.case(key)) for part, key in chosen]
-        for (part, key), outcome in zip(chosen, searcher.run(searches), strict=True):
+        # The largest cases come last, and start first so that no worker waits long for them.
+        for (part, key), outcome in zip(chosen, searcher.run(searches[::-1])[::-1], strict=True):
             part.outcomes.append(outcome)
             coverage.violations += violations_of(subject, key, outcome)
         found = any(map(until, coverage.violations))

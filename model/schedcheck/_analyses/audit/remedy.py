@@ -1,214 +1,81 @@
-"""A few changes of settings that remove an audit's errors, checked by auditing again.
+"""One or two changes of settings that remove an audit's errors, checked by auditing again.
 
 Changes are chosen against some of the workloads that showed the errors. If the new audit finds
-others that get round them, those are added and the choice is made again.
+others that get round them, those are added and the choice is made again. Some errors stay
+whatever the settings, so the aim narrows to the first violated property if no mild change will do.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from attrs import evolve, frozen
+from boltons.iterutils import chunked
 
+from schedcheck._analyses.audit.choice import Changes, Chooser, applied
 from schedcheck._analyses.audit.coverage import Coverage, Subject, Violation, cover, violations_of
 from schedcheck._analyses.audit.searcher import Search, Searcher
-from schedcheck._base.errors import InputError
-from schedcheck.plugin import Change, Scenario
+from schedcheck.plugin import Scenario
 
-MOST_CHANGES, MOST_ATTEMPTS, EXAMPLES_PER_CAUSE = 3, 8, 2
-# No attempt begins after this share of an audit's work. The one that succeeds takes a whole share.
-WORK_FOR_ATTEMPTS = 0.6
-CASES_PER_ROUND, MOST_CASES_FIRST, MOST_QUEUES_TOLD_APART = 4, 24, 8
-
-Changes = tuple[Change, ...]
+EXAMPLES_PER_CAUSE, MOST_ATTEMPTS = 3, 8
+# Shares of an audit's work. After the first, the aim narrows. After the second, the audit that is
+# under way goes on to its end, whatever it finds.
+WORK_FOR_ALL_ERRORS, WORK_FOR_ATTEMPTS = 0.2, 0.5
+# Of the cases that had an error, so many are searched again before a new audit, a few at a time.
+SUSPECTS, SUSPECTS_PER_ROUND = 16, 4
 
 
 @frozen
 class Remedy:
-    """`scenario` is the input with the changes made, and `after` its audit, if that was completed.
+    """`after` is the audit of the input with the changes made, and `left` are its errors.
 
-    Without one, `removes` holds only for the `examples` that the changes were tried on.
+    If that audit has a gap, the remedy is not checked.
     """
 
     changes: Changes
-    scenario: Scenario
-    removes: frozenset[str]
-    examples: int
-    after: Coverage | None = None
+    after: Coverage
+    left: Sequence[Violation]
 
-
-def _applied(changes: Iterable[Change], scenario: Scenario) -> Scenario:
-    for each in changes:
-        scenario = each.apply(each.queues, scenario)
-    return scenario
+    @property
+    def scenario(self) -> Scenario:
+        return self.after.subject.scenario
 
 
 def _some_of_each(violations: Iterable[Violation]) -> Iterator[Violation]:
     """A few for each cause, in different cases."""
     counts = Counter[str]()
-    seen = set()
-    for each in violations:
-        if counts[each.code] < EXAMPLES_PER_CAUSE and (each.code, each.key) not in seen:
-            counts[each.code] += 1
-            seen.add((each.code, each.key))
+    for each in {(each.code, each.key): each for each in violations}.values():
+        counts[each.code] += 1
+        if counts[each.code] <= EXAMPLES_PER_CAUSE:
             yield each
 
 
-class _Finder:
-    def __init__(
-        self,
-        coverage: Coverage,
-        searcher: Searcher,
-        matters: Callable[[Violation], bool],
-        allowed: Callable[[Scenario], bool],
-    ) -> None:
-        self._subject, self._searcher, self._matters = coverage.subject, searcher, matters
-        self._allowed = allowed
-        self._errors = [each for each in coverage.violations if matters(each)]
-        self._codes = frozenset(each.code for each in self._errors)
-        self._examples = list(_some_of_each(self._errors))
+def _aims(
+    errors: Sequence[Violation], properties: Iterable[str]
+) -> list[Callable[[Violation], bool]]:
+    """The errors to be rid of: all; the first violated property's and new causes; only its own."""
+    violated, codes = {e.example.property_name for e in errors}, {e.code for e in errors}
+    first = next(name for name in properties if name in violated)
+    return [
+        lambda each: True,
+        lambda each: each.example.property_name == first or each.code not in codes,
+        lambda each: each.example.property_name == first,
+    ]
 
-    def _changed(self, changes: Changes) -> Subject | None:
-        """None if the scheduler would not accept it."""
-        subject = self._subject
-        try:
-            return Subject.of(_applied(changes, subject.scenario), subject.policy, subject.depth)
-        except InputError:
-            return None
 
-    def _left(
-        self, choices: Sequence[Changes], examples: Sequence[Violation]
-    ) -> list[list[Violation]]:
-        """For each choice, the errors that the examples still show. One left undecided stays."""
-        outcomes = iter(
-            self._searcher.run(
-                Search.again(each, _applied(changes, each.busy), self._subject.policy)
-                for changes in choices
-                for each in (violation.example for violation in examples)
-            )
+def _in_suspects(
+    changed: Subject, searcher: Searcher, errors: Sequence[Violation]
+) -> Iterator[list[Violation]]:
+    """The violations that the cases of these errors have after the change, a few at a time."""
+    suspects = dict.fromkeys((e.key, e.example.property_name) for e in errors if e.key is not None)
+    cases = [(key, name, changed.plan.case(key)) for key, name in list(suspects)[:SUSPECTS]]
+    for some in chunked([each for each in cases if each[2]], SUSPECTS_PER_ROUND):
+        outcomes = searcher.run(
+            Search(changed.policy.name, (name,), case) for _, name, case in some
         )
-        left: list[list[Violation]] = []
-        for _ in choices:
-            left.append([])
-            for old, outcome in zip(examples, outcomes, strict=False):
-                seen = [old] if outcome.gaps else violations_of(self._subject, old.key, outcome)
-                left[-1] += {each.code: each for each in seen if self._matters(each)}.values()
-        return left
-
-    def _harm(self, left: Sequence[Violation]) -> tuple[int, int]:
-        """First the causes that the audit did not have, since a remedy must not bring any."""
-        codes = {each.code for each in left}
-        return len(codes - self._codes), len(codes)
-
-    def _greedy(self, candidates: Sequence[Change]) -> tuple[Changes, list[Violation]]:
-        """Adds the change that helps the most, as long as one helps."""
-        chosen: Changes = ()
-        left = self._examples
-        while left and len(chosen) < MOST_CHANGES:
-            taken = {each.setting for each in chosen}
-            choices = [(*chosen, each) for each in candidates if each.setting not in taken]
-            results = zip(choices, self._left(choices, left), strict=True)
-            best = min(results, key=lambda pair: len(pair[1]), default=(chosen, left))
-            if len(best[1]) >= len(left):
-                break
-            chosen, (left,) = best[0], self._left([best[0]], self._examples)
-        return chosen, left
-
-    def _choose(self) -> tuple[Changes, frozenset[str]]:
-        """The changes, and the causes that they leave. Invasive ones must do better to be taken."""
-        subject = self._subject
-        queues = {queue for each in (*self._errors, *self._examples) for queue in each.queues}
-        # Among many queues the known errors are a sample, and do not show which are safe.
-        if many := len(self._groups(sorted(queues))) > MOST_QUEUES_TOLD_APART:
-            queues = {each for queue in queues for each in subject.plan.neighbours(queue)}
-        candidates = [
-            each
-            for each in sorted(subject.plan.changes(queues), key=lambda each: each.rank)
-            if self._allowed(_applied([each], subject.scenario))
+        pairs = zip(some, outcomes, strict=True)
+        yield [
+            each for (key, *_), outcome in pairs for each in violations_of(changed, key, outcome)
         ]
-        best: tuple[Changes, list[Violation]] = (), self._examples
-        for rank in sorted({each.rank for each in candidates}):
-            found = self._greedy([each for each in candidates if each.rank <= rank])
-            codes = {each.code for each in found[1]}
-            if codes < self._codes and (not best[0] or self._harm(found[1]) < self._harm(best[1])):
-                best = found
-            if not best[1]:
-                break
-        staying = frozenset(each.code for each in best[1])
-        return self._narrowed(best[0], staying, by_queue=not many), staying
-
-    def _narrowed(self, changes: Changes, staying: frozenset[str], *, by_queue: bool) -> Changes:
-        """Without each change that no known error needs, and `by_queue` each such queue of one."""
-        distinct = {(e.code, e.queues): e for e in reversed(self._errors) if e.code not in staying}
-        examples = [*distinct.values(), *(e for e in self._examples if e.code not in staying)]
-
-        def suffices(choice: Changes, among: Sequence[Violation]) -> bool:
-            batches = (
-                among[n : n + CASES_PER_ROUND] for n in range(0, len(among), CASES_PER_ROUND)
-            )
-            return all(e.code in staying for b in batches for e in self._left([choice], b)[0])
-
-        for change in changes:
-            if suffices(rest := tuple(each for each in changes if each is not change), examples):
-                changes = rest
-        # An example speaks only for the queues of its own workloads, not for identical ones.
-        for place in range(len(changes) if by_queue else 0):
-            for group in self._groups(changes[place].queues):
-                fewer = tuple(queue for queue in changes[place].queues if queue not in group)
-                narrower = evolve(changes[place], queues=fewer)
-                choice = (*changes[:place], narrower, *changes[place + 1 :])
-                if fewer and suffices(choice, [each for each in examples if each.queues & group]):
-                    changes = choice
-        return changes
-
-    def _groups(self, queues: Sequence[str]) -> list[frozenset[str]]:
-        """The queues, with identical ones together."""
-        return list(dict.fromkeys(map(self._subject.plan.identical, queues)))
-
-    def _check(
-        self, changed: Subject, staying: frozenset[str]
-    ) -> tuple[Coverage | None, list[Violation]]:
-        """The new audit, or else errors that get round the changes. Cases that had one go first."""
-
-        def gets_round(violation: Violation) -> bool:
-            return self._matters(violation) and violation.code not in staying
-
-        suspects = dict.fromkeys(
-            (each.key, each.example.property_name)
-            for each in (*reversed(self._examples), *self._errors)
-            if each.key is not None and each.code not in staying
-        )
-        cases = [(key, name) for key, name in suspects if changed.plan.case(key)]
-        for start in range(0, min(len(cases), MOST_CASES_FIRST), CASES_PER_ROUND):
-            some, policy = cases[start : start + CASES_PER_ROUND], changed.policy.name
-            outcomes = self._searcher.run(
-                Search(policy, (name,), changed.plan.case(key)) for key, name in some
-            )
-            pairs = zip(some, outcomes, strict=True)
-            seen = [each for (key, _), o in pairs for each in violations_of(changed, key, o)]
-            if found := list(filter(gets_round, seen)):
-                return None, found
-        after = cover(changed, self._searcher, gets_round)
-        found = list(filter(gets_round, after.violations))
-        return None if found or after.gap() else after, found
-
-    def remedy(self) -> Remedy | None:
-        searcher, plan = self._searcher, self._subject.plan
-        limit = searcher.work + WORK_FOR_ATTEMPTS * self._subject.allowance
-        for attempt in range(MOST_ATTEMPTS + 1):
-            changes, staying = self._choose()
-            if not changes or (changed := self._changed(changes)) is None:
-                return None
-            remedy = Remedy(changes, changed.scenario, self._codes - staying, len(self._examples))
-            if attempt == MOST_ATTEMPTS or (attempt and searcher.work > limit):
-                break
-            after, found = self._check(changed, staying)
-            if not found:
-                return evolve(remedy, after=after)
-            # They are tried in the user's own configuration, with each choice of changes made.
-            for each in _some_of_each(found):
-                busy = plan.restored(each.example.busy)
-                self._examples.append(evolve(each, example=each.example.moved_to(busy)))
-        return remedy
 
 
 def find_remedy(
@@ -219,6 +86,44 @@ def find_remedy(
 ) -> Remedy | None:
     """For the violations that `matters` picks. `allowed` says which changed inputs may be offered.
 
-    None if no changes were found that remove a cause without bringing another.
+    None if no change was found that removes even the examples of the first violated property.
     """
-    return _Finder(coverage, searcher, matters, allowed).remedy()
+    subject, start, attempts = coverage.subject, searcher.work, 0
+    errors = list(filter(matters, coverage.violations))
+    examples, aims = list(_some_of_each(errors)), _aims(errors, searcher.properties)
+
+    def has_spent(share: float) -> bool:
+        return searcher.work - start > share * subject.allowance
+
+    def is_aimed_at(violation: Violation) -> bool:
+        return matters(violation) and aims[0](violation)
+
+    def ends_attempt(violation: Violation) -> bool:
+        more = attempts < MOST_ATTEMPTS and not has_spent(WORK_FOR_ATTEMPTS)
+        return more and is_aimed_at(violation)
+
+    chooser, widest = Chooser(subject, searcher, is_aimed_at, allowed), aims[0]
+    while True:
+        if aims[0] is widest and has_spent(WORK_FOR_ALL_ERRORS):
+            del aims[0]
+        aimed, known = [*filter(is_aimed_at, examples)], [*filter(is_aimed_at, errors)]
+        changes = chooser.choose(aimed, known, drastic=len(aims) == 1)
+        if not changes:
+            del aims[0]
+            if aims:
+                continue
+            return None
+        attempts += 1
+        changed = Subject.of(applied(changes, subject.scenario), subject.policy, subject.depth)
+        rounds = _in_suspects(changed, searcher, [*reversed(aimed), *known])
+        found = next((each for each in rounds if any(map(is_aimed_at, each))), [])
+        if not found or attempts >= MOST_ATTEMPTS:
+            after = cover(changed, searcher, ends_attempt)
+            found += after.violations
+            if not any(map(ends_attempt, after.violations)):
+                return Remedy(changes, after, list(filter(matters, found)))
+        # They are tried in the user's own configuration, with each choice of changes made.
+        examples += [
+            evolve(each, example=each.example.moved_to(subject.plan.restored(each.example.busy)))
+            for each in _some_of_each(filter(matters, found))
+        ]

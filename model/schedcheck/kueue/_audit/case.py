@@ -17,10 +17,10 @@ from schedcheck.kueue._scenarios.parameters import SORTING
 from schedcheck.kueue._scenarios.simpler import quotas_of
 from schedcheck.kueue._scenarios.survey.menu import Offer
 from schedcheck.kueue._scheduler.policy import Policy
-from schedcheck.plugin import Amount, Parameter
+from schedcheck.plugin import Amount, Parameter, parse_quantity
 
 # The more requests there are, the more of their combinations only the starts will reach.
-STARTS_PER_PAIR_OF_REQUESTS = 32
+STARTS_PER_PAIR_OF_REQUESTS, MOST_STARTS = 32, 1_200
 _POD_SET_NAMES = {1: ("main",), 2: ("leader", "workers")}
 _MOST_PODS = 2**31 - 1
 
@@ -79,7 +79,7 @@ class KueueCase:
         pools = [self._sizes(offer, optional=len(m.offers) > 1) for m, offer in requests]
         return [
             (*(random.choice(random.choice(each)) for each in pools), *[0] * len(self.members))
-            for _ in range(STARTS_PER_PAIR_OF_REQUESTS * len(requests) ** 2)
+            for _ in range(min(STARTS_PER_PAIR_OF_REQUESTS * len(requests) ** 2, MOST_STARTS))
         ]
 
     def _sizes(self, offer: Offer, *, optional: bool) -> list[Sequence[int]]:
@@ -156,7 +156,7 @@ class KueueCase:
     def scenarios(self, values: Sequence[int]) -> list[Scenario]:
         """First without the requests of zero."""
         pairs = zip(values, self._requests(), strict=False)
-        sizes = [Fraction(value, _per_unit(offer.resource)) for value, (_, offer) in pairs]
+        sizes = [parse_quantity(Fraction(n, _per_unit(offer.resource))) for n, (_, offer) in pairs]
         priorities = [self.levels[place] for place in values[len(sizes) :]]
         forms = dict.fromkeys((tuple(each or None for each in sizes), tuple(sizes)))
         return [

@@ -10,6 +10,7 @@ from schedcheck.kueue._api.spec import ClusterQueue, Scenario
 from schedcheck.kueue._scenarios.adjustments import (
     FIELDS,
     OFF,
+    REDESIGN,
     STRONGER,
     adjustments,
     options_of,
@@ -78,9 +79,11 @@ def changes(scenario: Scenario, policy: Policy, names: Collection[str]) -> Itera
             _DRAWBACKS[attribute, value],
             partial(_in_queues, attribute, value),
             tuple(queues),
+            rank >= REDESIGN,
         )
     # Without workloads, these are the settings of the whole cluster. One that reaches every queue
     # is offered after the mild changes to a few.
     for each in adjustments(evolve(scenario, workloads=()), policy):
         rank = max(each.cost, OFF if each.gate else STRONGER)
-        yield Change(each.text, each.setting, rank, _WHOLE_CLUSTER, partial(_in_cluster, each))
+        apply = partial(_in_cluster, each)
+        yield Change(each.text, each.setting, rank, _WHOLE_CLUSTER, apply, (), rank >= REDESIGN)

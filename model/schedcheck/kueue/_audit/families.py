@@ -239,5 +239,6 @@ def families(trees: Sequence[Tree], depth: int) -> list[Family]:
             # Loops do the most harm, and looking for them alone takes a third of the work.
             others = frozenset(PROPERTIES) - _LOOPS
             found.append(evolve(family, properties=_LOOPS))
-            found.append(evolve(family, properties=others, weight=-(-family.weight // 3)))
+            if form != MIXED:
+                found.append(evolve(family, properties=others, weight=-(-family.weight // 3)))
     return [each for each in found if each.keys]
