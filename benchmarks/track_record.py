@@ -1,21 +1,23 @@
 """`python -m benchmarks.track_record`: which of Kueue's fixed bugs an unaided hunt finds.
 
 For each change that fixed a scheduling bug, the first release with the fix is hunted with the fix
-taken out. The scenarios are those of `schedcheck hunt --seed 0`, and know nothing of the change.
+taken out. The scenarios are those of `schedcheck hunt --states 1000`, which knows no change.
 The bug is found if one of them breaks a property without the fix, and holds with it.
 """
 
 import json
+from functools import cache
 from pathlib import Path
 from random import Random
 
 import click
 from tabulate import tabulate
 
-from schedcheck._analyses.hunt.units import SCENARIOS_PER_UNIT, STATES, Settings
+from schedcheck._analyses.hunt.units import SCENARIOS_PER_UNIT, Settings
 from schedcheck._findings.examine import Examiner
 from schedcheck._search.budget import Budget
 from schedcheck.kueue import RELEASES
+from schedcheck.kueue._api.spec import resource_groups
 from schedcheck.kueue._properties.built_in import PROPERTIES
 from schedcheck.kueue._releases import changes
 from schedcheck.kueue._releases.releases import changes_in, policy_with
@@ -23,13 +25,45 @@ from schedcheck.kueue._releases.releases import changes_in, policy_with
 RESULTS = Path(__file__).with_suffix(".json")
 FIXES = [each for each in changes.ALL if each.fixes_bug]
 DEFAULTS = [each for each in PROPERTIES.values() if each.by_default]
-SEED, SCENARIOS = 0, 300
-BUDGET = Budget(states=STATES["search"])
+SEED, SCENARIOS = 0, 1000
+BUDGET = Budget(states=1000)
 
 
+def has_choice(scenario):
+    return any(len(f) > 1 for q in scenario.queues for f in resource_groups(q.quotas).values())
+
+
+def is_nested(scenario):
+    return any(cohort.parent for cohort in scenario.cohorts)
+
+
+def states_preference(scenario):
+    return any(queue._stated_preference for queue in scenario.queues)
+
+
+def has_twins(scenario):
+    kinds = {(each.queue, each.priority, each.pod_sets) for each in scenario.workloads}
+    return len(kinds) < len(scenario.workloads)
+
+
+# Only to save time: a scenario in which a fix cannot act is counted, but not searched.
+CAN_ACT = {
+    changes.EQUAL_SHARES_BY_VICTIM: lambda s: s.fair_sharing and len(s.queues) > 2,
+    changes.NEAREST_LENDER: lambda s: has_choice(s) and is_nested(s),
+    changes.PREFERENCE_UNSWAPPED: states_preference,
+    changes.NON_BORROWERS_FIRST: lambda s: s.fair_sharing and len(s.queues) > 1,
+    changes.EQUIVALENCE_HASHING: has_twins,
+    changes.BORROWING_BY_LEVEL: lambda s: s.fair_sharing and len(s.queues) > 1,
+    changes.NO_CRASH_WITHOUT_COHORT: lambda s: not all(queue.cohort for queue in s.queues),
+    changes.NO_CANDIDATES_LAST: states_preference,
+    changes.SCAN_PROGRESS: has_choice,
+}
+
+
+@cache
 def sides(fix):
-    """The release with the fix, on the newest branch that got it, and the same without the fix."""
-    tag = fix.since.split()[-1]
+    """The oldest release with the fix, in which nothing has replaced it yet: without, and with."""
+    tag = fix.since.split()[0]
     return policy_with((each for each in changes_in(tag) if each is not fix), tag), RELEASES[tag]
 
 
@@ -39,6 +73,8 @@ def shown(fix, checked, number):
     unit, place = divmod(number, SCENARIOS_PER_UNIT)
     settings = Settings(before, checked, SEED, "search", BUDGET.states)
     scenario = settings.draw(Random(f"{SEED}/{unit}/{place}"))
+    if fix in CAN_ACT and not CAN_ACT[fix](scenario):
+        return None
     broken = Examiner(scenario, before).examine(checked, BUDGET).witnesses
     if not broken:
         return None
@@ -54,15 +90,20 @@ def hunted(fix, scenarios):
     return {"property": None, "code": None, "scenarios": scenarios}
 
 
+def kept():
+    return json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+
+
 @click.command()
 @click.argument("pulls", nargs=-1, type=int)
 @click.option("--scenarios", default=SCENARIOS, show_default=True, help="The most for a property.")
 def main(pulls, scenarios):
     """Hunt for every fix, or for these PULLS, and keep the results for docs/releases.md."""
-    results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    results = kept()
     for fix in (each for each in FIXES if not pulls or each.number in pulls):
-        results[str(fix.number)] = hunted(fix, scenarios)
-        click.echo(f"{fix.number}: {results[str(fix.number)]}", err=True)
+        result = hunted(fix, scenarios)
+        click.echo(f"{fix.number}: {result}", err=True)
+        results = kept() | {str(fix.number): result}
         results = {key: results[key] for each in FIXES if (key := str(each.number)) in results}
         RESULTS.write_text(json.dumps(results, indent=1) + "\n")
     rows = [{"pull": pull} | result for pull, result in results.items()]
