@@ -167,6 +167,12 @@ def test_every_command_chooses_alike(run, command):
     assert (done.exit_code, f"{GATE} is not modelled for Kueue v0.17.8" in done.stderr) == (2, True)
 
 
+def test_an_audit_says_what_it_assumed_of_its_baseline(run):
+    Path("in.yaml").write_text(QUEUE)
+    done = run("audit", "in.yaml", "--baseline-release", "v0.17.9", "--assume", "--json")
+    assert "in the baseline, Kueue v0.17.9, which is not modelled, behaves as" in done.stdout
+
+
 def test_a_gate_wins_over_the_configuration(run, checked):
     assert run("check", PUT_BACK, *LOOP).exit_code == 1
     assert run("check", PUT_BACK, *LOOP, "--gate", f"{GATE}=true").exit_code == 0

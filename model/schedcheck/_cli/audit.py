@@ -11,7 +11,7 @@ from attrs import evolve
 from schedcheck._analyses.audit import Report, audit
 from schedcheck._analyses.audit.cases import SEVERITIES
 from schedcheck._analyses.audit.coverage import DEEPEST, DEFAULT_DEPTH, Subject
-from schedcheck._analyses.load import named_release
+from schedcheck._analyses.load import Choice, named_release
 from schedcheck._base.errors import InputError
 from schedcheck._base.pool import cores
 from schedcheck._cli import options
@@ -23,7 +23,7 @@ from schedcheck._cli.saving import save_with_remedies
 from schedcheck._reports.store import write
 from schedcheck._reports.text import render
 from schedcheck._search.budget import Budget
-from schedcheck.plugin import Policy, Scenario, Severity
+from schedcheck.plugin import Scenario, Severity
 
 MOST_PROCESSES = 8
 _COLOURS = {0: "green", 1: "red", 3: "yellow"}
@@ -36,16 +36,17 @@ def _baseline(
     reading: Mapping[str, Any],
     *,
     pinned: bool,
-) -> tuple[Scenario, Policy]:
+) -> tuple[Scenario, Choice]:
     """Unless a `release` is named or `pinned` for both, old manifests may name their own."""
-    scheduler, manifests, policy = given.scheduler, given.manifests, given.policy
+    scheduler, manifests = given.scheduler, given.manifests
+    choice = Choice(scheduler, given.policy)
     if paths:
         manifests = options.manifests_in(scheduler, paths, manifests.gates, **reading)
     if release:
-        policy = named_release(scheduler, release, assume=reading["assume"]).policy
+        choice = named_release(scheduler, release, assume=reading["assume"])
     elif not pinned and any(scheduler.versions_in(manifests.documents)):
-        policy = manifests.release(warn).policy
-    return manifests.read(policy).scenario, policy
+        choice = manifests.release(warn)
+    return manifests.read(choice.policy).scenario, choice
 
 
 def _save(report: Report, out: Path, budget: Budget) -> tuple[dict[str, Path], Path | None]:
@@ -181,9 +182,11 @@ def command(
     if unknown := [name for name in names if name not in built_in]:
         raise InputError(f"audit has no property {unknown[0]!r}; use {', '.join(built_in)}")
     subject, before = Subject.of(given.scenario, given.policy, depth), None
+    assumed = given.assumed
     if baseline or baseline_release:
-        old = _baseline(given, baseline, baseline_release, reading, pinned=bool(release))
-        before = Subject.of(*old, depth)
+        old, choice = _baseline(given, baseline, baseline_release, reading, pinned=bool(release))
+        before = Subject.of(old, choice.policy, depth)
+        assumed += tuple(f"in the baseline, {a}" for a in choice.assumed if a not in assumed)
     if markdown and not prints_markdown:
         require_writable(markdown.parent)
         if is_input(markdown):
@@ -197,7 +200,7 @@ def command(
             before=before,
             manifests=None if no_remedy else given.manifests,
             fail_on=fail_on,
-            assumed=given.assumed,
+            assumed=assumed,
             processes=processes,
             progress=progress,
         )

@@ -101,14 +101,7 @@ def _property(recording: Recording, name: str | None) -> Property:
         return property_named(recording.scheduler, name)
     if "property" not in recording.data:
         raise InputError(f"{recording.source}: it names no property; choose one with --property")
-    stored = stored_finding(recording).property
-    # A file never chooses code to import.
-    if stored not in recording.scheduler.properties:
-        raise InputError(
-            f"{recording.source}: it breaks {stored!r}, which is not built in; "
-            "pass that with --property module:name"
-        )
-    return recording.scheduler.properties[stored]
+    return options.stored_property(recording)
 
 
 def _of_run(recording: Recording, checked: Property, budget: Budget) -> Bisection:

@@ -4,14 +4,12 @@ from pathlib import Path
 
 import click
 
-from schedcheck._base.errors import InputError
 from schedcheck._base.text import counted
 from schedcheck._cli import options
 from schedcheck._cli.files import note_inputs
 from schedcheck._cli.interrupts import report_on_ctrl_c
 from schedcheck._cli.output import counting, print_json, say, say_assumed
 from schedcheck._cli.saving import save_with_remedies
-from schedcheck._findings.counterexample import stored_finding
 from schedcheck._findings.long_runs import shrink_run, violations_in
 from schedcheck._findings.recording import load_recording
 from schedcheck._search.budget import Budget
@@ -62,13 +60,7 @@ def command(
     choice = options.chosen_for(recording, release, policy, gates, assume=assume)
     chosen = choice.policy
     if not properties and "property" in recording.data:
-        properties = (stored_finding(recording).property,)
-        # A file never chooses code to import.
-        if properties[0] not in recording.scheduler.properties:
-            raise InputError(
-                f"{recording.source}: it breaks {properties[0]!r}, which is not built in; "
-                "pass that with --property module:name"
-            )
+        properties = (options.stored_property(recording).name,)
     checked = options.chosen_properties(recording.scheduler, properties)
     violations = violations_in(recording, chosen, checked)
     saved = []

@@ -13,7 +13,7 @@ from schedcheck._base.errors import InputError
 from schedcheck._base.user_code import load
 from schedcheck._cli.files import note_inputs, require_writable
 from schedcheck._cli.output import warn
-from schedcheck._findings.counterexample import stored_policy
+from schedcheck._findings.counterexample import stored_finding, stored_policy
 from schedcheck._findings.recording import Recording
 from schedcheck._k8s.documents import load_documents
 from schedcheck.plugin import Policy, Property, Reading, Scenario, Scheduler, scheduler_named
@@ -179,11 +179,6 @@ class Input:
     def scenario(self) -> Scenario:
         return self.reading.scenario
 
-    def under(self, release: str) -> "Input":
-        """The same files as another release reads them."""
-        assume = bool(self.manifests.options.get("assume"))
-        return Input.of(self.manifests, named_release(self.scheduler, release, assume=assume))
-
 
 def read_input(
     paths: Sequence[str],
@@ -250,3 +245,14 @@ def chosen_for(
 def chosen_properties(scheduler: Scheduler, names: Sequence[str]) -> list[Property]:
     named = [property_named(scheduler, name) for name in dict.fromkeys(names)]
     return named or [each for each in scheduler.properties.values() if each.by_default]
+
+
+def stored_property(recording: Recording) -> Property:
+    """The property that a file says it breaks. A file never chooses code to import."""
+    name = stored_finding(recording).property
+    if name not in recording.scheduler.properties:
+        raise InputError(
+            f"{recording.source}: it breaks {name!r}, which is not built in; "
+            "pass that with --property module:name"
+        )
+    return recording.scheduler.properties[name]

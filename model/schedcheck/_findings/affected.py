@@ -35,10 +35,6 @@ class Turn:
     releases: tuple[str, ...]
 
     @property
-    def change(self) -> UpstreamChange | None:
-        return self.changes[0] if len(self.changes) == 1 else None
-
-    @property
     def place(self) -> str:
         """Such as `in v0.13.6 and v0.14.1, with pull request 7157`."""
         pulls = " or ".join(str(each.pull) for each in self.changes)
