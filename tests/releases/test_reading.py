@@ -109,3 +109,23 @@ def test_coscheduling_reads_the_group_label_of_its_release(run):
     done = run("check", path, "--system", "coscheduling", "--property", "starvation", *settings)
     assert done.exit_code == 1
     assert "v0.34.7 ignores this label; it reads scheduling.x-k8s.io/pod-group" in done.stderr
+
+
+def with_rule(rule, requests):
+    resources = json.dumps({"transformations": [rule]})
+    return QUEUE + WORKLOAD.replace("cpu: 1", requests) + configuration(f"resources: {resources}")
+
+
+def test_multiply_by_is_unknown_before_v016():
+    text = with_rule({"input": "cpu", "multiplyBy": "gpu", "outputs": {"credits": 1}}, "cpu: 1")
+    assert queued(text, "v0.16.0")
+    with pytest.raises(InputError, match=r"multiplyBy: is unknown to Kueue v0\.15\.8"):
+        read(text, "v0.15.8")
+
+
+def test_an_output_that_is_also_requested_is_refused_where_map_order_decides():
+    text = with_rule({"input": "gpu", "outputs": {"cpu": 2}}, "cpu: 1, gpu: 1")
+    (workload,) = read(text, "v0.19.1").scenario.workloads
+    assert dict(workload.pod_sets[0].requests)["cpu"] == 3
+    with pytest.raises(InputError, match="an output that a pod also requests is not modelled"):
+        read(text, "v0.19.0")

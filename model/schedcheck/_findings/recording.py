@@ -74,11 +74,15 @@ class Recording:
             return scheduler_named(self.data.get("system") or DEFAULT_SYSTEM)
 
     def scenario(self) -> Scenario:
+        """The objects as the recorded release reads them."""
         objects = member(self.data, "objects", list, self.source)
         options = member(self.data, "options", dict, self.source, {})
         with self.blamed():
             documents = [evolve(each, literal=True) for each in documents_of(objects, self.source)]
-            return self.scheduler.read(documents, options).scenario
+            scheduler = self.scheduler
+            if self.release not in scheduler.releases:
+                return scheduler.read(documents, options).scenario
+            return scheduler.read_for(documents, options, self.release, {}).scenario
 
     @contextmanager
     def blamed(self) -> Iterator[None]:

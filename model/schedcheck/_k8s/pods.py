@@ -42,13 +42,17 @@ def _add(total: dict[str, Amount], more: Mapping[str, Amount]) -> None:
 
 
 def pod_requests(
-    spec: Field, overhead: Mapping[str, Amount] | None = None, *, limits_first: bool = False
+    spec: Field,
+    overhead: Mapping[str, Amount] | None = None,
+    *,
+    limits_first: bool = False,
+    ignores_limits: bool = False,
 ) -> dict[str, Amount]:
     """The most that a pod needs at any time, not rounded.
 
     `overhead` is that of the pod's RuntimeClass, and counts unless the pod states its own.
     For a pod-level limit without a request, Kubernetes takes the containers' requests, if they
-    have any. With `limits_first` the limit is taken all the same.
+    have any. With `limits_first` the limit is taken all the same, and with `ignores_limits` never.
     """
     spec.only(_POD_SPEC)
     total: dict[str, Amount] = {}
@@ -68,6 +72,8 @@ def pod_requests(
         if name not in ("cpu", "memory") and not name.startswith("hugepages-"):
             raise spec["resources"].error("a whole pod can request only cpu, memory and hugepages")
         stated = spec["resources"]["requests"][name].present
+        if ignores_limits and not stated:
+            continue
         # Huge pages cannot be overcommitted, so their request is always their limit.
         if stated or limits_first or name not in total or name.startswith("hugepages-"):
             total[name] = amount

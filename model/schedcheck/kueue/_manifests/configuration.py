@@ -1,7 +1,6 @@
 """The settings of Kueue's controller manager."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from attrs import evolve, frozen
 
@@ -11,6 +10,11 @@ from schedcheck.kueue._manifests.installation import find_configuration, flag_ga
 from schedcheck.kueue._manifests.inventory import Inventory
 from schedcheck.kueue._manifests.notes import Notes
 from schedcheck.kueue._manifests.release import Release
+from schedcheck.kueue._manifests.transformations import (
+    Transformation,
+    read_transformation,
+    transformed,
+)
 from schedcheck.plugin import Amount
 from schedcheck.plugin.k8s import NAME_LABEL, Document, Field
 
@@ -21,14 +25,6 @@ _FIELDS = """apiVersion kind metadata admissionFairSharing clientConnection cont
     waitForPodsReady webhook"""
 _INTEGRATIONS = "frameworks externalFrameworks labelKeysToCopy podOptions"
 _WAITING = "timeout blockAdmission requeuingStrategy recoveryTimeout"
-
-
-class Transformation(NamedTuple):
-    """What one unit of a resource counts as. `factor` names a request that scales the outputs."""
-
-    outputs: dict[str, Amount]
-    retains: bool
-    factor: str
 
 
 @frozen
@@ -62,16 +58,10 @@ class Configuration:
     def manages(self, kind: str) -> bool:
         return self.integrations is None or kind.lower() in self.integrations
 
-    def counted(self, requests: Mapping[str, Amount]) -> dict[str, Amount]:
+    def counted(self, requests: Mapping[str, Amount], notes: Notes) -> dict[str, Amount]:
         """What one pod's requests take from quota."""
         kept = {r: a for r, a in requests.items() if not r.startswith(self.excluded_prefixes)}
-        counted: dict[str, Amount] = {}
-        for resource, amount in kept.items():
-            rule = self.transformations.get(resource, Transformation({}, True, ""))
-            parts = [(r, a * amount * kept.get(rule.factor, 1)) for r, a in rule.outputs.items()]
-            for name, part in parts + [(resource, amount)] * rule.retains:
-                counted[name] = counted.get(name, 0) + part
-        return counted
+        return transformed(kept, self.transformations, self.release, notes)
 
 
 def _switched_on(block: Field, fields: str) -> bool:
@@ -93,12 +83,6 @@ def _fair_sharing(block: Field, notes: Notes) -> tuple[str, ...]:
     if enabled and not strategies and block.document.version == "v1beta2":
         notes.warn(field, f"Kueue requires this list in v1beta2; using {' and '.join(both)}")
     return (strategies or both) if enabled else ()
-
-
-def _transformation(rule: Field) -> Transformation:
-    rule.only("input strategy multiplyBy outputs")
-    retains = rule["strategy"].choice(("Retain", "Replace"), "Retain") == "Retain"
-    return Transformation(rule["outputs"].quantities(), retains, rule["multiplyBy"].text(""))
 
 
 def _check_resources(resources: Field, notes: Notes) -> None:
@@ -148,7 +132,10 @@ def read_configuration(
             gates.pop(gate, None)
     resources = root["resources"]
     _check_resources(resources, notes)
-    rules = {rule["input"].text(): _transformation(rule) for rule in resources["transformations"]}
+    rules = {
+        rule["input"].text(): read_transformation(rule, release)
+        for rule in resources["transformations"]
+    }
     integrations = root["integrations"].only(_INTEGRATIONS)
     # Where it is on by default, only the gate switches it off.
     waits = _switched_on(root["waitForPodsReady"], _WAITING) or None

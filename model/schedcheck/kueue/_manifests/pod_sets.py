@@ -11,6 +11,7 @@ from schedcheck.kueue._api.validate import OPERATORS
 from schedcheck.kueue._manifests.configuration import Configuration
 from schedcheck.kueue._manifests.notes import Notes
 from schedcheck.kueue._manifests.queues import read_tolerations
+from schedcheck.kueue._releases import changes
 from schedcheck.plugin import Amount
 from schedcheck.plugin.k8s import Field, pod_requests, request_fields
 
@@ -145,13 +146,18 @@ class PodSetReader:
             self._notes.refuse(spec["resourceClaims"], what, "claims use no quota")
         if "podSetGroupName" in topology:
             places[GROUPED] = topology["podSetGroupName"]
-        requests = pod_requests(spec, self._overhead(spec), limits_first=not of_pod)
         whole = spec["resources"]
-        if not of_pod and request_fields(whole).keys() - whole["requests"].quantities().keys():
-            assumed = "a template's pod-level limit stands in for its request, as on v0.19"
-            self._notes.assume(spec, assumed)
+        unrequested = request_fields(whole).keys() - whole["requests"].quantities().keys()
+        of_template = bool(unrequested) and not of_pod
+        stands_in = of_template and self._configuration.release.has(changes.POD_LEVEL_LIMITS)
+        requests = pod_requests(
+            spec,
+            self._overhead(spec),
+            limits_first=stands_in,
+            ignores_limits=of_template and not stands_in,
+        )
         pod_set = PodSet(
-            self._configuration.counted(requests),
+            self._configuration.counted(requests, self._notes),
             count,
             name,
             node_selector=spec["nodeSelector"].labels(),

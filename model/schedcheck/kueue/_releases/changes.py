@@ -169,6 +169,12 @@ SELECTOR_BETA = PullRequest(
     reads_manifests=True,
     gates={"ManagedJobsNamespaceSelectorAlwaysRespected": BETA},
 )
+MULTIPLY_BY = PullRequest(
+    7599,
+    "v0.16.0",
+    "A resource transformation may multiply its outputs by another request.",
+    reads_manifests=True,
+)
 NO_IMPLICIT_PREFERENCE = PullRequest(
     8134,
     "v0.16.0",
@@ -321,6 +327,12 @@ TOPOLOGY_ERRORS_BLOCK = PullRequest(
     "v0.17.5 v0.18.1",
     "A pod set whose topology cannot be asked for blocks its workload.",
 )
+POD_LEVEL_LIMITS = PullRequest(
+    12334,
+    "v0.17.7 v0.18.3",
+    "A template's pod-level limit stands in for a missing pod-level request.",
+    reads_manifests=True,
+)
 OWN_LABEL_KEYS = PullRequest(
     12449,
     "v0.17.6 v0.18.2",
@@ -333,6 +345,12 @@ NO_DEFAULT_LOCAL_QUEUE_GATE = PullRequest(
     "The gate for the LocalQueue `default` is removed.",
     reads_manifests=True,
     gates={"LocalQueueDefaulting": None},
+)
+EXACT_TRANSFORMATIONS = PullRequest(
+    12953,
+    "v0.17.7 v0.18.3",
+    "A resource transformation no longer rounds its input up to a whole number.",
+    reads_manifests=True,
 )
 SELECTOR_GA = PullRequest(
     13021,
@@ -371,6 +389,12 @@ SCAN_PROGRESS = PullRequest(
     "A scan of the flavors resumes where it stopped, though the workload or its queue was updated.",
     fixes_bug=True,
     gates={"FlavorFungibilityPreserveScanProgress": BETA},
+)
+SEPARATE_OUTPUTS = PullRequest(
+    13986,
+    "v0.18.5 v0.19.1",
+    "A transformation's outputs are added to the requests, and a retained input is not multiplied.",
+    reads_manifests=True,
 )
 
 ALL = tuple(each for each in globals().copy().values() if isinstance(each, PullRequest))
