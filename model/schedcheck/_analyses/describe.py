@@ -74,8 +74,8 @@ def _option_flags(found: Counterexample) -> Iterator[str]:
     if found.policy.system != DEFAULT_SYSTEM:
         yield from ("--system", found.policy.system)
     for key, value in found._scheduler.options(found.scenario).items():
-        if key in ("deletion", "retries"):
-            yield f"--{key}"
+        if key in ("deletion", "retries", "slow_pods"):
+            yield f"--{key.replace('_', '-')}"
         elif key == "recurring":
             yield from (word for name in value for word in ("--recurring", name))
         elif key != "assumptions":

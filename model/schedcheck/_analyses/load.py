@@ -110,7 +110,8 @@ def load(
 
     The default is the release that the files name, or else the newest. A verdict on another
     release says so if that one would have read them otherwise.
-    `options` are those of the command line: `deletion`, `retries`, `recurring` and `assume`.
+    `options` are those of the command line: `deletion`, `retries`, `slow_pods`, `recurring` and
+    `assume`.
     """
     scheduler, documents = scheduler_named(system), load_documents(paths)
     gates = dict(gates or {})

@@ -68,7 +68,7 @@ def command(
     else:
         if any(reading.values()):
             raise InputError(
-                "--deletion, --retries, --recurring, --assume and --set need manifests"
+                "--deletion, --retries, --slow-pods, --recurring, --assume and --set need manifests"
             )
         recording = load_recording(file, name)
         scheduler, checked = recording.scheduler, _property(recording, property_name)

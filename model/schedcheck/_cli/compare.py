@@ -111,7 +111,7 @@ def command(
     if paths and (folder or examples is not None):
         raise InputError("--from and --examples are for a comparison without manifests")
     if not paths and any(value for name, value in reading.items() if name != "assume"):
-        raise InputError("--deletion, --retries, --recurring and --set need manifests")
+        raise InputError("--deletion, --retries, --slow-pods, --recurring and --set need manifests")
     own = {name: load(name, "policy") for name in policies}
     properties += tuple(name for name, each in own.items() if isinstance(each, Property))
     policies = tuple(name for name in policies if name not in properties)

@@ -119,6 +119,9 @@ def reading(command: F) -> F:
         click.option(
             "--recurring", multiple=True, metavar="NAME", help="Resubmitted once finished."
         ),
+        click.option(
+            "--slow-pods", is_flag=True, help="Pods may miss the timeout of waitForPodsReady."
+        ),
         click.option("--retries", is_flag=True, help="Admission checks may ask for a retry."),
         click.option("--deletion", is_flag=True, help="Workloads may be deleted."),
     ):

@@ -18,6 +18,7 @@ _TONES = {
     "evicting": "leaving",
     "finished": "gone",
     "deleted": "gone",
+    "deactivated": "gone",
 }
 
 

@@ -6,6 +6,7 @@ from schedcheck.kueue._api.spec import (
     ClusterQueue,
     Cohort,
     Eviction,
+    LocalQueue,
     PodSet,
     Quota,
     Requirement,
@@ -13,6 +14,7 @@ from schedcheck.kueue._api.spec import (
     Scenario,
     Taint,
     Toleration,
+    WaitForPodsReady,
     Workload,
 )
 from schedcheck.kueue._properties.own import eventually, every_step, invariant
@@ -41,6 +43,7 @@ __all__ = [
     "Entry",
     "Eviction",
     "FlavorFit",
+    "LocalQueue",
     "PodSet",
     "Policy",
     "PreemptionInfo",
@@ -54,6 +57,7 @@ __all__ = [
     "StepInfo",
     "Taint",
     "Toleration",
+    "WaitForPodsReady",
     "Workload",
     "WorkloadInfo",
     "eventually",

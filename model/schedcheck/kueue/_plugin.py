@@ -10,12 +10,13 @@ from attrs import evolve
 from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._api.validate import validate, validate_amounts
 from schedcheck.kueue._export.pacing import due
-from schedcheck.kueue._manifests.assumptions import about_pods, about_reading
+from schedcheck.kueue._manifests.assumptions import about_pods, about_reading, about_usage
 from schedcheck.kueue._manifests.read import read
 from schedcheck.kueue._manifests.versions import versions_in
 from schedcheck.kueue._manifests.write import write
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
+from schedcheck.kueue._model.timed import model_of
 from schedcheck.kueue._properties.built_in import PROPERTIES
 from schedcheck.kueue._releases.releases import RELEASES, changes_in, with_changes
 from schedcheck.kueue._scenarios.shapes import described, described_family, modelled_shapes
@@ -48,7 +49,7 @@ from schedcheck.plugin import (
 )
 from schedcheck.plugin.k8s import Document, listed
 
-OPTIONS = ("deletion", "retries", "recurring", "assume", "assumptions")
+OPTIONS = ("deletion", "retries", "slow_pods", "recurring", "assume", "assumptions")
 
 
 class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable):
@@ -118,6 +119,7 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
         options = {
             "deletion": scenario.deletion,
             "retries": scenario.retries,
+            "slow_pods": scenario.slow_pods,
             "recurring": [each.name for each in scenario.workloads if each.recurring],
             "assumptions": list(scenario.assumptions),
         }
@@ -127,7 +129,7 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
         validate(scenario)
         if policy._has_whole_shares(scenario):
             validate_amounts(scenario, whole_shares=True)
-        return KueueModel(scenario, policy, Reduction.ALL if reduced else Reduction.NONE)
+        return model_of(scenario, policy, Reduction.ALL if reduced else Reduction.NONE)
 
     def replaying(self, scenario: Scenario, policy: Policy) -> KueueModel:
         return self.model(evolve(scenario, deletion=True, retries=True), policy, reduced=False)
@@ -137,6 +139,8 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
         extras = {
             "deletion": scenario.deletion,
             "check retries": scenario.retries,
+            "slow pods": scenario.slow_pods,
+            "any history of usage": any(queue.local_queues for queue in scenario.queues),
             f"{recurring} recurring": recurring,
         }
         extra = " and ".join(name for name, on in extras.items() if on)
@@ -159,6 +163,7 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
                 flavor.topology for flavor in scenario.flavors
             ),
             **dict.fromkeys(about_pods(scenario, policy.release), True),
+            **dict.fromkeys(about_usage(scenario), True),
             **dict.fromkeys(about_reading(scenario, policy.release), True),
             **{
                 f"the feature gate {gate} is {'on' if on else 'off'}": policy._ungated is None
@@ -202,9 +207,11 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
         return missing_local_queues(scenario)
 
     def dump_assumptions(self, scenario: Scenario) -> tuple[str, ...]:
+        from schedcheck.kueue._outlook.timeless import assumed
+
         absent = [each.name for each in scenario.workloads if not each.exists]
         text = f"only Workloads with a creationTimestamp exist, which leaves out {listed(absent)}"
-        return (text,) * bool(absent)
+        return (*[text] * bool(absent), *assumed(scenario))
 
     def audit(self, scenario: Scenario, policy: Policy) -> Audit:
         from schedcheck.kueue._audit.audit import KueueAudit

@@ -81,12 +81,26 @@ class AdmissionCheck:
 
 
 @frozen
+class LocalQueue:
+    """A LocalQueue under admission fair sharing. `name` may be `namespace/name`."""
+
+    name: str
+    weight: Amount = field(default=1, converter=parse_quantity, kw_only=True)
+
+    @property
+    def _key(self) -> tuple[str, str]:
+        namespace, _, name = self.name.rpartition("/")
+        return namespace or "default", name
+
+
+@frozen
 class ClusterQueue:
     """A ClusterQueue, with the API's defaults.
 
     `quotas` is a number of CPUs, one `Quota`, or several. Flavors that list the same resources
     form a resource group, and are tried in the order given. A queue without a namespaceSelector
-    (`selects_namespaces=False`) admits nothing, and only lends.
+    (`selects_namespaces=False`) admits nothing, and only lends. A queue with `local_queues` orders
+    them by usage: that is admission fair sharing.
     """
 
     name: str
@@ -118,6 +132,7 @@ class ClusterQueue:
     admission_checks: tuple[AdmissionCheck, ...] = field(default=(), converter=_tuple, kw_only=True)
     stop_policy: StopPolicy = field(default="None", validator=_one_of(StopPolicy), kw_only=True)
     selects_namespaces: bool = field(default=True, kw_only=True)
+    local_queues: tuple[LocalQueue, ...] = field(default=(), converter=_tuple, kw_only=True)
     # Its manifest spells out the default `preference`, which some releases take for the other one.
     _spells_preference: bool = field(default=False, kw_only=True, repr=False)
 
@@ -218,13 +233,14 @@ class Admission:
 
     `flavors` gives each pod set's (resource, flavor) pairs. `created` and `reserved` are ranks
     among the workloads that exist at the start: lower is earlier. Its queue may no longer offer
-    those flavors.
+    those flavors. `pods_ready` counts only where waitForPodsReady is modelled.
     """
 
     flavors: tuple[tuple[tuple[str, str], ...], ...]
     created: int = 0
     reserved: int = 0
     status: Literal["admitted", "reserved", "evicting"] = "admitted"
+    pods_ready: bool = field(default=True, kw_only=True)
 
 
 @frozen
@@ -254,6 +270,8 @@ class Workload:
 
     One with an `admission` holds quota at the start. One that is `created` is queued at the start,
     and that is the rank of its creation time. Any other may be submitted at any time.
+
+    Under admission fair sharing it is in the `local_queue` named, or else in its queue's first.
     """
 
     name: str
@@ -266,6 +284,7 @@ class Workload:
     created: int | None = field(default=None, kw_only=True)
     eviction: Eviction | None = field(default=None, kw_only=True)
     namespace: str = field(default="default", kw_only=True)
+    local_queue: str = field(default="", kw_only=True)
 
     @property
     def exists(self) -> bool:
@@ -277,6 +296,15 @@ def _strategies(value: bool | Iterable[str]) -> tuple[str, ...]:
     if isinstance(value, bool):
         return (FINAL_SHARE, INITIAL_SHARE) if value else ()
     return tuple(value)
+
+
+@frozen(kw_only=True)
+class WaitForPodsReady:
+    """The settings of waitForPodsReady, but for its durations: a timer may fire at any time."""
+
+    block_admission: bool = False
+    timestamp: Literal["Eviction", "Creation"] = "Eviction"
+    backoff_limit_count: int | None = None
 
 
 @frozen
@@ -297,6 +325,8 @@ class Installation:
     backing_off: frozenset[str] = frozenset()
     # None leaves it to the release.
     waits_for_pods_ready: bool | None = None
+    # Whether what is not modelled may be assumed away, where it would be refused.
+    may_assume: bool = False
     # The release that read the manifests, and those that may read them otherwise.
     read_by: str = ""
     read_otherwise_by: frozenset[str] = frozenset()
@@ -310,6 +340,8 @@ class Scenario:
 
     `fair_sharing` is True or a list of preemption strategies. `gates` sets feature gates.
     `deletion` and `retries` let workloads be deleted and admission checks ask for a retry.
+    With `slow_pods`, pods may miss the timeout of `wait_for_pods_ready`. `unweighted_resources`
+    add nothing to the usage of a LocalQueue.
     `assumptions` are repeated in every verdict.
     """
 
@@ -324,6 +356,9 @@ class Scenario:
     gates: tuple[tuple[str, bool], ...] = field(default=(), converter=_pairs, kw_only=True)
     deletion: bool = field(default=False, kw_only=True)
     retries: bool = field(default=False, kw_only=True)
+    slow_pods: bool = field(default=False, kw_only=True)
+    wait_for_pods_ready: WaitForPodsReady = field(default=WaitForPodsReady(), kw_only=True)
+    unweighted_resources: tuple[str, ...] = field(default=(), converter=_tuple, kw_only=True)
     assumptions: tuple[str, ...] = field(default=(), converter=_tuple, kw_only=True)
     _installation: Installation = field(default=Installation(), eq=False, repr=False, kw_only=True)
 
@@ -341,3 +376,9 @@ def resource_groups(quotas: Iterable[Quota]) -> dict[tuple[str, ...], list[str]]
     for flavor, resources in covered.items():
         groups.setdefault(tuple(sorted(resources)), []).append(flavor)
     return groups
+
+
+def local_queue_of(workload: Workload, queue: ClusterQueue) -> LocalQueue | None:
+    """None unless its ClusterQueue has admission fair sharing."""
+    named = (each for each in queue.local_queues if workload.local_queue in ("", each.name))
+    return next(named, None)

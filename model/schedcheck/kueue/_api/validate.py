@@ -12,11 +12,14 @@ from schedcheck.kueue._api.spec import (
     AfterEviction,
     ClusterQueue,
     Cohort,
+    LocalQueue,
     PodSet,
     ResourceFlavor,
     Scenario,
     Toleration,
+    WaitForPodsReady,
     Workload,
+    local_queue_of,
     resource_groups,
 )
 from schedcheck.plugin import InputError
@@ -136,6 +139,32 @@ def _queue(queue: ClusterQueue, controllers: dict[str, str]) -> None:
             raise fault(f"{at}.on_flavors", f"the queue has no flavor {min(unknown)!r}")
 
 
+def _local_queues(queues: Iterable[ClusterQueue]) -> None:
+    seen = set()
+    for queue in queues:
+        fault = partial(Invalid, "ClusterQueue", queue.name)
+        for index, each in enumerate(queue.local_queues):
+            at = f"local_queues[{index}]"
+            if not isinstance(each, LocalQueue):
+                raise fault(at, f"expected a LocalQueue, found {each!r}")
+            _name(each.name, at, fault)
+            if each._key in seen:
+                raise fault(at, f"there is another LocalQueue {each.name}")
+            seen.add(each._key)
+            if each.weight < 0:
+                raise fault(f"{at}.weight", "must not be negative")
+
+
+def _waiting(settings: WaitForPodsReady, fault: Fault) -> None:
+    at = "wait_for_pods_ready"
+    if not isinstance(settings, WaitForPodsReady):
+        raise fault(at, f"expected a WaitForPodsReady, found {settings!r}")
+    if settings.timestamp not in ("Eviction", "Creation"):
+        raise fault(f"{at}.timestamp", "must be Eviction or Creation")
+    if settings.backoff_limit_count is not None:
+        _whole(settings.backoff_limit_count, 0, f"{at}.backoff_limit_count", fault)
+
+
 PREFERENCE_RULE = "needs both whenCanBorrow and whenCanPreempt to be TryNextFlavor"
 
 
@@ -234,6 +263,9 @@ def _workload(workload: Workload, queues: Mapping[str, ClusterQueue]) -> None:
     may_queue = not workload.admission or workload.recurring or workload.after_eviction != "gone"
     if may_queue and not queues[workload.queue].selects_namespaces:
         raise fault("queue", f"ClusterQueue {workload.queue} selects no namespace")
+    if workload.local_queue and not local_queue_of(workload, queues[workload.queue]):
+        cause = f"{workload.local_queue!r} is not among the local_queues of {workload.queue}"
+        raise fault("local_queue", cause)
     _whole(workload.priority, -_INT32, "priority", fault)
     if not workload.pod_sets:
         raise fault("pod_sets", "needs at least one pod set")
@@ -292,6 +324,8 @@ def validate_rules(scenario: Scenario) -> None:
     controllers: dict[str, str] = {}
     for queue in scenario.queues:
         _queue(queue, controllers)
+    _local_queues(scenario.queues)
+    _waiting(scenario.wait_for_pods_ready, fault)
     queues = {queue.name: queue for queue in scenario.queues}
     for workload in scenario.workloads:
         _workload(workload, queues)

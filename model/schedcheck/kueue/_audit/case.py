@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 from schedcheck.kueue._api.spec import ClusterQueue, Cohort, PodSet, Quota, Scenario, Workload
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
+from schedcheck.kueue._model.timed import model_of
 from schedcheck.kueue._scenarios.parameters import SORTING
 from schedcheck.kueue._scenarios.simpler import quotas_of
 from schedcheck.kueue._scenarios.survey.menu import Offer
@@ -151,7 +152,7 @@ class KueueCase:
             cohorts=map(cohort, configuration.cohorts),
             workloads=self._workloads(values[:-count], values[-count:]),
         )
-        return KueueModel(scenario, policy, Reduction.ORDERS | Reduction.COVERING, memo)
+        return model_of(scenario, policy, Reduction.ORDERS | Reduction.COVERING, memo)
 
     def scenarios(self, values: Sequence[int]) -> list[Scenario]:
         """First without the requests of zero."""

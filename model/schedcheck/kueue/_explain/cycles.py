@@ -1,13 +1,19 @@
 """What happened in one cycle of a trace, and why. Worked out again only when it is explained."""
 
+from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 from attrs import frozen
 
 from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._model.timed import TimedModel, timers_of
+from schedcheck.kueue._scheduler.blocked_cycle import OrderedCycle
 from schedcheck.kueue._scheduler.notes import CycleNotes, Weighed
 from schedcheck.kueue._scheduler.scheduler import EntryResult
-from schedcheck.kueue._scheduler.state import State, Step
+from schedcheck.kueue._scheduler.state import BlockedCycle, State, Step
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet
+from schedcheck.plugin import Ties, every_outcome
 
 
 @frozen
@@ -40,6 +46,8 @@ class ExplainedCycle:
 
 
 def explain_cycle(model: KueueModel, before: State, step: Step, after: State) -> ExplainedCycle:
+    if isinstance(model, TimedModel) and model.blocks:
+        return _explain_blocked(model, before, step, after)
     found: dict[bool, tuple[dict[int, EntryResult], CycleNotes]] = {}
     for heads in model.decisions.heads(before):
         for entries, notes in model.decisions.noted_cycles(before, heads):
@@ -47,8 +55,39 @@ def explain_cycle(model: KueueModel, before: State, step: Step, after: State) ->
             if outcome.step == step and outcome.holding == after.holding:
                 # A policy's own memory and wake-ups come later, so the match may be inexact.
                 reached = model.after_cycle(before, heads, outcome)
-                exact = reached._replace(memory=after.memory) == after
+                exact = (
+                    reached._replace(
+                        memory=after.memory, usage_order=after.usage_order, timers=after.timers
+                    )
+                    == after
+                )
                 found.setdefault(exact, ({t.workload: t for t in entries}, notes))
     if not found:
         raise RuntimeError(f"a bug in schedcheck: no cycle leads from {before} to {after}")
     return ExplainedCycle(model, before, step, after, *found[max(found)])
+
+
+def _explain_blocked(model: TimedModel, before: State, step: Step, after: State) -> ExplainedCycle:
+    """The whole cycle of which this step is a part, from the state in which it began."""
+    going = timers_of(before).blocked
+    start = going.start if going else model.cycle_start(before)
+
+    def noted(heads: WorkloadSet, ties: Ties) -> tuple[BlockedCycle, CycleNotes]:
+        notes = CycleNotes()
+        entries = OrderedCycle(model.decisions, start, ties, notes).schedule(heads)
+        return BlockedCycle(start, entries), notes
+
+    def effect(step: Step, state: State) -> Hashable:
+        cycle = timers_of(state).blocked
+        return step.preemptions, state.holding, cycle and cycle.entries
+
+    for heads in model.decisions.heads(start):
+        for cycle, notes in every_outcome(partial(noted, heads)):
+            if going:
+                matches = cycle.entries == going.entries
+            else:
+                matches = effect(*model.continued(before, cycle)) == effect(step, after)
+            if matches:
+                entries = {each.workload: each for each in cycle.entries}
+                return ExplainedCycle(model, start, step, after, entries, notes)
+    raise RuntimeError(f"a bug in schedcheck: no cycle leads from {before} to {after}")

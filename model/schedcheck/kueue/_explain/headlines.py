@@ -1,6 +1,6 @@
 """What goes wrong in a run of Kueue, in a sentence or two. The names in it are marked."""
 
-from schedcheck.kueue._explain import broken_promises, kinds
+from schedcheck.kueue._explain import broken_promises, kinds, timed_words
 from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._explain.words import MarkedWords
 from schedcheck.kueue._model.model import KueueModel
@@ -10,7 +10,8 @@ from schedcheck.plugin import Finding, Sentence, Trace
 
 
 def headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> Sentence:
-    return Sentence(_harm(model, trace, finding) + _finishing_first(model, trace))
+    harm = _harm(model, trace, finding)
+    return Sentence(harm + timed_words.slowed(trace) + _finishing_first(model, trace))
 
 
 def _finishing_first(model: KueueModel, trace: Trace[State, Step]) -> str:
@@ -67,6 +68,11 @@ def _harm(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> str
             kinds.AT_REST: ": it would fit or could preempt, but is never tried again.",
             kinds.STREAM: ": it fits the empty cluster, but others keep taking the quota.",
         }.get(kind, ", although time and again it would fit or could preempt.")
+    if kind == kinds.ZERO_WEIGHT:
+        return (
+            f"Workload {first}, whose LocalQueue has the weight 0, is served before {second}, "
+            "whose LocalQueue has a weight, and which would fit or could preempt."
+        )
     before = trace.states[-2:][0]
     ranks = [model.decisions.priority(before, number[s]) for s in finding.subjects if s in number]
     if name == "priority-inversion" and len(ranks) == 2:

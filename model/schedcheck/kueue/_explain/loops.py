@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from schedcheck.kueue._explain import timed_causes
 from schedcheck.kueue._explain.cycles import ExplainedCycle, explain_cycle
 from schedcheck.kueue._explain.loop_causes import LOOP_CAUSES, UNDO_ANY, Rule, Way
+from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._scheduler.flavor_assigner import Mode
 from schedcheck.kueue._scheduler.notes import PutBack
@@ -30,6 +32,8 @@ def loop_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
 
 def cause_of_loop(model: KueueModel, trace: Trace[State, Step]) -> Cause:
     loop = trace.steps()[trace.loop_start :]
+    if any(step.verb == "timeout" for _, step, _ in loop):
+        return timed_causes.TIMEOUT_LOOP
     cycles = [explain_cycle(model, *step) for step in loop if step[1].verb == "cycle"]
     found = [
         _undoing(each, cycle, cycles[index + 1 :] + cycles[: index + 1])
@@ -37,6 +41,13 @@ def cause_of_loop(model: KueueModel, trace: Trace[State, Step]) -> Cause:
         for each in cycle.step.preemptions
     ]
     rule, way = min(found, key=lambda pair: ([*Way].index(pair[1]), [*Rule].index(pair[0])))
+    preemptors = {each.by for cycle in cycles for each in cycle.step.preemptions}
+    if way is Way.BLOCKED_HEAD and any(
+        cycle.step.granted and timed_causes.head_by_usage(Terms(model), cycle, by)
+        for cycle in cycles
+        for by in preemptors
+    ):
+        return timed_causes.USAGE_LOOP
     return LOOP_CAUSES[rule, way]
 
 

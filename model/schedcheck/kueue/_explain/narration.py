@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
+from schedcheck.kueue._explain import timed_words
 from schedcheck.kueue._explain.cycles import ExplainedCycle, explain_cycle
 from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._explain.words import MarkedWords, listed, requests_text, share_text
@@ -13,15 +14,25 @@ from schedcheck.kueue._scheduler.notes import PutBack, Shares, Shortage, Weighed
 from schedcheck.kueue._scheduler.pieces import VICTIMS
 from schedcheck.kueue._scheduler.scheduler import EntryResult, EntryStatus
 from schedcheck.kueue._scheduler.state import State, Step
-from schedcheck.kueue._scheduler.workload_set import only, set_of
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only, set_of
 from schedcheck.plugin import Sentence
 
 
 def sentence(model: KueueModel, before: State, step: Step, after: State) -> Sentence:
     priorities = "".join(_new_priorities(model, before, after))
+    priorities += timed_words.new_order(model, before, step, after)
+    if step.verb in timed_words.OF_USAGE:
+        return Sentence(timed_words.of_usage(model, before, step, after))
     if step.verb != "cycle":
         return Sentence(_event(model, before, step, after) + priorities)
-    outcomes = sum(other.verb == "cycle" for other, _ in model.moves(before))
+    if step.event == "resume":
+        lead = "All pods are ready, so the cycle goes on with what it decided at its start"
+        return Sentence(f"{lead}: {cycle_text(model, before, step, after)}{priorities}")
+    # The order of usage that an admission leaves is no tie.
+    ends = {
+        (s, end._replace(usage_order=None)) for s, end in model.moves(before) if s.verb == "cycle"
+    }
+    outcomes = len(ends)
     tie = f", in one of {outcomes} ways that Kueue may break a tie" * (outcomes > 1)
     return Sentence(f"Cycle{tie}: {cycle_text(model, before, step, after)}{priorities}")
 
@@ -38,7 +49,9 @@ def _new_priorities(model: KueueModel, before: State, after: State) -> Iterator[
 
 def cycle_text(model: KueueModel, before: State, step: Step, after: State) -> str:
     """What each head does, in the order in which they are tried, with the names marked."""
-    told = " ".join(_CycleTeller(explain_cycle(model, before, step, after)).sentences())
+    cycle = explain_cycle(model, before, step, after)
+    sentences = _CycleTeller(cycle).sentences(timed_words.told_now(cycle, before))
+    told = " ".join((*sentences, *timed_words.of_blocking(model, before, after)))
     return told or "the policy offers no head."
 
 
@@ -52,7 +65,8 @@ def _event(model: KueueModel, before: State, step: Step, after: State) -> str:
     workload = model.scenario.workloads[w]
     passed = "waits for its second pass" if w in after.holding.second_pass else "is admitted"
     text = {
-        "submit": f"is submitted to {words.queue(w)} at priority {workload.priority}, "
+        "submit": f"is submitted to {words.queue(w)}{timed_words.through(model, w)} "
+        f"at priority {workload.priority}, "
         f"asking for {requests_text(workload, Sentence.name)}",
         "evicted": {
             "requeued": "stops, releases its quota and queues again",
@@ -63,6 +77,7 @@ def _event(model: KueueModel, before: State, step: Step, after: State) -> str:
         "delete": "is deleted",
         "check-ready": f"passes its admission check and {passed}",
         "check-retry": "is told by its admission check to retry, and is evicted",
+        **timed_words.of_workload(w, after),
     }[step.verb]
     text = f"Workload {words.name(w)} {text}."
     if w in after.inadmissible - before.inadmissible:
@@ -85,13 +100,17 @@ class _CycleTeller(MarkedWords):
     def priority(self, w: int) -> int:
         return self.cycle.model.decisions.priority(self.before, w)
 
-    def sentences(self) -> Iterator[str]:
+    def sentences(self, told: WorkloadSet) -> Iterator[str]:
         entries = list(self.cycle.entries.values())
         for index, entry in enumerate(entries):
+            if entry.workload not in told:
+                continue
             yield from self._as_head(entry.workload)
             yield from self._resumed(entry)
             yield from self._lead(entry, entries[index + 1 :])
             yield f"{self.name(entry.workload)} {self._result(entry)}"
+        if self.after.timers and self.after.timers.blocked:
+            return
         for w in self.after.inadmissible & self.before.queued - set_of(self.cycle.entries):
             yield f"{self.name(w)} is set aside untried, as equivalent to a head that did not fit."
         if displaced := self.after.holding.second_pass:
@@ -103,6 +122,9 @@ class _CycleTeller(MarkedWords):
         if w not in self.before.queued:
             return
         behind = list(self.before.queued & terms.layout.peers(w))
+        if by_usage := timed_words.of_head(model, self.before, w, behind):
+            yield by_usage
+            behind = list(self.before.queued & terms.layout.local_peers(w))
         if passed := [other for other in behind if terms.ahead(self.before, other, w)]:
             sticky = model.policy._is_sticky and w in self.before.queues.preemptors
             sticky = sticky and not model.policy._replaces("queue_order")

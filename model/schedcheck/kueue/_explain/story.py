@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from schedcheck.kueue._explain import broken_promises, causes, kinds
+from schedcheck.kueue._explain import broken_promises, causes, kinds, timed_words
 from schedcheck.kueue._explain.headlines import headline
 from schedcheck.kueue._explain.loops import cause_of_loop
 from schedcheck.kueue._explain.memory import memory_text
@@ -32,6 +32,8 @@ _TERMS = {
     "is not tried again until it is woken.",
     "wake-up": "A wake-up follows a second after quota is released, and returns the workloads "
     "that are set aside to their queues.",
+    "order of usage": "Under admission fair sharing, a ClusterQueue serves the LocalQueue with the "
+    "lowest usage first. Usage is what it has lately had admitted, divided by its weight.",
     " share ": "A share is what a queue or cohort borrows, in thousandths of what can be lent, "
     "divided by its weight.",
 }
@@ -117,6 +119,7 @@ def _further_explanation(
         yield cause_of_loop(model, trace).explanation
     if finding.kind in _EXPLANATIONS:
         yield _EXPLANATIONS[finding.kind]
+    yield from timed_words.needs(model, trace)
 
 
 def _ending(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> str:
@@ -127,6 +130,8 @@ def _ending(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> s
     if cycles is None:
         return ""
     lasting = "Nothing changes from here until a workload arrives, finishes or is deleted"
+    if (timers := trace.states[-1].timers) and timers.blocked:
+        return f"{lasting.replace('arrives, finishes or ', '')}: the cycle never ends."
     if not cycles:
         return f"{lasting}: no workload is queued, and no wake-up is due."
     return Sentence(f"{lasting}. Cycles go on, like this one: {cycle_text(model, *cycles[0])}")

@@ -55,6 +55,7 @@ def tables(scenario: Scenario) -> tuple[Table, ...]:
     sharing = f"on, with {listed(scenario.fair_sharing)}" if scenario.fair_sharing else "off"
     flavors = [(each.name, ", ".join(_of_flavor(each))) for each in scenario.flavors]
     configuration = [("fairSharing", sharing)]
+    configuration += _waiting(scenario)
     configuration += [(gate, str(on).lower()) for gate, on in scenario.gates]
     found = (
         _table("Configuration", ("Setting", "Value"), configuration),
@@ -112,8 +113,24 @@ def _settings(node: ClusterQueue | Cohort) -> Iterator[str]:
     if isinstance(node, ClusterQueue):
         if node._stated_preference == "BorrowingOverPreemption":
             yield "preference: BorrowingOverPreemption"
+        if node.local_queues:
+            names = (
+                each.name + f" (weight {float(each.weight):g})" * (each.weight != 1)
+                for each in node.local_queues
+            )
+            yield f"admission fair sharing among {listed(names)}"
         if node.admission_checks:
             yield f"admissionChecks: {listed(check.name for check in node.admission_checks)}"
+
+
+def _waiting(scenario: Scenario) -> list[tuple[str, str]]:
+    settings = scenario.wait_for_pods_ready
+    parts = ["blockAdmission"] * settings.block_admission
+    if scenario.slow_pods:
+        parts += ["pods may miss the timeout", f"timestamp: {settings.timestamp}"]
+        if settings.backoff_limit_count is not None:
+            parts.append(f"backoffLimitCount: {settings.backoff_limit_count}")
+    return [("waitForPodsReady", ", ".join(parts))] if parts else []
 
 
 def _of_flavor(flavor: ResourceFlavor) -> Iterator[str]:
@@ -126,6 +143,8 @@ def _of_flavor(flavor: ResourceFlavor) -> Iterator[str]:
 
 def _remarks(workload: Workload) -> Iterable[str]:
     remarks = ["submitted again whenever it finishes"] * workload.recurring
+    if workload.local_queue:
+        remarks.append(f"in LocalQueue {workload.local_queue}")
     if workload.after_eviction != "requeued":
         remarks.append(f"{workload.after_eviction} once evicted")
     if workload.admission:

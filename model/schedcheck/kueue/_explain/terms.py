@@ -13,6 +13,7 @@ from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.quota_views import QuotaInfo
 from schedcheck.kueue._scheduler.state import Holding, State
 from schedcheck.kueue._scheduler.timestamps import rank_of
+from schedcheck.kueue._scheduler.usage_order import rank
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet, set_of, union
 from schedcheck.plugin import Amount
 
@@ -89,7 +90,15 @@ class Terms:
         others = state.pending & self.layout.peers(w) & self.strict
         return any(self._queues_before(state, other, w) for other in others)
 
+    def usage_rank(self, state: State, w: int) -> float:
+        """Stands for the weighted usage of its LocalQueue, as the release works it out."""
+        if state.usage_order is None or (local := self.layout.local_queue_of.get(w)) is None:
+            return 0
+        return rank(self.layout, self.model.policy._mechanics, state.usage_order.levels, local)
+
     def _queues_before(self, state: State, a: int, b: int) -> bool:
+        if (mine := self.usage_rank(state, a)) != (theirs := self.usage_rank(state, b)):
+            return mine < theirs
         if self.outranks(state, a, b) or self.outranks(state, b, a):
             return self.outranks(state, a, b)
 

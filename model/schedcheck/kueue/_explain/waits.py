@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from schedcheck.kueue._explain import causes
+from schedcheck.kueue._explain import causes, timed_causes
 from schedcheck.kueue._explain.cycles import explain_cycle
+from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.rest import idle_cycles
 from schedcheck.kueue._scheduler.scheduler import EntryStatus
@@ -20,6 +21,8 @@ def _subjects(model: KueueModel, witness: Witness[State, Step]) -> list[int]:
 
 def starvation_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
     trace, w = witness.trace, _subjects(model, witness)[0]
+    if timed_causes.is_deadlocked(trace):
+        return timed_causes.DEADLOCK.code
     if trace.loop_start is None:
         return _why_inadmissible(model, w, trace.steps()).code
     loop = trace.steps()[trace.loop_start :]
@@ -35,6 +38,8 @@ def rest_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
     if witness.fault.cause:
         return witness.fault.cause
     trace, w = witness.trace, _subjects(model, witness)[0]
+    if timed_causes.is_deadlocked(trace):
+        return timed_causes.DEADLOCK.code
     if w in trace.states[-1].inadmissible:
         return _why_inadmissible(model, w, trace.steps()).code
     wait = _why_passed_over(model, w, idle_cycles(model, trace.states[-1]) or ())
@@ -46,6 +51,8 @@ def _why_passed_over(model: KueueModel, w: int, loop: Steps) -> Cause | None:
         return causes.STREAM
     if any(step.verb == "check-retry" for _, step, _ in loop):
         return causes.RETRIES
+    if any(step.verb == "timeout" for _, step, _ in loop):
+        return timed_causes.TIMEOUTS
     if any(step.preemptions for _, step, _ in loop):
         return causes.LOOP
     for cycle in (explain_cycle(model, *step) for step in loop if step[1].verb == "cycle"):
@@ -105,6 +112,8 @@ def waste_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
     if by in last[0].inadmissible:
         return causes.OF_PREEMPTOR[_why_not_queued(model, by, last[0], earlier)].code
     cycle = explain_cycle(model, *last)
+    if timed_causes.head_by_usage(Terms(model), cycle, by):
+        return timed_causes.LOWER_USAGE.code
     if by not in cycle.entries:
         return causes.OF_PREEMPTOR[causes.NOT_HEAD].code
     outrun = (victim, by) in cycle.notes.contests

@@ -13,6 +13,7 @@ from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._export.pacing import OWN, due
 from schedcheck.kueue._manifests.owners import PRIORITY_LABEL, QUEUE_LABEL
 from schedcheck.kueue._manifests.write import Object, write
+from schedcheck.kueue._model.timed import uses_time
 from schedcheck.plugin import InputError, Run, one_line
 from schedcheck.plugin.k8s import dump_documents
 
@@ -173,6 +174,8 @@ def kubectl(runs: Sequence[Run]) -> str:
         for queue in scenario.queues
         if len(queue.admission_checks) > 1
     ]
+    if use := uses_time(scenario, policy):
+        reasons.append(f"{use} depends on how much time passes, which no command sets")
     if reasons:
         raise InputError(f"cannot export for kubectl: {'; '.join(reasons)}")
     configuration, *objects = _objects(scenario, policy.release)

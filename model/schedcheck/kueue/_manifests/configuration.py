@@ -31,6 +31,8 @@ _WAITING = "timeout blockAdmission requeuingStrategy recoveryTimeout"
 class Configuration:
     # None if the input has no Configuration.
     source: Field | None
+    # Its settings, which are empty then.
+    root: Field
     fair_sharing: tuple[str, ...]
     release: Release
     # The feature gates that the scenario carries, and all that are set.
@@ -43,7 +45,6 @@ class Configuration:
     job_namespaces: Field
     # v1beta1's own selectors for Pods.
     pod_options: Field
-    admission_fair_sharing: bool
     waits_for_pods_ready: bool | None
     requeues_by_creation: bool
 
@@ -151,7 +152,7 @@ def read_configuration(
         integrations=_integrations(integrations["frameworks"]) if found else None,
         pod_options=integrations["podOptions"].only("namespaceSelector podSelector"),
         job_namespaces=_job_namespaces(root),
-        admission_fair_sharing=root["admissionFairSharing"].present,
+        root=root,
         waits_for_pods_ready=False if gates.get("DisableWaitForPodsReady") else waits,
         requeues_by_creation=requeuing["timestamp"].value == "Creation",
     )

@@ -102,6 +102,7 @@ class JobReader:
         request = None if self._owners.counted_elsewhere(job) else self._request(job)
         if request is None or not (queue := self._route(request, job)):
             return []
+        places["local_queue"] = request.queue
         kind = job.only("apiVersion kind metadata spec status").document.kind
         name, pods, copies, after_eviction = self._shape(job, request)
         if not pods or (priority := self._priority(job, request, pods)) is None:

@@ -15,6 +15,7 @@ from schedcheck.kueue._manifests.notes import Notes, listed
 from schedcheck.kueue._manifests.queues import read_cohort, read_flavor, read_queue
 from schedcheck.kueue._manifests.release import Release, conversions
 from schedcheck.kueue._manifests.routing import Routing
+from schedcheck.kueue._manifests.timed import with_local_queues, with_waiting
 from schedcheck.kueue._manifests.unmodelled import check_queue, refuse_missing_levels
 from schedcheck.kueue._manifests.workloads import WorkloadReader
 from schedcheck.plugin import InputError, Reading, k8s
@@ -70,7 +71,7 @@ def read(
     release: str | None,
     gates: Mapping[str, bool],
 ) -> Reading:
-    """`options` may hold `deletion`, `retries`, `recurring` and `assume`.
+    """`options` may hold `deletion`, `retries`, `slow_pods`, `recurring` and `assume`.
 
     `gates` win over those of the manifests. Without a `release`, every version of the API will do.
     """
@@ -97,7 +98,7 @@ def read(
     activity = Activity(inventory, notes)
     inactive = {name: why for name in queues if (why := activity.why_inactive(queues[name]))}
     for name in (name for name in queues if name not in inactive):
-        check_queue(queues[name], configuration, notes)
+        check_queue(queues[name], notes)
     routing = Routing(inventory, by_name(inventory["ClusterQueue"]), notes)
     reader = WorkloadReader(inventory, configuration, queues, routing, notes)
     workloads = reader.read(priority_classes)
@@ -114,9 +115,13 @@ def read(
         deletion=bool(options.get("deletion")),
         retries=bool(options.get("retries")),
         installation=evolve(
-            installation, unqueued=tuple(reader.unqueued), backing_off=frozenset(reader.backing_off)
+            installation, may_assume=bool(options.get("assume")), unqueued=tuple(reader.unqueued), backing_off=frozenset(reader.backing_off)
         ),
     )
+    active = [name for name in queues if name not in inactive]
+    scenario = with_local_queues(scenario, configuration, routing, active, notes)
+    slow_pods = bool(options.get("slow_pods"))
+    scenario = with_waiting(scenario, configuration, notes, slow_pods=slow_pods)
     scenario = on_hold(scenario, inactive)
     refuse_missing_levels(scenario, inventory, notes)
     if not options.get("assume"):

@@ -38,9 +38,6 @@ class LocalQueue:
 
 def _local_queue(item: Field, queues: Mapping[str, Field], notes: Notes) -> LocalQueue:
     spec = item["spec"].only("clusterQueue stopPolicy fairSharing")
-    weight = spec["fairSharing"].only("weight")["weight"]
-    if weight.quantity(1) != 1:
-        notes.warn(weight, "does nothing without admission fair sharing")
     name = spec["clusterQueue"].text("")
     if name not in queues:
         cause = f"there is no ClusterQueue {shown(name)}, so this LocalQueue admits nothing"
@@ -60,6 +57,9 @@ class Routing:
         for item in inventory["LocalQueue"]:
             namesakes = self._local.setdefault(name_of(item), {})
             namesakes[stated_namespace(item)] = _local_queue(item, queues, notes)
+
+    def local_queues(self) -> list[LocalQueue]:
+        return [each for namesakes in self._local.values() for each in namesakes.values()]
 
     def find(self, name: str, item: Field) -> LocalQueue | None:
         """The LocalQueue of this name that the item's namespace holds."""

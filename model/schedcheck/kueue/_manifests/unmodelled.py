@@ -11,7 +11,6 @@ from schedcheck.kueue._manifests.pod_sets import GROUPED
 from schedcheck.kueue._manifests.routing import stated_namespace
 from schedcheck.plugin.k8s import Field, by_name
 
-_USAGE_BASED = "UsageBasedAdmissionFairSharing"
 _ELSEWHERE = ("MultiKueue", "workloads run in this cluster")
 _PARTIAL = ("partial admission", "a workload needs all its pods")
 _ELASTIC = ("an elastic job (workload slices)", "a workload keeps its size")
@@ -27,17 +26,9 @@ _MARKERS = {
 }
 
 
-def check_queue(queue: ClusterQueue, configuration: Configuration, notes: Notes) -> None:
+def check_queue(queue: ClusterQueue, notes: Notes) -> None:
     places = notes.places("ClusterQueue", queue.name)
     spec = places[""]["spec"]
-    mode = spec["admissionScope"].only("admissionMode")["admissionMode"]
-    if mode.choice((_USAGE_BASED, "NoAdmissionFairSharing"), "") == _USAGE_BASED:
-        if "AdmissionFairSharing" in configuration.gates_off:
-            notes.warn(mode, "does nothing while the gate AdmissionFairSharing is off")
-        elif configuration.source and not configuration.admission_fair_sharing:
-            notes.warn(mode, "does nothing without admissionFairSharing in the Configuration")
-        else:
-            notes.refuse(mode, "admission fair sharing", "queues are ordered by priority and age")
     if (policy := spec["concurrentAdmissionPolicy"]).present:
         notes.warn(policy, "does nothing while the gate ConcurrentAdmission is off, as by default")
         notes.assume(policy, "the gate ConcurrentAdmission is off")

@@ -118,7 +118,7 @@ class WorkloadReader:
 
     def _workload(self, item: Field, places: Places) -> Workload | None:
         spec = item["spec"].only(_VERSION_FIELDS[item.document.version])
-        queue = self._route(item)
+        queue, places["local_queue"] = self._route(item), spec["queueName"]
         if queue is None:
             self._note_unqueued(item)
             return None

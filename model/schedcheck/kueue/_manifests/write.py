@@ -12,18 +12,22 @@ from schedcheck.kueue._api.spec import (
     Admission,
     ClusterQueue,
     Cohort,
+    LocalQueue,
     PodSet,
     Quota,
     ResourceFlavor,
     Scenario,
     Workload,
+    local_queue_of,
     resource_groups,
 )
 from schedcheck.kueue._manifests.inventory import CONFIGURATION_GROUP, GROUP
 from schedcheck.kueue._manifests.owners import AFTER_EVICTION
 from schedcheck.kueue._manifests.status import ranked
+from schedcheck.kueue._manifests.timed import USAGE_BASED
 from schedcheck.kueue._releases import changes
 from schedcheck.kueue._releases.releases import RELEASES, gates_of
+from schedcheck.kueue._releases.unmodelled import TIME_MODELLED_FROM
 from schedcheck.plugin import Amount, format_quantity
 
 Object = dict[str, Any]
@@ -72,7 +76,35 @@ def _configuration(scenario: Scenario, version: str, release: str) -> Object:
     head = {"apiVersion": f"{CONFIGURATION_GROUP}/{version}", "kind": "Configuration"}
     defaults = RELEASES[release]._mechanics.gates
     gates = {g: on for g, on in scenario.gates if g not in _IMPLIED or on != defaults.get(g)}
-    return head | _given(fairSharing=fair_sharing, featureGates=gates)
+    return head | _given(
+        fairSharing=fair_sharing,
+        admissionFairSharing=_admission_fair_sharing(scenario),
+        waitForPodsReady=_waiting(scenario) if _waits(scenario, release) else None,
+        featureGates=gates,
+    )
+
+
+def _admission_fair_sharing(scenario: Scenario) -> Object | None:
+    """No run depends on the durations, here or in `_waiting`."""
+    if not any(queue.local_queues for queue in scenario.queues):
+        return None
+    weights = dict.fromkeys(scenario.unweighted_resources, 0)
+    return _given(usageHalfLifeTime="10m", usageSamplingInterval="1m", resourceWeights=weights)
+
+
+def _waits(scenario: Scenario, release: str) -> bool:
+    blocks = scenario.wait_for_pods_ready.block_admission
+    return (scenario.slow_pods or blocks) and TIME_MODELLED_FROM.is_in(release)
+
+
+def _waiting(scenario: Scenario) -> Object:
+    settings = scenario.wait_for_pods_ready
+    strategy = _given(timestamp=settings.timestamp, backoffLimitCount=settings.backoff_limit_count)
+    return {
+        "timeout": "5m",
+        "blockAdmission": settings.block_admission,
+        "requeuingStrategy": strategy,
+    }
 
 
 def _quota(quota: Quota) -> Object:
@@ -135,9 +167,19 @@ def _queue(queue: ClusterQueue, version: str, release: str) -> Object:
             preference=_preference(queue, release),
         ),
         admissionChecksStrategy=_given(admissionChecks=checks),
+        admissionScope={"admissionMode": USAGE_BASED} if queue.local_queues else None,
         stopPolicy=None if queue.stop_policy == "None" else queue.stop_policy,
     )
     return _object(version, "ClusterQueue", queue.name, spec=spec | _shared(queue))
+
+
+def _local_queue(local: LocalQueue, queue: ClusterQueue, version: str) -> Object:
+    namespace, name = local._key
+    weight = None if local.weight == 1 else format_quantity(local.weight)
+    spec = _given(clusterQueue=queue.name, fairSharing=_given(weight=weight))
+    item = _object(version, "LocalQueue", name, spec=spec)
+    item["metadata"]["namespace"] = namespace
+    return item
 
 
 def _flavor(flavor: ResourceFlavor, version: str) -> Object:
@@ -214,7 +256,7 @@ def _condition(name: str, reason: str, time: str) -> Object:
     return head | {"message": "", "lastTransitionTime": time}
 
 
-def _status(workload: Workload, admission: Admission) -> Object:
+def _status(workload: Workload, admission: Admission, *, waits: bool) -> Object:
     assignments = []
     for pod_set, flavors in zip(workload.pod_sets, admission.flavors, strict=True):
         requests: Mapping[str, Amount] = dict(pod_set.requests) | {"pods": 1}
@@ -227,6 +269,8 @@ def _status(workload: Workload, admission: Admission) -> Object:
     reasons = {"QuotaReserved": "QuotaReserved"}
     if admission.status != "reserved":
         reasons["Admitted"] = "Admitted"
+    if waits and admission.pods_ready and admission.status != "reserved":
+        reasons["PodsReady"] = "Started"
     if admission.status == "evicting":
         reasons["Evicted"] = "Preempted"
     time = _time(admission.reserved, day=1)
@@ -236,21 +280,23 @@ def _status(workload: Workload, admission: Admission) -> Object:
     }
 
 
-def _workload(workload: Workload, version: str) -> Object:
+def _workload(workload: Workload, queue: ClusterQueue, version: str, *, waits: bool) -> Object:
+    local = local_queue_of(workload, queue)
+    namespace, queue_name = local._key if local else (workload.namespace, f"l{workload.queue}")
     spec = {
-        "queueName": f"l{workload.queue}",
+        "queueName": queue_name,
         "priority": workload.priority,
         "podSets": [_pod_set(pod_set) for pod_set in workload.pod_sets],
     }
     item = _object(version, "Workload", workload.name, spec=spec)
-    item["metadata"]["namespace"] = workload.namespace
+    item["metadata"]["namespace"] = namespace
     if workload.created is not None:
         item["metadata"]["creationTimestamp"] = _time(workload.created, day=0)
     if workload.after_eviction != "requeued":
         item["metadata"]["annotations"] = {AFTER_EVICTION: workload.after_eviction}
     if workload.admission:
         item["metadata"]["creationTimestamp"] = _time(workload.admission.created, day=0)
-        item["status"] = _status(workload, workload.admission)
+        item["status"] = _status(workload, workload.admission, waits=waits)
     if eviction := workload.eviction:
         name = "Preempted" if eviction.reason == WHILE_BORROWING else "Evicted"
         status = item.setdefault("status", {"conditions": []})
@@ -295,9 +341,15 @@ def write(scenario: Scenario, release: str) -> list[Object]:
         spec = _given(**{parent: cohort.parent}) | _shared(cohort)
         objects.append(_object(late, "Cohort", cohort.name, spec=spec))
     for queue in scenario.queues:
+        if queue.local_queues:
+            objects.append(_queue(queue, version, release))
+            objects += (_local_queue(each, queue, version) for each in queue.local_queues)
+            continue
         local = _object(version, "LocalQueue", f"l{queue.name}", spec={"clusterQueue": queue.name})
         objects += (_queue(queue, version, release), local)
         used = {each.namespace for each in scenario.workloads if each.queue == queue.name}
         for namespace in sorted(used - {"default"}):
             objects.append(local | {"metadata": local["metadata"] | {"namespace": namespace}})
-    return objects + [_workload(each, version) for each in _renumbered(ranked(scenario.workloads))]
+    queues, waits = {queue.name: queue for queue in scenario.queues}, _waits(scenario, release)
+    workloads = _renumbered(ranked(scenario.workloads))
+    return objects + [_workload(w, queues[w.queue], version, waits=waits) for w in workloads]

@@ -7,7 +7,7 @@ so a rule that starts to read it fails at once, and does not see a default.
 from typing import Any, NamedTuple, NoReturn
 
 from schedcheck.kueue._scheduler.layout import Flavors
-from schedcheck.kueue._scheduler.state import Holding, LastAssignment, Queues, State
+from schedcheck.kueue._scheduler.state import Holding, LastAssignment, Queues, State, UsageOrder
 from schedcheck.kueue._scheduler.timestamps import Order
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet
 
@@ -31,10 +31,13 @@ class HeadsKey(NamedTuple):
     queued: WorkloadSet
     preemptors: WorkloadSet
     timestamps: Order
+    usage_order: UsageOrder | None = None
 
     def state(self) -> State:
         queues = _NO_QUEUES._replace(queued=self.queued, preemptors=self.preemptors)
-        return _NO_STATE._replace(queues=queues, timestamps=self.timestamps)
+        return _NO_STATE._replace(
+            queues=queues, timestamps=self.timestamps, usage_order=self.usage_order
+        )
 
 
 class AssignmentKey(NamedTuple):
@@ -44,12 +47,14 @@ class AssignmentKey(NamedTuple):
     holding: Holding
     next_flavors: Flavors
     timestamps: Order
+    usage_order: UsageOrder | None = None
 
     def state(self) -> State:
         return _NO_STATE._replace(
             holding=self.holding,
             timestamps=self.timestamps,
             last_assignments=(LastAssignment(self.workload, self.next_flavors),),
+            usage_order=self.usage_order,
         )
 
 
@@ -61,6 +66,7 @@ class CycleKey(NamedTuple):
     holding: Holding
     timestamps: Order
     last_assignments: tuple[LastAssignment, ...]
+    usage_order: UsageOrder | None = None
 
     def state(self) -> State:
         return _NO_STATE._replace(
@@ -68,10 +74,11 @@ class CycleKey(NamedTuple):
             holding=self.holding,
             timestamps=self.timestamps,
             last_assignments=self.last_assignments,
+            usage_order=self.usage_order,
         )
 
 
 def visible(state: State) -> State:
     """The key for a user's function, which may read all that a `Snapshot` shows."""
     queues = state.queues._replace(no_fit_hash=LEFT_OUT, requeue_due=LEFT_OUT)
-    return state._replace(queues=queues, gone=LEFT_OUT)
+    return state._replace(queues=queues, gone=LEFT_OUT, timers=LEFT_OUT)

@@ -83,7 +83,8 @@ class MemoisedDecisions(Decisions):
             return self._own_heads(visible(state))
         queued = state.queues.queued
         timestamps = self._times_of(state.timestamps, queued)
-        return self._heads(HeadsKey(queued, state.queues.preemptors & queued, timestamps))
+        preemptors = state.queues.preemptors & queued
+        return self._heads(HeadsKey(queued, preemptors, timestamps, state.usage_order))
 
     def assignments(self, state: State, w: int) -> Assignments:
         if not self._standard_assignments:
@@ -132,7 +133,7 @@ class MemoisedDecisions(Decisions):
         if self._compares_holders:
             timestamps = self._times_of(state.timestamps, state.holding.held | only(w))
         next_flavors = state.next_flavors(w) if state.last_assignments else ()
-        return AssignmentKey(w, state.holding, next_flavors, timestamps)
+        return AssignmentKey(w, state.holding, next_flavors, timestamps, state.usage_order)
 
     def _cycle_key(self, state: State, heads: WorkloadSet) -> CycleKey:
         holding, last_assignments = state.holding, state.last_assignments
@@ -141,7 +142,7 @@ class MemoisedDecisions(Decisions):
         compared = self._compared(holding, heads | holding.second_pass)
         timestamps = self._times_of(state.timestamps, compared)
         preemptors = state.queues.preemptors & heads
-        return CycleKey(heads, preemptors, holding, timestamps, last_assignments)
+        return CycleKey(heads, preemptors, holding, timestamps, last_assignments, state.usage_order)
 
     def _shared_or_own(self, state: State, w: int) -> Assignments:
         """Those of the release, which many states share, if the candidates are the same."""

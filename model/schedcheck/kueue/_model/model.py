@@ -114,7 +114,8 @@ class KueueModel:
             moves.append((event.step, self._after_event(state, event, after)))
         if queues.requeue_due:
             moves.append((REQUEUE, self._requeued(state, queues.requeue_due)))
-        for event in self._arrivals(queues.queued, queues.inadmissible, holding.held, state.gone):
+        submitted = queues.queued, queues.inadmissible, queues.backing_off, holding.held, state.gone
+        for event in self._arrivals(*submitted):
             moves.append((event.step, self._after_event(state, event, holding)))
         if self.scenario.deletion:
             for w in state.pending:

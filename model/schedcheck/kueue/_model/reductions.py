@@ -79,7 +79,7 @@ def earlier_twins(
     for (v, a), (w, b) in combinations(fresh, 2):
         if (a.queue, a.priority, a.pod_sets) != (b.queue, b.priority, b.pod_sets):
             continue
-        if a.after_eviction != b.after_eviction:
+        if (a.after_eviction, a.local_queue) != (b.after_eviction, b.local_queue):
             continue
         low, high = sorted((a.name, b.name))
         # Ties with another queue's workload go by UID, so it must sort on one side of both.

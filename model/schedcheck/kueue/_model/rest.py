@@ -7,9 +7,9 @@ from schedcheck.kueue._scheduler.state import State, Step
 def may_be_at_rest(state: State) -> bool:
     """A quick test: no eviction, check, second pass or requeue is still to come."""
     holding = state.holding
-    return not (
-        holding.evicting or holding.reserved or holding.second_pass or state.queues.requeue_due
-    )
+    # A second pass needs a cycle, so it never comes while one is blocked.
+    second_pass = holding.second_pass and not (state.timers and state.timers.blocked)
+    return not (holding.evicting or holding.reserved or second_pass or state.queues.requeue_due)
 
 
 def idle_cycles(model: KueueModel, state: State) -> list[tuple[State, Step, State]] | None:
@@ -25,7 +25,8 @@ def idle_cycles(model: KueueModel, state: State) -> list[tuple[State, Step, Stat
             same = (after.queued, after.inadmissible) == (state.queued, state.inadmissible)
             if not same or after.holding != state.holding:
                 return None
-            cycles.append((before, step, after))
+            if step.verb == "cycle":
+                cycles.append((before, step, after))
             if after not in states:
                 states.append(after)
     return cycles

@@ -10,6 +10,7 @@ from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._model.large.model import LargeModel, Outcomes
 from schedcheck.kueue._outlook.loops import loops_of, preemption_text
 from schedcheck.kueue._outlook.names import Names
+from schedcheck.kueue._outlook.timeless import timeless
 from schedcheck.kueue._outlook.unqueued import Unqueued
 from schedcheck.kueue._outlook.waits import Obstacle, Obstacles
 from schedcheck.kueue._promises.quota import fits
@@ -23,6 +24,7 @@ from schedcheck.plugin import DumpPart, InputError, Loop, Outlook, Runs
 def parts(scenario: Scenario, policy: Policy) -> list[DumpPart]:
     if not policy._is_standard():
         raise InputError(f"explain follows a release of Kueue, not the policy {policy.name}")
+    scenario = timeless(scenario)
     existing = [each for each in scenario.workloads if each.exists]
     dump = evolve(scenario, workloads=existing, deletion=False, retries=False)
     # What the release does not model is refused, even in a tree without workloads.

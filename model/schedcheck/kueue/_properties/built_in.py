@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from schedcheck.kueue._explain import causes
+from schedcheck.kueue._explain import causes, timed_causes
 from schedcheck.kueue._explain.kinds import (
     ASLEEP,
     AT_REST,
@@ -13,6 +13,7 @@ from schedcheck.kueue._explain.kinds import (
     STREAM,
     WAKING,
     WHILE_EVICTING,
+    ZERO_WEIGHT,
 )
 from schedcheck.kueue._explain.loop_causes import LOOP_CAUSES
 from schedcheck.kueue._explain.loops import loop_cause
@@ -44,7 +45,7 @@ from schedcheck.plugin import (
 
 def _preemption_loop(model: KueueModel) -> Plan:
     loop: Cycle[State, Step] = Cycle(
-        along=lambda step: step.fair, takes=(lambda step: bool(step.preemptions),)
+        along=lambda step: step.unprompted, takes=(lambda step: bool(step.preemptions),)
     )
     goal = BadCycle(Fault("loop"), loop, graded=True)
     return Plan(model, [goal], lambda _, step: bool(step.preemptions), "nothing is ever preempted")
@@ -106,14 +107,28 @@ def _priority_inversion(model: KueueModel) -> Plan:
         return [
             (w, higher)
             for w in among
-            for higher in state.pending & terms.layout.peers(w)
+            for higher in state.pending & terms.layout.local_peers(w)
             if terms.outranks(state, higher, w)
         ]
+
+    layout = model.layout
+    weightless = set_of(
+        w for w, n in layout.local_queue_of.items() if not layout.local_queues[n].weight
+    )
+
+    def outweighed(state: State, among: WorkloadSet) -> list[tuple[int, int]]:
+        """A LocalQueue of weight 0 is last whatever the usage, so that order is judged too."""
+        pairs = ((w, state.queued & layout.peers(w) - weightless) for w in among & weightless)
+        return [(w, other) for w, others in pairs for other in others]
 
     def faults(before: State, step: Step, after: State) -> list[Fault]:
         if not (step.granted or step.preemptions):
             return []
-        found = []
+        found = [
+            Fault(ZERO_WEIGHT, terms.names(w, other), timed_causes.if_late(before, other))
+            for w, other in outweighed(before, _winners(step))
+            if terms.could_proceed(before, other)
+        ]
         for w, higher in outranked(before, _winners(step)):
             if not terms.could_proceed(before, higher):
                 continue
@@ -123,18 +138,19 @@ def _priority_inversion(model: KueueModel) -> Plan:
                     QUEUED,
                     causes.STICKY_HEAD.code if sticky and w in before.queues.preemptors else "",
                 )
+                cause = timed_causes.if_late(before, higher) or cause
             found.append(Fault(kind, terms.names(w, higher), cause))
         return found
 
     def relevant(state: State, step: Step) -> bool:
-        return bool(outranked(state, state.pending))
+        return bool(outranked(state, state.pending) or outweighed(state, state.pending))
 
     return Plan(model, [BadStep(faults)], relevant, "no queue ever has two priorities pending")
 
 
 def _strict_plan(terms: Terms, faults: Any) -> Plan:
     def relevant(state: State, step: Step) -> bool:
-        return any(state.live & terms.layout.peers(w) for w in step.granted & terms.strict)
+        return any(state.live & terms.layout.local_peers(w) for w in step.granted & terms.strict)
 
     idle = "no StrictFIFO queue ever has two workloads to put in order"
     return Plan(terms.model, [BadStep(faults)] if terms.strict else [], relevant, idle)
@@ -145,9 +161,13 @@ def _reservation_order(model: KueueModel) -> Plan:
 
     def faults(before: State, step: Step, after: State) -> list[Fault]:
         return [
-            Fault("overtakes a pending workload", terms.names(w, other))
+            Fault(
+                "overtakes a pending workload",
+                terms.names(w, other),
+                timed_causes.if_late(before, other),
+            )
             for w in step.granted & terms.strict
-            for other in before.pending & terms.layout.peers(w)
+            for other in before.pending & terms.layout.local_peers(w)
             if terms.ahead(before, other, w)
         ]
 
@@ -165,7 +185,7 @@ def _admission_order(model: KueueModel) -> Plan:
                 terms.names(w, other),
             )
             for w in after.holding.admitted - before.holding.admitted & terms.strict
-            for other in unadmitted & terms.layout.peers(w)
+            for other in unadmitted & terms.layout.local_peers(w)
             if terms.ahead(after, other, w)
         ]
 
@@ -203,7 +223,7 @@ PROPERTIES = {
             _preemption_loop,
             loop_cause,
             reducible=True,
-            causes=LOOP_CAUSES.values(),
+            causes=(*LOOP_CAUSES.values(), *timed_causes.LOOPS),
         ),
         Property(
             "starvation",
@@ -212,7 +232,12 @@ PROPERTIES = {
             starvation_cause,
             traits=_starvation_traits,
             reducible=True,
-            causes=(*causes.PASSED_OVER, *causes.LEFT_INADMISSIBLE),
+            causes=(
+                *causes.PASSED_OVER,
+                *causes.LEFT_INADMISSIBLE,
+                timed_causes.TIMEOUTS,
+                timed_causes.DEADLOCK,
+            ),
         ),
         Property(
             "priority-inversion",
@@ -224,6 +249,8 @@ PROPERTIES = {
                 causes.STICKY_HEAD,
                 causes.QUEUE_ORDER,
                 causes.REQUEUE_PENDING,
+                timed_causes.STALE_CYCLE,
+                timed_causes.ZERO_WEIGHT_FIRST,
                 *causes.LEFT_INADMISSIBLE,
             ),
         ),
@@ -237,6 +264,8 @@ PROPERTIES = {
                 causes.STICKY_HEAD,
                 causes.NOT_HEAD,
                 causes.BATCHED_REQUEUE,
+                timed_causes.STALE_CYCLE,
+                timed_causes.LOWER_USAGE,
                 *causes.LEFT_INADMISSIBLE,
             ),
         ),
@@ -246,7 +275,12 @@ PROPERTIES = {
             wasted_preemption,
             waste_cause,
             reducible=True,
-            causes=(causes.OUTRUN, causes.UNCLAIMED, *causes.OF_PREEMPTOR.values()),
+            causes=(
+                causes.OUTRUN,
+                causes.UNCLAIMED,
+                *causes.OF_PREEMPTOR.values(),
+                timed_causes.LOWER_USAGE,
+            ),
         ),
         Property(
             "mutual-preemption",
@@ -261,7 +295,7 @@ PROPERTIES = {
             "A StrictFIFO queue reserves quota in order of priority, then age.",
             _reservation_order,
             reducible=True,
-            causes=(causes.OVERTAKES_PENDING,),
+            causes=(causes.OVERTAKES_PENDING, timed_causes.STALE_CYCLE),
         ),
         Property(
             "admission-order",

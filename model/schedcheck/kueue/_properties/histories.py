@@ -1,6 +1,6 @@
 """The properties that need to remember something about earlier preemptions."""
 
-from schedcheck.kueue._explain import causes
+from schedcheck.kueue._explain import causes, timed_causes
 from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._scheduler.layout import Flavors
@@ -31,6 +31,10 @@ def needless_preemption(model: KueueModel) -> Plan:
     def why_not(state: State, w: int, other: int) -> str:
         # A search keeps one run for each fault, so a mild cause must not stand for a severe one.
         if other in state.queued:
+            if late := timed_causes.if_late(state, other):
+                return late
+            if timed_causes.went_by_usage(terms, state, w, other):
+                return timed_causes.LOWER_USAGE.code
             sticky = model.policy._is_sticky and w in state.queues.preemptors
             return causes.STICKY_HEAD.code if sticky else causes.NOT_HEAD.code
         return causes.BATCHED_REQUEUE.code if other in state.queues.requeue_due else ""

@@ -21,7 +21,7 @@ def mutual_preemption(model: KueueModel) -> Plan:
 
     def observe(earlier: Pairs, before: State, step: Step, after: State) -> Pairs:
         # Work that arrives or ends changes the shares, and may rightly turn the tables.
-        return earlier | across(step) if step.fair else frozenset()
+        return earlier | across(step) if step.unprompted else frozenset()
 
     def fault(kind: str, a: int, b: int) -> Fault:
         return Fault(kind, (workloads[a].name, workloads[b].name))
@@ -31,7 +31,9 @@ def mutual_preemption(model: KueueModel) -> Plan:
 
     def for_ever(a: int, b: int) -> Goal[Watched, Step]:
         takes = (lambda step: (a, b) in across(step), lambda step: (b, a) in across(step))
-        return BadCycle(fault(FOR_EVER, a, b), Cycle(along=lambda step: step.fair, takes=takes))
+        return BadCycle(
+            fault(FOR_EVER, a, b), Cycle(along=lambda step: step.unprompted, takes=takes)
+        )
 
     pairs = combinations(range(len(workloads)), 2)
     loops = [for_ever(a, b) for a, b in pairs if queue_of[a] != queue_of[b]]

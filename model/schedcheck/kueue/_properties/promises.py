@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Collection
 
+from attrs import evolve
+
 from schedcheck.kueue._explain import promise_causes as causes
+from schedcheck.kueue._explain import timed_causes
 from schedcheck.kueue._explain.causes import LEFT_INADMISSIBLE, PASSED_OVER_AT_REST
 from schedcheck.kueue._explain.kinds import ALREADY_LEAVING, NOT_BORROWING, SPARE_VICTIM
 from schedcheck.kueue._explain.refusals import excess_cause, refusal_cause, victim_cause
@@ -78,7 +81,8 @@ def _preemption_within_quota(model: KueueModel) -> Plan:
         if not step.preemptions or not (found := wronged(after.holding, step)):
             return []
         subjects = terms.names(found[0].by, *(each.victim for each in found))
-        return [Fault(NOT_BORROWING, subjects, victim_cause(model, found))]
+        cause = timed_causes.if_quota_was_released(before) or victim_cause(model, found)
+        return [Fault(NOT_BORROWING, subjects, cause)]
 
     def relevant(state: State, step: Step) -> bool:
         return any(queue_of[each.victim] != queue_of[each.by] for each in step.preemptions)
@@ -105,13 +109,14 @@ def _excess_preemption(model: KueueModel) -> Plan:
             if (flavors := being_made(before.holding, by)) is not None:
                 cause = excess_cause(model, step, by, flavors)
                 found.append(Fault(ALREADY_LEAVING, terms.names(by, victim), cause))
-        return found
+        stale = timed_causes.if_quota_was_released(before)
+        return [evolve(each, cause=stale) for each in found] if stale else found
 
     idle = "nothing is ever preempted"
     return Plan(model, [BadStep(faults)], lambda _, step: bool(step.preemptions), idle)
 
 
-_NOT_TRIED = (*LEFT_INADMISSIBLE, *PASSED_OVER_AT_REST)
+_NOT_TRIED = (*LEFT_INADMISSIBLE, *PASSED_OVER_AT_REST, timed_causes.DEADLOCK)
 
 PROMISES = (
     Property(
@@ -146,13 +151,13 @@ PROMISES = (
         "Only a workload that borrows is preempted for another ClusterQueue.",
         _preemption_within_quota,
         reducible=True,
-        causes=causes.WITHIN_QUOTA,
+        causes=(*causes.WITHIN_QUOTA, timed_causes.STALE_CYCLE),
     ),
     Property(
         "excess-preemption",
         "No more workloads are preempted than are needed to make room.",
         _excess_preemption,
         reducible=True,
-        causes=causes.EXCESS,
+        causes=(*causes.EXCESS, timed_causes.STALE_CYCLE),
     ),
 )

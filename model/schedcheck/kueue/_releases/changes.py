@@ -396,5 +396,29 @@ SEPARATE_OUTPUTS = PullRequest(
     "A transformation's outputs are added to the requests, and a retained input is not multiplied.",
     reads_manifests=True,
 )
+ZERO_WEIGHT_LOCAL_QUEUES_LAST = PullRequest(
+    13481,
+    "v0.18.5 v0.19.1",
+    "Under admission fair sharing, a LocalQueue of weight 0 goes last even if it has no usage.",
+    fixes_bug=True,
+)
+SECOND_PASS_NOT_BLOCKED = PullRequest(
+    13685,
+    "v0.18.5 v0.19.1",
+    "Under `blockAdmission`, a second pass no longer waits for its own pods and loses its quota.",
+    fixes_bug=True,
+)
+PRECISE_USAGE = PullRequest(
+    13761,
+    "v0.18.5 v0.19.1",
+    "A LocalQueue's usage is no longer rounded down to thousandths, which could keep it at 0.",
+    fixes_bug=True,
+)
+PENALTIES_BY_WORKLOAD = PullRequest(
+    14153,
+    "v0.18.6 v0.19.2",
+    "Entry penalties are kept by workload, so that none stays in a LocalQueue's usage for ever.",
+    fixes_bug=True,
+)
 
 ALL = tuple(each for each in globals().copy().values() if isinstance(each, PullRequest))

@@ -9,7 +9,7 @@ from schedcheck.kueue._api.validate import GATES
 from schedcheck.kueue._releases import changes
 from schedcheck.kueue._releases.change import Gate, PullRequest
 from schedcheck.kueue._releases.tags import TAGS
-from schedcheck.kueue._releases.unmodelled import first_unmodelled
+from schedcheck.kueue._releases.unmodelled import TIME_MODELLED_FROM, first_unmodelled
 from schedcheck.kueue._scheduler import admission_checks, fair_sharing, pieces
 from schedcheck.kueue._scheduler.policy import FindVictims, Mechanics, Policy
 from schedcheck.kueue._scheduler.preemption.classical import classical_preemptions
@@ -104,6 +104,10 @@ def _mechanics(has: tuple[PullRequest, ...]) -> Mechanics:
         crashes_alone=(
             changes.NESTED_FAIR_PREEMPTION in has and changes.NO_CRASH_WITHOUT_COHORT not in has
         ),
+        follows_time=TIME_MODELLED_FROM in has,
+        idle_zero_weight_first=changes.ZERO_WEIGHT_LOCAL_QUEUES_LAST not in has,
+        truncates_usage=changes.PRECISE_USAGE not in has,
+        settles_penalties=changes.PENALTIES_BY_WORKLOAD in has,
     )
 
 

@@ -8,6 +8,9 @@ from schedcheck.kueue._releases.change import PullRequest
 
 Uses = Callable[[Scenario], Iterator[str]]
 
+# It stands for v0.18.0, the first release on which timers and usage were held against Kueue.
+TIME_MODELLED_FROM = changes.NO_CRASH_WITHOUT_COHORT
+
 
 def first_unmodelled(
     scenario: Scenario, *, has: Collection[PullRequest], topologies: bool
@@ -16,6 +19,8 @@ def first_unmodelled(
     tests = [uses for change, uses in _MODELLED_FROM if change not in has]
     if dict(scenario.gates).get("TopologyAwareScheduling", topologies):
         tests += [uses for change, uses in _TOPOLOGIES_MODELLED_FROM if change not in has]
+        if TIME_MODELLED_FROM in has and changes.SECOND_PASS_NOT_BLOCKED not in has:
+            tests.append(_blocked_second_pass)
     elif changes.TOPOLOGY_GATE_IN_PREEMPTION not in has:
         tests.append(_topology_among_flavors)
     if changes.UNCOVERED_ZEROS in has:
@@ -54,6 +59,19 @@ def _with_second_pass(scenario: Scenario) -> Iterator[ClusterQueue]:
 def _second_pass(scenario: Scenario) -> Iterator[str]:
     for queue in _with_second_pass(scenario):
         yield f"a provisioning check beside a flavor with a topology (ClusterQueue {queue.name})"
+
+
+def _blocked_second_pass(scenario: Scenario) -> Iterator[str]:
+    if scenario.wait_for_pods_ready.block_admission:
+        yield from (f"blockAdmission with {use}" for use in _second_pass(scenario))
+
+
+def _time(scenario: Scenario) -> Iterator[str]:
+    if scenario.slow_pods:
+        yield "the timeout of waitForPodsReady (--slow-pods)"
+    for queue in scenario.queues:
+        if queue.local_queues:
+            yield f"admission fair sharing (ClusterQueue {queue.name})"
 
 
 def _second_pass_for_several_resources(scenario: Scenario) -> Iterator[str]:
@@ -114,6 +132,7 @@ def _pod_set_without_flavors(scenario: Scenario) -> Iterator[str]:
 _MODELLED_FROM: tuple[tuple[PullRequest, Uses], ...] = (
     (changes.NESTED_CLASSICAL_PREEMPTION, _beyond_flat_fair_sharing),
     (changes.PREFERENCE, _preference),
+    (TIME_MODELLED_FROM, _time),
 )
 _TOPOLOGIES_MODELLED_FROM: tuple[tuple[PullRequest, Uses], ...] = (
     (changes.SECOND_PASS_FORGOTTEN, _second_pass),

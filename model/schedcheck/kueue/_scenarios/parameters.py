@@ -12,6 +12,7 @@ from schedcheck.kueue._api.spec import ClusterQueue, Cohort, PodSet, Scenario, W
 from schedcheck.kueue._api.validate import validate, validate_amounts, validate_rules
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
+from schedcheck.kueue._model.timed import model_of
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.plugin import Amount, InputError, Parameter, Pins, format_quantity, parse_quantity
 
@@ -96,7 +97,7 @@ class KueueShape:
         reductions = Reduction.ORDERS | Reduction.COVERING
         if not any(each.name.startswith("priority(") for each in self.parameters):
             reductions |= Reduction.PRIORITIES
-        return KueueModel(scenario, policy, reductions if reduced else Reduction.NONE, memo)
+        return model_of(scenario, policy, reductions if reduced else Reduction.NONE, memo)
 
     def ascending(self, policy: Policy) -> list[tuple[int, int]]:
         """Pairs of priorities, by their place in `parameters`, that may as well be in order.

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from attrs import define
 
 from schedcheck.kueue._api import spec
+from schedcheck.kueue._scheduler import usage_order
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.fair_sharing import Share
 from schedcheck.kueue._scheduler.guards import require_strict_weak_order
@@ -94,6 +95,8 @@ class Attempt:
         named = sorted(holders, key=lambda h: h.info.name)
         if not self.policy._is_standard("victim_order"):
             require_strict_weak_order(self.policy, "victim_order", [h.info for h in named], less)
+        if self.layout.local_queues:
+            return usage_order.victims_in_order(self, named, less)
         return sorted(named, key=cmp_to_key(compare))
 
     def fill_back_workloads(

@@ -10,10 +10,12 @@ from schedcheck.kueue._api.spec import (
     PROVISIONING,
     ClusterQueue,
     Cohort,
+    LocalQueue,
     Quota,
     ResourceFlavor,
     Scenario,
     Workload,
+    local_queue_of,
     resource_groups,
 )
 from schedcheck.kueue._scheduler.eligibility import may_use
@@ -72,6 +74,7 @@ class Layout:
             self.in_tree[self.root[q]] |= only(w)
         self.served = union(each for q, each in enumerate(self.in_queue) if self.active[q])
         self.tree_of = [self.in_tree[self.root[q]] for q in self.queue_of]
+        self._build_local_queues()
         self._flavors = {flavor.name: flavor for flavor in scenario.flavors}
         self.asks = [
             self._asks(workload, self.queues[q], group_label_keys, skips_zeros)
@@ -115,6 +118,26 @@ class Layout:
             if (up := self.parent[node]) is not None and self.active[node]:
                 self.children[up].append(node)
                 self.height[up] = max(self.height[up], self.height[node] + 1)
+
+    def _build_local_queues(self) -> None:
+        """Numbers those that compete by usage: they have workloads, and so has another."""
+        self.local_queues: list[LocalQueue] = []
+        self.in_local_queue: list[WorkloadSet] = []
+        self.local_queues_of: dict[int, range] = {}
+        self.local_queue_of: dict[int, int] = {}
+        for q, queue in enumerate(self.queues):
+            members = dict.fromkeys(queue.local_queues, NOBODY)
+            for w in self.in_queue[q] if members else ():
+                if local := local_queue_of(self.workloads[w], queue):
+                    members[local] |= only(w)
+            if len(used := [each for each in members if members[each]]) < 2:
+                continue
+            first = len(self.local_queues)
+            self.local_queues_of[q] = range(first, first + len(used))
+            self.local_queues += used
+            self.in_local_queue += [members[each] for each in used]
+        for number, workloads in enumerate(self.in_local_queue):
+            self.local_queue_of |= dict.fromkeys(workloads, number)
 
     def _build_quotas(self) -> None:
         """Per FlavorResource and node: the subtree's quota, the part it never lends, and its limit.
@@ -222,6 +245,12 @@ class Layout:
     def peers(self, workload: int) -> WorkloadSet:
         """The other workloads of its ClusterQueue."""
         return self.in_queue_of(workload) - only(workload)
+
+    def local_peers(self, workload: int) -> WorkloadSet:
+        """Its peers; or under admission fair sharing, only those of its LocalQueue."""
+        if workload not in self.local_queue_of:
+            return self.peers(workload)
+        return self.in_local_queue[self.local_queue_of[workload]] - only(workload)
 
     def placeable(self, workload: int, flavors: Flavors) -> bool:
         """Whether each pod set that wants a topology has exactly one flavor with a topology."""

@@ -173,6 +173,10 @@ def for_nobody(waiting: WorkloadInfo, head: WorkloadInfo) -> bool:
     return False
 
 
+def no_timer(workload: WorkloadInfo) -> bool:
+    return False
+
+
 def remember_nothing(memory: Any, change: Any) -> Any:
     return memory
 
@@ -206,6 +210,7 @@ STANDARD: dict[str, tuple[Callable[..., Any], ...]] = {
     "reserves_for": (for_nobody,),
     "requests_wake_up": (on_released_quota, on_released_quota_or_deletion),
     "wakes": (everyone,),
+    "timer": (no_timer,),
     "remember": (remember_nothing,),
 }
 """The functions for which the model's keys, shortcuts and reductions are known to be sound.

@@ -78,6 +78,15 @@ class Mechanics:
     # Fair sharing crashes if a queue without a cohort finds too few victims.
     crashes_alone: bool
 
+    # Timers and admission fair sharing, which are modelled only if it `follows_time`.
+    follows_time: bool
+    # The usage of a LocalQueue of weight 0 is not a number while it has none, which sorts first.
+    idle_zero_weight_first: bool
+    # Usage is rounded down to thousandths, so that of a busy LocalQueue may be 0.
+    truncates_usage: bool
+    # An entry penalty never outlasts the admission or the end of its workload.
+    settles_penalties: bool
+
 
 class Pieces(TypedDict, total=False):
     effective_priority: Callable[[WorkloadInfo], int]
@@ -95,6 +104,7 @@ class Pieces(TypedDict, total=False):
     reserves_for: Callable[[WorkloadInfo, WorkloadInfo], bool]
     requests_wake_up: Callable[[str, str], bool]
     wakes: Callable[[WorkloadInfo], bool]
+    timer: Callable[[WorkloadInfo], bool]
     memory: Hashable
     remember: Callable[[Any, Change], Hashable]
 
@@ -120,6 +130,7 @@ class Policy:
     - `reserves_for(waiting, head)`: must `head` leave room for all that `waiting` asks?
     - `requests_wake_up(before, after)`: does this change of status wake the cohort tree?
     - `wakes(workload)`: does a wake-up return this inadmissible workload to its queue?
+    - `timer(workload)`: is a timer armed for it? When that fires, its status changes to the same.
     - `remember(memory, change)`: the policy's own state, which starts as `memory`, after a change.
     """
 
@@ -142,6 +153,7 @@ class Policy:
     reserves_for: Callable[[WorkloadInfo, WorkloadInfo], bool]
     requests_wake_up: Callable[[str, str], bool]
     wakes: Callable[[WorkloadInfo], bool]
+    timer: Callable[[WorkloadInfo], bool] = standard.no_timer
     memory: Hashable = None
     remember: Callable[[Any, Change], Hashable]
     _mechanics: Mechanics = field()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from schedcheck.kueue._scheduler import usage_order
 from schedcheck.kueue._scheduler.cluster import Cluster
 from schedcheck.kueue._scheduler.state import UNKNOWN_MESSAGE, LastAssignment, Queues, State
 from schedcheck.kueue._scheduler.views import Snapshot, WorkloadInfo
@@ -14,9 +15,13 @@ def heads(cluster: Cluster, state: State) -> tuple[WorkloadSet, ...]:
     choices = [NOBODY]
     for q, in_queue in enumerate(layout.in_queue):
         if layout.active[q] and (heap := state.queued & in_queue):
-            offered = head_of(cluster, snapshot, heap)
+            offered = [
+                head
+                for first in usage_order.least_used(cluster, state.usage_order, q, heap)
+                for head in head_of(cluster, snapshot, first)
+            ]
             choices = [others | head for others in choices for head in offered]
-    return tuple(choices)
+    return tuple(dict.fromkeys(choices))
 
 
 def head_of(cluster: Cluster, snapshot: Snapshot, heap: Iterable[int]) -> list[WorkloadSet]:
@@ -45,6 +50,7 @@ def delete(queues: Queues, w: int) -> Queues:
         inadmissible=queues.inadmissible - only(w),
         preemptors=queues.preemptors - only(w),
         no_fit_hash=queues.no_fit_hash - only(w),
+        backing_off=queues.backing_off - only(w),
     )
 
 

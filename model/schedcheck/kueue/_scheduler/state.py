@@ -6,13 +6,13 @@ quota. Records are named tuples because a search keeps millions.
 
 from bisect import bisect_left
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
 from schedcheck.kueue._scheduler.layout import Flavors
 from schedcheck.kueue._scheduler.timestamps import Order, unstamped
-from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet
+from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, set_of
 from schedcheck.plugin import Move
 
 
@@ -29,6 +29,8 @@ class Queues(NamedTuple):
     no_fit_hash: WorkloadSet = NOBODY
     # The workloads of every cohort tree that has asked for a requeue.
     requeue_due: WorkloadSet = NOBODY
+    # In no queue until their backoff ends, since their pods were not ready in time.
+    backing_off: WorkloadSet = NOBODY
 
 
 class Holding(NamedTuple):
@@ -104,6 +106,50 @@ class LastAssignment(NamedTuple):
     message: StatusMessage | None = None
 
 
+class UsageOrder(NamedTuple):
+    """All that a cycle learns from the usage of LocalQueues, under admission fair sharing."""
+
+    # For each LocalQueue, 0 without usage, or else its rank among those of its ClusterQueue.
+    levels: tuple[int, ...]
+    # The LocalQueues that have moved in the order since Kueue last sorted them into its heap.
+    unsorted: frozenset[int] = frozenset()
+
+
+class BlockedCycle(NamedTuple):
+    """A cycle that began in the state `start`, and waits for pods with so many entries `done`."""
+
+    start: "State"
+    # Each is an `EntryResult`.
+    entries: tuple[Any, ...]
+    done: int = 0
+    # Since the start: the workloads of trees that were woken, and of queues whose holders changed.
+    woken: WorkloadSet = NOBODY
+    outdated: WorkloadSet = NOBODY
+    # Its heads and victims that have since finished, and that have left in another way.
+    finished: WorkloadSet = NOBODY
+    left: WorkloadSet = NOBODY
+
+    @property
+    def heads(self) -> WorkloadSet:
+        return set_of(each.workload for each in self.entries)
+
+
+class Timers(NamedTuple):
+    """What the passing of time may still do. No decision reads it."""
+
+    # The holders of quota whose pods are not ready.
+    unready: WorkloadSet = NOBODY
+    # Those that are being evicted for that, and will back off.
+    timed_out: WorkloadSet = NOBODY
+    # A workload for each of its timeouts, sorted. They are counted only up to a backoffLimitCount.
+    timeouts: tuple[int, ...] = ()
+    blocked: BlockedCycle | None = None
+    # Those whose entry penalty is in their LocalQueue's usage, but does not decay yet.
+    unsettled: WorkloadSet = NOBODY
+    # The LocalQueues that have released quota since the last cycle.
+    just_released: frozenset[int] = frozenset()
+
+
 class State(NamedTuple):
     queues: Queues = Queues()
     holding: Holding = Holding()
@@ -114,6 +160,9 @@ class State(NamedTuple):
     gone: WorkloadSet = NOBODY
     # The policy's own.
     memory: Hashable = None
+    # Both are None unless the scenario has something that depends on time.
+    usage_order: UsageOrder | None = None
+    timers: Timers | None = None
 
     @property
     def queued(self) -> WorkloadSet:
@@ -130,7 +179,7 @@ class State(NamedTuple):
 
     @property
     def live(self) -> WorkloadSet:
-        return self.pending | self.holding.held
+        return self.pending | self.holding.held | self.queues.backing_off
 
     def status(self, workload: int) -> str:
         """The first word of the workload's status, or "" if it does not exist."""
@@ -138,6 +187,8 @@ class State(NamedTuple):
         if workload not in holding.held:
             if workload in self.queued:
                 return "queued"
+            if workload in self.queues.backing_off:
+                return "backing-off"
             return "inadmissible" if workload in self.inadmissible else ""
         if workload in holding.evicting:
             return "evicting"
@@ -184,6 +235,11 @@ class Step(Move):
     preemptors: tuple[Preemptor, ...] = ()
     stamps: WorkloadSet = NOBODY
     unstamps: WorkloadSet = NOBODY
+
+    @property
+    def unprompted(self) -> bool:
+        """Whether it happens with nobody's help, although the cluster may not owe it."""
+        return self.fair or self.verb in ("pods-ready", "sample", "decay")
 
     def effect(self) -> "Step":
         return evolve(self, preemptors=())

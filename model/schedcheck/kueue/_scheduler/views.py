@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import frozen
 
-from schedcheck.kueue._api.spec import ClusterQueue
+from schedcheck.kueue._api.spec import ClusterQueue, LocalQueue, local_queue_of
 from schedcheck.kueue._scheduler.fair_sharing import Share
 from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.kueue._scheduler.state import State
@@ -152,8 +152,16 @@ class WorkloadInfo:
         return self._layout.settings(self._index)
 
     @property
+    def local_queue(self) -> LocalQueue | None:
+        """None unless its ClusterQueue has admission fair sharing."""
+        return local_queue_of(self._layout.workloads[self._index], self.queue)
+
+    @property
     def status(self) -> str:
-        """`queued`, `inadmissible`, `reserved`, `second-pass`, `admitted` or `evicting`."""
+        """`queued`, `inadmissible`, `reserved`, `second-pass`, `admitted` or `evicting`.
+
+        After its pods were not ready in time, it is `backing-off`.
+        """
         return self._snapshot._state.status(self._index)
 
     @property
@@ -266,8 +274,8 @@ class Entry:
 class Change:
     """The status of the workload with this name changed. Before it is submitted, that is "".
 
-    `after` may also be `finished` or `deleted`. If it was preempted, `by` names the preemptor,
-    `reason` is Kueue's reason, and `flavors` are those that it loses.
+    `after` may also be `finished`, `deleted` or `deactivated`. If it was preempted, `by` names the
+    preemptor, `reason` is Kueue's reason, and `flavors` are those that it loses.
     """
 
     workload: str
@@ -276,6 +284,11 @@ class Change:
     by: str | None = None
     reason: str | None = None
     flavors: tuple[str, ...] = ()
+
+    @property
+    def timer(self) -> bool:
+        """Whether the policy's timer for this workload fired, which leaves its status as it is."""
+        return self.before == self.after
 
 
 @frozen
