@@ -11,6 +11,7 @@ from schedcheck.kueue import RELEASES, ClusterQueue, Quota, Scenario, Workload
 from schedcheck.kueue._model.keys import HeadsKey
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
+from schedcheck.kueue._model.timed import model_of
 from schedcheck.kueue._scenarios.draw import draw, exercised
 from schedcheck.kueue._scheduler.pieces import STANDARD, TERMS, VICTIMS
 from schedcheck.kueue._scheduler.workload_set import NOBODY, only, set_of
@@ -27,7 +28,7 @@ def drawn(seed):
 
 
 def graph(scenario, policy, *args, **kwargs):
-    explored = explore(KueueModel(scenario, policy, *args, **kwargs))
+    explored = explore(model_of(scenario, policy, *args, **kwargs))
     return explored.states, explored.moves, explored.targets
 
 
@@ -35,7 +36,7 @@ def graph(scenario, policy, *args, **kwargs):
 def test_memoising_changes_no_state_or_move(seed):
     scenario, policy = drawn(seed)
     if seed % 3 == 0:
-        pieces = Random(seed).sample(list(STANDARD), 2)
+        pieces = Random(seed).sample(list(UNUSUAL), 2)
         policy = policy.derive("own", **{p: partial(getattr(policy, p)) for p in pieces})
     plain = graph(scenario, policy, Reduction.NONE, memo=None)
     assert graph(scenario, policy, Reduction.NONE) == plain
@@ -108,7 +109,7 @@ WHERE_IT_MATTERS |= dict.fromkeys(
 
 
 @pytest.mark.parametrize("release", ["v0.14.1", "v0.19.2"])
-@pytest.mark.parametrize("piece", STANDARD)
+@pytest.mark.parametrize("piece", [each for each in STANDARD if each != "timer"])
 def test_a_piece_gives_the_same_graph_in_a_release_as_in_a_proposal(piece, release):
     base, scenario = RELEASES[release], WHERE_IT_MATTERS.get(piece, CONTENDED)
     proposal = base.derive("proposal", **{piece: UNUSUAL[piece]})

@@ -138,9 +138,9 @@ def test_partial_admission_that_cannot_happen_is_not_refused():
     assert read(text).scenario == read(QUEUE + WORKLOAD).scenario
 
 
-def test_admission_fair_sharing_is_refused_where_it_is_in_force():
-    with pytest.raises(InputError, match="admission fair sharing is not modelled"):
-        read(USAGE_BASED + configuration("admissionFairSharing: {usageHalfLifeTime: 1h}"))
+def test_admission_fair_sharing_is_read_where_it_is_in_force():
+    text = USAGE_BASED + configuration("admissionFairSharing: {usageHalfLifeTime: 1h}")
+    assert read(text).scenario.queues[0].local_queues
 
 
 def test_requests_are_excluded_and_transformed():

@@ -120,8 +120,9 @@ def test_a_mistake_gets_file_object_field_and_cause(text, message):
     ("text", "name"),
     [
         (
-            with_spec("admissionScope: {admissionMode: UsageBasedAdmissionFairSharing}"),
-            "admission fair sharing",
+            with_spec("admissionScope: {admissionMode: UsageBasedAdmissionFairSharing}")
+            + configuration("admissionFairSharing: {usageHalfLifeTime: 0s}"),
+            "a usageHalfLifeTime of 0",
         ),
         (QUEUE + WORKLOAD.replace("count: 2", "count: 2\n    minCount: 1"), "partial admission"),
         (with_check("kueue.x-k8s.io/multikueue"), "MultiKueue"),

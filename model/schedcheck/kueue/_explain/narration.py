@@ -124,7 +124,7 @@ class _CycleTeller(MarkedWords):
         behind = list(self.before.queued & terms.layout.peers(w))
         if by_usage := timed_words.of_head(model, self.before, w, behind):
             yield by_usage
-            behind = list(self.before.queued & terms.layout.local_peers(w))
+            return
         if passed := [other for other in behind if terms.ahead(self.before, other, w)]:
             sticky = model.policy._is_sticky and w in self.before.queues.preemptors
             sticky = sticky and not model.policy._replaces("queue_order")

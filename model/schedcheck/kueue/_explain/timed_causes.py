@@ -79,6 +79,16 @@ LOWER_USAGE = Cause(
         ),
     ),
 )
+UNSORTED_HEAP = Cause(
+    "heap-out-of-order",
+    "a change of usage has left the queue's heap out of order",
+    "warning",
+    explanation="A ClusterQueue's heap compares workloads by the usage of the moment. When the "
+    "order of two LocalQueues changes, it is no longer a heap until samples have mended it. "
+    "Meanwhile a workload can rise to the top past a better one of its own LocalQueue.",
+    function="RebuildLocalQueue",
+    mechanism=Mechanism("A change of usage breaks the heap, and priorities in a LocalQueue"),
+)
 ZERO_WEIGHT_FIRST = Cause(
     "zero-weight-goes-first",
     severity="warning",
@@ -93,12 +103,16 @@ ZERO_WEIGHT_FIRST = Cause(
 )
 
 LOOPS = (TIMEOUT_LOOP, USAGE_LOOP)
+OF_PASSING = (STALE_CYCLE, UNSORTED_HEAP)
 
 
-def if_late(before: State, passed: int) -> str:
-    """The code for passing a workload that was queued only after the cycle had begun."""
+def why_passed(before: State, head: int, passed: int) -> str:
+    """The code, if one of these causes is why a head goes before a queued workload."""
     cycle = timers_of(before).blocked
-    return STALE_CYCLE.code if cycle and passed not in cycle.start.queued else ""
+    if cycle and passed not in cycle.start.queued:
+        return STALE_CYCLE.code
+    order = (cycle.start if cycle else before).usage_order
+    return UNSORTED_HEAP.code if order and head in order.misplaced else ""
 
 
 def if_quota_was_released(before: State) -> str:

@@ -89,7 +89,10 @@ def of_head(model: KueueModel, state: State, w: int, behind: Sequence[int]) -> s
     terms, words = Terms(model), MarkedWords(model.layout)
     others = [each for each in behind if each not in model.layout.local_peers(w)]
     lead, mine = f"{words.name(w)} is the head of {words.queue(w)}", terms.usage_rank(state, w)
-    if early := [each for each in others if terms.usage_rank(state, each) < mine]:
+    early = [each for each in others if terms.usage_rank(state, each) < mine]
+    if state.usage_order and w in state.usage_order.misplaced:
+        early += [each for each in behind if each not in others and terms.ahead(state, each, w)]
+    if early:
         return (
             f"{lead}, in front of {words.names(early)}, as Kueue has not sorted its heap since the "
             "order of usage changed."

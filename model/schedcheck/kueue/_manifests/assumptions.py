@@ -28,7 +28,6 @@ def about_pods(scenario: Scenario, release: str) -> Iterator[str]:
 
 def about_usage(scenario: Scenario) -> Iterator[str]:
     if any(queue.local_queues for queue in scenario.queues):
-        yield "Kueue's heap keeps each LocalQueue's workloads in order, and a sample sorts it again"
         yield "usage takes longer to decay to nothing than the next cycle takes to come"
 
 

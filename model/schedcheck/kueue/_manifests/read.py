@@ -115,7 +115,10 @@ def read(
         deletion=bool(options.get("deletion")),
         retries=bool(options.get("retries")),
         installation=evolve(
-            installation, may_assume=bool(options.get("assume")), unqueued=tuple(reader.unqueued), backing_off=frozenset(reader.backing_off)
+            installation,
+            may_assume=bool(options.get("assume")),
+            unqueued=tuple(reader.unqueued),
+            backing_off=frozenset(reader.backing_off),
         ),
     )
     active = [name for name in queues if name not in inactive]

@@ -118,14 +118,16 @@ def _priority_inversion(model: KueueModel) -> Plan:
 
     def outweighed(state: State, among: WorkloadSet) -> list[tuple[int, int]]:
         """A LocalQueue of weight 0 is last whatever the usage, so that order is judged too."""
-        pairs = ((w, state.queued & layout.peers(w) - weightless) for w in among & weightless)
+        cycle = state.timers and state.timers.blocked
+        queued = state.queued & cycle.start.queued if cycle else state.queued
+        pairs = ((w, queued & layout.peers(w) - weightless) for w in among & weightless)
         return [(w, other) for w, others in pairs for other in others]
 
     def faults(before: State, step: Step, after: State) -> list[Fault]:
         if not (step.granted or step.preemptions):
             return []
         found = [
-            Fault(ZERO_WEIGHT, terms.names(w, other), timed_causes.if_late(before, other))
+            Fault(ZERO_WEIGHT, terms.names(w, other))
             for w, other in outweighed(before, _winners(step))
             if terms.could_proceed(before, other)
         ]
@@ -138,7 +140,7 @@ def _priority_inversion(model: KueueModel) -> Plan:
                     QUEUED,
                     causes.STICKY_HEAD.code if sticky and w in before.queues.preemptors else "",
                 )
-                cause = timed_causes.if_late(before, higher) or cause
+                cause = timed_causes.why_passed(before, w, higher) or cause
             found.append(Fault(kind, terms.names(w, higher), cause))
         return found
 
@@ -164,7 +166,7 @@ def _reservation_order(model: KueueModel) -> Plan:
             Fault(
                 "overtakes a pending workload",
                 terms.names(w, other),
-                timed_causes.if_late(before, other),
+                timed_causes.why_passed(before, w, other),
             )
             for w in step.granted & terms.strict
             for other in before.pending & terms.layout.local_peers(w)
@@ -249,7 +251,7 @@ PROPERTIES = {
                 causes.STICKY_HEAD,
                 causes.QUEUE_ORDER,
                 causes.REQUEUE_PENDING,
-                timed_causes.STALE_CYCLE,
+                *timed_causes.OF_PASSING,
                 timed_causes.ZERO_WEIGHT_FIRST,
                 *causes.LEFT_INADMISSIBLE,
             ),
@@ -264,7 +266,7 @@ PROPERTIES = {
                 causes.STICKY_HEAD,
                 causes.NOT_HEAD,
                 causes.BATCHED_REQUEUE,
-                timed_causes.STALE_CYCLE,
+                *timed_causes.OF_PASSING,
                 timed_causes.LOWER_USAGE,
                 *causes.LEFT_INADMISSIBLE,
             ),
@@ -295,7 +297,7 @@ PROPERTIES = {
             "A StrictFIFO queue reserves quota in order of priority, then age.",
             _reservation_order,
             reducible=True,
-            causes=(causes.OVERTAKES_PENDING, timed_causes.STALE_CYCLE),
+            causes=(causes.OVERTAKES_PENDING, *timed_causes.OF_PASSING),
         ),
         Property(
             "admission-order",

@@ -31,8 +31,8 @@ def needless_preemption(model: KueueModel) -> Plan:
     def why_not(state: State, w: int, other: int) -> str:
         # A search keeps one run for each fault, so a mild cause must not stand for a severe one.
         if other in state.queued:
-            if late := timed_causes.if_late(state, other):
-                return late
+            if timed := timed_causes.why_passed(state, w, other):
+                return timed
             if timed_causes.went_by_usage(terms, state, w, other):
                 return timed_causes.LOWER_USAGE.code
             sticky = model.policy._is_sticky and w in state.queues.preemptors

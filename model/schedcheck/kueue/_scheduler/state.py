@@ -113,6 +113,8 @@ class UsageOrder(NamedTuple):
     levels: tuple[int, ...]
     # The LocalQueues that have moved in the order since Kueue last sorted them into its heap.
     unsorted: frozenset[int] = frozenset()
+    # Those that such a heap may have at its top, even before others of their own LocalQueue.
+    misplaced: WorkloadSet = NOBODY
 
 
 class BlockedCycle(NamedTuple):

@@ -11,7 +11,7 @@ from itertools import product
 
 from schedcheck.kueue._scheduler.cluster import Cluster
 from schedcheck.kueue._scheduler.state import State, Step, Timers, UsageOrder
-from schedcheck.kueue._scheduler.usage_order import rank
+from schedcheck.kueue._scheduler.usage_heaps import Heaps
 from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of
 from schedcheck.plugin import Unmodelled
 
@@ -49,6 +49,7 @@ class UsageHistory:
         self._rivals = {
             n: rivals for rivals in self.layout.local_queues_of.values() for n in rivals
         }
+        self._heaps = Heaps(cluster)
         self.initial = UsageOrder((0,) * len(self.layout.local_queues))
 
     def text(self, order: UsageOrder, local: int) -> str:
@@ -77,14 +78,13 @@ class UsageHistory:
             rivals, mine = self._rivals[local], self.layout.in_local_queue[local]
             running = self._using(mine & holding.held - holding.reserved - holding.second_pass)
             now, at = self._among(order, rivals), rivals.index(local)
-            # A sample also sorts the LocalQueue's workloads into the heap again.
-            sampled = order._replace(unsorted=order.unsorted - {local})
-            if sampled != order:
+            if local in order.unsorted:
+                sampled = self._heaps.sorted_again(order, local)
                 step = Step(f"sample {each.name}", fair=True, verb="sample")
                 yield step, state._replace(usage_order=sampled)
             for levels in _moved(now, at, down=True, up=bool(running)):
                 if levels != now:
-                    after = self._with(sampled, rivals, levels)
+                    after = self._sampled(state, local, levels)
                     step = Step(f"sample {each.name} to {self.text(after, local)}", verb="sample")
                     yield step, state._replace(usage_order=after)
             busy = self._using(mine & holding.held)
@@ -92,9 +92,14 @@ class UsageHistory:
                 self.mechanics.truncates_usage or not (busy or local in timers.just_released)
             ):
                 owed = not (busy or mine & timers.unsettled)
-                after = self._with(sampled, rivals, _ranked([*now[:at], 0, *now[at + 1 :]]))
+                after = self._sampled(state, local, _ranked([*now[:at], 0, *now[at + 1 :]]))
                 step = Step(f"decay {each.name}", fair=owed, verb="decay")
                 yield step, state._replace(usage_order=after)
+
+    def _sampled(self, state: State, local: int, levels: Levels) -> UsageOrder:
+        order, _ = _parts(state)
+        moved = self._with(order, self._rivals[local], levels)
+        return self._heaps.after_sample(order, moved, local, state.queued)
 
     def after_step(self, before: State, step: Step, after: State) -> list[State]:
         """The state after a workload's event or a cycle, with each order that it may leave."""
@@ -107,7 +112,7 @@ class UsageHistory:
         dropped = unsettled & ended
         if self.mechanics.settles_penalties:
             unsettled = unsettled - admitted - ended
-        orders = [order]
+        orders = [self._heaps.after_step(order, before, step, after)]
         for w in (step.granted & counted) | admitted | dropped:
             orders = [new for old in orders for new in self._updated(old, w, after, dropped)]
         released = self._using((before.holding.held - held.held) & counted)
@@ -116,10 +121,7 @@ class UsageHistory:
         if step.verb == "cycle" or not cycle_due or self.mechanics.truncates_usage:
             recent = frozenset()
         timers = timers._replace(unsettled=unsettled, just_released=recent)
-        return [
-            after._replace(usage_order=each, timers=timers)
-            for each in dict.fromkeys(self._sorted_if_alone(each, after) for each in orders)
-        ]
+        return [after._replace(usage_order=each, timers=timers) for each in dict.fromkeys(orders)]
 
     def _replaced(self, step: Step) -> WorkloadSet:
         replaces = step.verb == "evicted" and step.unstamps
@@ -141,30 +143,9 @@ class UsageHistory:
         if (down or not now[at]) and (self.mechanics.truncates_usage or w not in holders):
             choices.append(_ranked([*now[:at], 0, *now[at + 1 :]]))
         for levels in choices:
-            after = self._with(order, rivals, levels)
-            if mine & state.queued and self._passes_another(order, after, local, state.queued):
-                after = after._replace(unsorted=after.unsorted | {local})
-            yield after
-
-    def _passes_another(
-        self, old: UsageOrder, new: UsageOrder, local: int, queued: WorkloadSet
-    ) -> bool:
-        def side(order: UsageOrder, other: int) -> tuple[bool, bool]:
-            a, b = (rank(self.layout, self.mechanics, order.levels, n) for n in (local, other))
-            return a < b, a > b
-
-        waiting = (n for n in self._rivals[local] if self.layout.in_local_queue[n] & queued)
-        return any(side(old, other) != side(new, other) for other in waiting)
-
-    def _sorted_if_alone(self, order: UsageOrder, state: State) -> UsageOrder:
-        """A heap that holds the workloads of one LocalQueue does not depend on usage."""
-        members = self.layout.in_local_queue
-        unsorted = frozenset(
-            local
-            for local in order.unsorted
-            if sum(bool(members[n] & state.queued) for n in self._rivals[local]) > 1
-        )
-        return order._replace(unsorted=unsorted)
+            yield self._heaps.after_move(
+                order, self._with(order, rivals, levels), local, state.queued
+            )
 
     def _using(self, workloads: WorkloadSet) -> WorkloadSet:
         return set_of(filter(self._adds_usage, workloads))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.kueue._scheduler.state import UsageOrder
 from schedcheck.kueue._scheduler.views import WorkloadInfo
-from schedcheck.kueue._scheduler.workload_set import WorkloadSet, union
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only, union
 from schedcheck.plugin import Unmodelled
 
 if TYPE_CHECKING:
@@ -47,11 +47,12 @@ def least_used(
     lowest = min(ranks.values())
     choices = [heap & union(members[local] for local in ranks if ranks[local] == lowest)]
     if not order.unsorted.isdisjoint(layout.local_queues_of[q]):
-        choices += [
-            heap & members[local]
-            for local in ranks
-            if layout.local_queues[local].weight or mechanics.idle_zero_weight_first
-        ]
+        for local, place in ranks.items():
+            mine = heap & members[local]
+            # No comparison with a LocalQueue that is always last ever changes.
+            moves = place < inf or mechanics.idle_zero_weight_first
+            choices += [mine] * moves
+            choices += map(only, mine & order.misplaced) if moves or place == lowest else ()
     return choices
 
 
