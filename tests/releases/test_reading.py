@@ -129,3 +129,10 @@ def test_an_output_that_is_also_requested_is_refused_where_map_order_decides():
     assert dict(workload.pod_sets[0].requests)["cpu"] == 3
     with pytest.raises(InputError, match="an output that a pod also requests is not modelled"):
         read(text, "v0.19.0")
+
+
+def test_a_gate_with_which_a_release_crashes_is_refused():
+    for release in ("v0.12.10", "v0.13.4"):
+        assert queued(QUEUE + WORKLOAD, release, AdmissionFairSharing=True)
+    with pytest.raises(InputError, match=r"with which Kueue v0\.13\.3 crashes"):
+        read(QUEUE + WORKLOAD, "v0.13.3", AdmissionFairSharing=True)

@@ -15,6 +15,7 @@ from schedcheck.kueue._manifests.transformations import (
     read_transformation,
     transformed,
 )
+from schedcheck.kueue._releases import changes
 from schedcheck.plugin import Amount
 from schedcheck.plugin.k8s import NAME_LABEL, Document, Field
 
@@ -107,6 +108,15 @@ def _job_namespaces(root: Field) -> Field:
     return selector if selector.present else evolve(selector, value=default)
 
 
+def _refuse_crash_on_admission(gate: Field, release: Release, notes: Notes) -> None:
+    if release.has(changes.ENTRY_PENALTY) and not release.has(changes.PENALTY_NEEDS_CONFIGURATION):
+        what = (
+            "the gate AdmissionFairSharing without `admissionFairSharing`, "
+            f"with which Kueue {release.name} crashes,"
+        )
+        notes.refuse(gate, what, "it is taken to be false")
+
+
 def read_configuration(
     inventory: Inventory, release: Release, overrides: Mapping[str, bool], notes: Notes
 ) -> Configuration:
@@ -131,6 +141,8 @@ def read_configuration(
     for gate, value, field in settings:
         if not can_be_set(gate, value, release.name, field, notes):
             gates.pop(gate, None)
+        if gate == "AdmissionFairSharing" and value and not root["admissionFairSharing"].present:
+            _refuse_crash_on_admission(field, release, notes)
     resources = root["resources"]
     _check_resources(resources, notes)
     rules = {

@@ -87,6 +87,13 @@ SELECTOR_GATE = PullRequest(
     reads_manifests=True,
     gates={"ManagedJobsNamespaceSelectorAlwaysRespected": ALPHA},
 )
+ENTRY_PENALTY = PullRequest(
+    5933,
+    "v0.13.0",
+    "Admission fair sharing charges for each admission, and crashes if its gate is on but it is "
+    "not configured.",
+    reads_manifests=True,
+)
 BORROWING_AFTER_PREEMPTION = PullRequest(
     6132,
     "v0.13.0",
@@ -99,6 +106,12 @@ SHARE_AT_LEAST_ONE = PullRequest(
     "v0.12.8 v0.13.3 v0.14.0",
     "A borrower's share no longer rounds to zero, which had hidden it from reclaiming.",
     fixes_bug=True,
+)
+PENALTY_NEEDS_CONFIGURATION = PullRequest(
+    6670,
+    "v0.13.4",
+    "The gate for admission fair sharing does nothing until that is configured.",
+    reads_manifests=True,
 )
 EQUAL_SHARES_BY_VICTIM = PullRequest(
     6764,

@@ -84,17 +84,22 @@ def _second_pass_for_several_resources(scenario: Scenario) -> Iterator[str]:
 
 
 def _topology_that_cannot_be_asked_for(scenario: Scenario) -> Iterator[str]:
-    for queue in _with_topology(scenario):
+    with_topology = _with_topology(scenario)
+    for queue in with_topology:
         if len(resource_groups(queue.quotas)) > 1:
             yield (
                 "a flavor with a topology among several resource groups "
                 f"(ClusterQueue {queue.name})"
             )
-        for workload in scenario.workloads:
-            if workload.queue == queue.name and not all(
-                pod_set.count and pod_set.requests for pod_set in workload.pod_sets
+    implied = {queue.name for queue in with_topology}
+    covered = {queue.name: {quota.resource for quota in queue.quotas} for queue in scenario.queues}
+    for workload in scenario.workloads:
+        for pod_set in workload.pod_sets:
+            asks = (r in covered[workload.queue] or amount > 0 for r, amount in pod_set.requests)
+            if (workload.queue in implied or pod_set.topology) and not (
+                pod_set.count and any(asks)
             ):
-                yield f"an empty pod set in a queue with a topology (Workload {workload.name})"
+                yield f"an empty pod set that may get a topology (Workload {workload.name})"
 
 
 def _topology_among_flavors(scenario: Scenario) -> Iterator[str]:
