@@ -4,8 +4,8 @@ from random import Random
 
 from schedcheck.kueue import ClusterQueue, Scenario, Workload
 
-REQUESTS = (2, 3, 1, 4, 2, 1, 3, 2)
-PRIORITIES = (0, 1, 1, 0, 2, 2, 0, 1)
+REQUESTS = (2, 3, 1, 4, 2, 1, 3, 2, 1)
+PRIORITIES = (0, 1, 1, 0, 2, 2, 0, 1, 2)
 
 
 def flat(workloads, fair_sharing=False):

@@ -9,7 +9,6 @@ from schedcheck._findings.replay import unmonitored
 from schedcheck._search.goals import find
 from schedcheck._search.graph import explore
 from schedcheck.kueue import RELEASES, AdmissionCheck, ClusterQueue, Scenario, Workload
-from schedcheck.kueue._model import model as _model
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._plugin import SCHEDULER
@@ -101,18 +100,3 @@ def test_each_reduction_saves_states(reduction):
         for each in (Reduction.NONE, reduction)
     )
     assert len(reduced.targets) < len(whole.targets)
-
-
-@pytest.mark.parametrize("reduction", [Reduction.NONE, Reduction.ALL])
-@pytest.mark.parametrize("seed", range(25))
-def test_packed_states_give_the_same_graph(monkeypatch, seed, reduction):
-    plain = explore(KueueModel(*drawn(seed), reduction))
-    monkeypatch.setattr(_model, "PACKED_FROM", 0)
-    packed = explore(KueueModel(*drawn(seed), reduction))
-    assert not isinstance(packed.states, list)
-    assert list(packed.states) == plain.states
-    assert (packed.targets, packed.moves, packed.unexpanded) == (
-        plain.targets,
-        plain.moves,
-        plain.unexpanded,
-    )

@@ -35,8 +35,9 @@ class Examination:
 
     @property
     def vacuous(self) -> str | None:
-        relevant = any(self.plan.relevant(state, move) for _, state, move, _ in self.graph.steps())
-        return None if relevant or self.gap or self.witnesses else self.plan.idle
+        if self.gap or self.witnesses or self.graph.any_step(self.plan.relevant):
+            return None
+        return self.plan.idle
 
 
 class Examiner:

@@ -9,6 +9,9 @@ from attrs import frozen
 from schedcheck._search.graph import Graph, explore
 from schedcheck._search.system import M, Restricted, S, System, Trace
 
+# Below this, loading NumPy and SciPy takes longer than they save.
+BULK_CYCLES_FROM = 10_000
+
 Component = dict[int, list[int]]
 """A strongly connected set of nodes, each with the edges that stay inside it."""
 
@@ -35,6 +38,23 @@ def fair_components(graph: Graph[S, M], cycle: Cycle[S, M]) -> Iterator[Componen
 
     Under weak fairness a tour of the whole component is fair if any cycle in it is.
     """
+    for component in _in_bulk(graph, cycle) if _is_large(graph) else _one_by_one(graph, cycle):
+        if _is_fair(graph, component):
+            yield component
+
+
+def _is_large(graph: Graph[S, M]) -> bool:
+    return len(graph.states) > BULK_CYCLES_FROM or not isinstance(graph.states, list)
+
+
+def _in_bulk(graph: Graph[S, M], cycle: Cycle[S, M]) -> Iterator[Component]:
+    from schedcheck._search.bulk.cycles import CyclicEdges
+
+    graph.cyclic = graph.cyclic or CyclicEdges(graph)
+    yield from graph.cyclic.components(cycle.within, cycle.along, cycle.visits, cycle.takes)
+
+
+def _one_by_one(graph: Graph[S, M], cycle: Cycle[S, M]) -> Iterator[Component]:
     states, moves, targets = graph.states, graph.moves, graph.targets
     found = []
     for nodes in _cyclic_parts(graph):
@@ -49,10 +69,8 @@ def fair_components(graph: Graph[S, M], cycle: Cycle[S, M]) -> Iterator[Componen
             inside = set(part)
             found.append({n: [e for e in edges[n] if targets[e] in inside] for n in part})
     for component in sorted(found, key=min):
-        if (
-            _takes_all(graph, cycle, component)
-            and all(any(test(states[node]) for node in component) for test in cycle.visits)
-            and _is_fair(graph, component)
+        if _takes_all(graph, cycle, component) and all(
+            any(test(states[node]) for node in component) for test in cycle.visits
         ):
             yield component
 
@@ -74,9 +92,9 @@ def _is_fair(graph: Graph[S, M], component: Component) -> bool:
 
 
 def _cyclic_parts(graph: Graph[S, M]) -> list[list[int]]:
-    if graph.components is None:
+    if graph.cyclic is None:
         moves, targets, expanded = graph.moves, graph.targets, graph.expanded
-        graph.components = strongly_connected(
+        graph.cyclic = strongly_connected(
             {
                 node: [
                     targets[edge]
@@ -86,7 +104,8 @@ def _cyclic_parts(graph: Graph[S, M]) -> list[list[int]]:
                 for node in range(expanded)
             }
         )
-    return graph.components
+    parts: list[list[int]] = graph.cyclic
+    return parts
 
 
 def strongly_connected(successors: Mapping[int, list[int]]) -> list[list[int]]:
@@ -96,7 +115,8 @@ def strongly_connected(successors: Mapping[int, list[int]]) -> list[list[int]]:
     if core:
         import networkx as nx
 
-        components: Iterator[set[int]] = nx.strongly_connected_components(nx.DiGraph(core))
+        digraph: nx.DiGraph[int] = nx.from_dict_of_lists(core, nx.DiGraph)
+        components: Iterator[set[int]] = nx.strongly_connected_components(digraph)
         parts = [sorted(nodes) for nodes in components if len(nodes) > 1]
     placed = {node for part in parts for node in part}
     return parts + [[n] for n, after in successors.items() if n in after and n not in placed]

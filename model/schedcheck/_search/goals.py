@@ -1,14 +1,14 @@
 """The forms that a violation can take, and the search for the shortest of each kind."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Generic
+from typing import Any, Generic
 
 from attrs import evolve, frozen
 
 from schedcheck._base.errors import Unmodelled
 from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck._search.cycles import Cycle, escapable, fair_components, shortest_lasso
-from schedcheck._search.graph import Graph
+from schedcheck._search.graph import Answers, Graph
 from schedcheck._search.system import M, S, Trace
 
 
@@ -73,20 +73,16 @@ def find(
         if isinstance(goal, BadCycle):
             witnesses += _cycles(graph, goal, budget)
             continue
-        paths = _states(graph, goal) if isinstance(goal, BadState) else _steps(graph, goal)
         seen = set()
-        for count, (faults, path, place) in enumerate(paths, start=1):
-            for fault in faults:
-                if fault not in seen:
-                    seen.add(fault)
-                    witnesses.append(Witness(fault, graph.trace(path(place))))
-            if count % _PLACES_PER_BUDGET_CHECK == 0 and _out_of_time(graph, budget):
+        for found, more in _answers(graph, goal):
+            for faults, place in found:
+                for fault in faults:
+                    if fault not in seen:
+                        seen.add(fault)
+                        witnesses.append(Witness(fault, graph.trace(_path(graph, goal, place))))
+            if more and _out_of_time(graph, budget):
                 break
     return sorted(witnesses, key=lambda witness: len(witness.trace.moves))
-
-
-_PLACES_PER_BUDGET_CHECK = 2048
-_Place = tuple[Iterable[Fault], Callable[[int], list[int]], int]
 
 
 def _out_of_time(graph: Graph[S, M], budget: Budget) -> bool:
@@ -95,26 +91,23 @@ def _out_of_time(graph: Graph[S, M], budget: Budget) -> bool:
     return reason is not None
 
 
-def _asked(graph: Graph[S, M], faults: Callable[..., Iterable[Fault]], *of: object) -> list[Fault]:
-    try:
-        return list(faults(*of))
-    except Unmodelled as unmodelled:
-        graph.gap = graph.gap or str(unmodelled)
-        return []
+def _answers(graph: Graph[S, M], goal: BadState[S] | BadStep[S, M]) -> Iterator[Answers]:
+    def faults(*of: Any) -> tuple[Fault, ...]:
+        try:
+            return tuple(goal.faults(*of))
+        except Unmodelled as unmodelled:
+            graph.gap = graph.gap or str(unmodelled)
+            return ()
+
+    if isinstance(goal, BadState):
+        return graph.ask_states(faults, at_rest=goal.at_rest)
+    return graph.ask_steps(faults)
 
 
-def _states(graph: Graph[S, M], goal: BadState[S]) -> Iterator[_Place]:
-    for node, state in enumerate(graph.states):
-        if not goal.at_rest or graph.at_rest(node):
-            yield _asked(graph, goal.faults, state), graph.path_to, node
-
-
-def _steps(graph: Graph[S, M], goal: BadStep[S, M]) -> Iterator[_Place]:
-    def path(edge: int) -> list[int]:
-        return [*graph.path_to(graph.source(edge)), edge]
-
-    for edge, before, move, after in graph.steps():
-        yield _asked(graph, goal.faults, before, move, after), path, edge
+def _path(graph: Graph[S, M], goal: BadState[S] | BadStep[S, M], place: int) -> list[int]:
+    if isinstance(goal, BadState):
+        return graph.path_to(place)
+    return [*graph.path_to(graph.source(place)), place]
 
 
 def _cycles(graph: Graph[S, M], goal: BadCycle[S, M], budget: Budget) -> list[Witness[S, M]]:

@@ -3,17 +3,25 @@
 import gc
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count, islice
 from typing import Any, Generic
 
 from schedcheck._base.collector import without_collector
 from schedcheck._base.errors import Unmodelled
 from schedcheck._search.budget import UNLIMITED, Budget
-from schedcheck._search.system import M, Packed, S, System, Trace, covering_of
+from schedcheck._search.system import M, Monitored, S, System, Trace, covering_of
 
 STATES_PER_BUDGET_CHECK = 128
+PLACES_PER_BUDGET_CHECK = 2048
+# A smaller search ends in less time than NumPy takes to load and the tables to fill.
+BULK_FROM = 4000
 
 Progress = Callable[[int], object]
+Answers = tuple[list[tuple[Any, int]], bool]
+"""True answers, each with its node or edge, and whether more are to be asked. An answer that has
+been given before may be left out."""
 
 
 class Graph(Generic[S, M]):
@@ -28,11 +36,12 @@ class Graph(Generic[S, M]):
         self.states: Sequence[S] = []
         self.first = array("i", [0])
         self.targets = array("i")
-        self.moves: list[M] = []
+        self.moves: Sequence[M] = []
         self.found_by = array("i")
         self.unexpanded: set[int] = set()
         self.gap: str | None = None
-        self.components: list[list[int]] | None = None
+        # What the search for cycles has worked out for all goals.
+        self.cyclic: Any = None
 
     @property
     def expanded(self) -> int:
@@ -48,6 +57,25 @@ class Graph(Generic[S, M]):
             state = states[node]
             for edge in range(first[node], first[node + 1]):
                 yield edge, state, moves[edge], states[targets[edge]]
+
+    def ask_states(self, ask: Callable[[S], Hashable], *, at_rest: bool) -> Iterator[Answers]:
+        """Asks every state, or those at rest, a few thousand at a time."""
+        states = iter(self.states)
+        for start in range(0, len(self.states), PLACES_PER_BUDGET_CHECK):
+            some = zip(count(start), islice(states, PLACES_PER_BUDGET_CHECK))
+            found = [(a, n) for n, s in some if (not at_rest or self.at_rest(n)) and (a := ask(s))]
+            yield found, start + PLACES_PER_BUDGET_CHECK < len(self.states)
+
+    def ask_steps(self, ask: Callable[[S, M, S], Hashable]) -> Iterator[Answers]:
+        steps = self.steps()
+        for start in range(0, len(self.targets), PLACES_PER_BUDGET_CHECK):
+            some = islice(steps, PLACES_PER_BUDGET_CHECK)
+            found = [(a, edge) for edge, old, move, new in some if (a := ask(old, move, new))]
+            yield found, start + PLACES_PER_BUDGET_CHECK < len(self.targets)
+
+    def any_step(self, test: Callable[[S, M], bool]) -> bool:
+        """Whether the test is true of some state with one of its moves."""
+        return any(test(state, move) for _, state, move, _ in self.steps())
 
     def source(self, edge: int) -> int:
         return bisect_right(self.first, edge) - 1
@@ -85,30 +113,30 @@ def explore(
 ) -> Graph[S, M]:
     """Every state that `system` can reach, as far as the budget goes.
 
-    A system may have a method `packed` that offers a `Packed` form of itself.
+    A system may have a method `packed`, which gives None or a function from the class `Packing` to
+    a `BulkSystem`. A large graph is then made that way, and is the same.
     """
-    packed: Packed[S, M] | None = getattr(system, "packed", lambda: None)()
+    inner = system.system if isinstance(system, Monitored) else system
+    pack = getattr(inner, "packed", lambda: None)()
     with without_collector():
-        if packed is None or roots is not None:
-            return _explore(system, budget, progress, roots)
-        graph: Graph[Any, M] = _explore(packed, budget, progress, None)
-    packed.forget()
-    graph.system, graph.states = system, _Unpacked(array("q", graph.states), packed.unpack)
-    return graph
+        if pack and roots is None and (budget.states is None or budget.states > BULK_FROM):
+            graph = _explore(system, budget.capped(BULK_FROM), progress, None)
+            if graph.expanded == len(graph.states) or len(graph.states) <= BULK_FROM:
+                return graph
+            if reason := budget.spent():
+                graph.gap = reason
+                return graph
+            from schedcheck._search.bulk.explore import Explorer
+            from schedcheck._search.bulk.packing import Packing
 
-
-class _Unpacked(Sequence[S]):
-    def __init__(self, codes: Sequence[int], unpack: Callable[[int], S]) -> None:
-        self._codes, self._unpack = codes, unpack
-
-    def __len__(self) -> int:
-        return len(self._codes)
-
-    def __iter__(self) -> Iterator[S]:
-        return map(self._unpack, self._codes)
-
-    def __getitem__(self, node: Any) -> Any:
-        return self._unpack(self._codes[node])
+            # Only the plain search goes on past a state that is not modelled.
+            with suppress(Unmodelled):
+                bulk = Explorer(system, pack(Packing)).run(budget, progress)
+                if bulk.expanded >= graph.expanded:
+                    return bulk
+                graph.gap = bulk.gap
+                return graph
+        return _explore(system, budget, progress, roots)
 
 
 def _explore(
@@ -119,7 +147,9 @@ def _explore(
     graph.states = states = list(index)
     graph.found_by.extend([-1] * len(states))
     moves_of, covering, lookup = system.moves, covering_of(system), index.get
-    targets, moves, first, found_by = graph.targets, graph.moves, graph.first, graph.found_by
+    targets, first, found_by = graph.targets, graph.first, graph.found_by
+    moves: list[M] = []
+    graph.moves = moves
     most = budget.states
     for node, state in enumerate(states):
         if node % STATES_PER_BUDGET_CHECK == 0 or (most and len(states) > most):

@@ -24,7 +24,6 @@ class Move:
 
 
 S = TypeVar("S", bound=Hashable)
-S_co = TypeVar("S_co", bound=Hashable, covariant=True)
 M = TypeVar("M", bound=Move)
 
 
@@ -46,15 +45,6 @@ class System(Protocol[S, M]):
 def covering_of(system: System[S, M]) -> Callable[[S], S | None]:
     """The system's method `covering`, or else a function by which no state is covered."""
     return getattr(system, "covering", lambda state: None)
-
-
-class Packed(System[int, M], Protocol[S_co, M]):
-    """The same system on integers, which a large search stores and compares faster."""
-
-    def unpack(self, code: int) -> S_co: ...
-
-    def forget(self) -> None:
-        """Frees all that `unpack` does not need."""
 
 
 @frozen

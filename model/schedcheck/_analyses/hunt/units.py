@@ -111,7 +111,7 @@ class UnitResult:
         scheduler, counts, scenario = settings.scheduler, self.counts, model.scenario
         counts.scenarios += 1
         counts.states += len(graph.states)
-        counts.relevant += any(relevant(state, move) for _, state, move, _ in graph.steps())
+        counts.relevant += graph.any_step(relevant)
         counts.exercised.update(set(scheduler.exercised(model, _model_steps(graph))))
         counts.assumptions.update(scheduler.assumptions(scenario, settings.policy))
         for cause, witness in witnesses:

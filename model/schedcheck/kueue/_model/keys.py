@@ -78,7 +78,19 @@ class CycleKey(NamedTuple):
         )
 
 
+def state_with(**fields: Any) -> State:
+    """A state of which only these fields may be read."""
+    return _NO_STATE._replace(**fields)
+
+
+def queues_with(**fields: WorkloadSet) -> Queues:
+    return _NO_QUEUES._replace(**fields)
+
+
+def visible_queues(queues: Queues) -> Queues:
+    return queues._replace(no_fit_hash=LEFT_OUT, requeue_due=LEFT_OUT)
+
+
 def visible(state: State) -> State:
     """The key for a user's function, which may read all that a `Snapshot` shows."""
-    queues = state.queues._replace(no_fit_hash=LEFT_OUT, requeue_due=LEFT_OUT)
-    return state._replace(queues=queues, gone=LEFT_OUT, timers=LEFT_OUT)
+    return state._replace(queues=visible_queues(state.queues), gone=LEFT_OUT, timers=LEFT_OUT)

@@ -4,7 +4,7 @@
 numbers, and records the comparisons.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -15,10 +15,10 @@ from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.kueue._scheduler.outcome import Outcome
 from schedcheck.kueue._scheduler.pieces import TERMS, VICTIMS
 from schedcheck.kueue._scheduler.policy import Policy
-from schedcheck.kueue._scheduler.state import Holding, State
+from schedcheck.kueue._scheduler.state import Holding, LastAssignment, State
 from schedcheck.kueue._scheduler.timestamps import Order, among
 from schedcheck.kueue._scheduler.views import WorkloadInfo
-from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only, union
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only
 from schedcheck.plugin import Memo
 
 Heads = tuple[WorkloadSet, ...]
@@ -39,10 +39,10 @@ class MemoisedDecisions(Decisions):
     ) -> None:
         self._memo = memo
         super().__init__(layout, policy, gates, reservation_classes)
-        self._standard_heads = policy._is_standard("effective_priority", "queue_order", "offers")
+        self.has_heads_key = policy._is_standard("effective_priority", "queue_order", "offers")
         self._standard_assignments = policy._is_standard(*_ASSIGNMENT)
         self._standard_release = self.by_release.policy._is_standard(*_ASSIGNMENT)
-        self._standard_cycle = policy._is_standard("head_order", "reserves_for", *_ASSIGNMENT)
+        self.has_cycle_key = policy._is_standard("head_order", "reserves_for", *_ASSIGNMENT)
         self._compares_holders = any(
             queue.within_cluster_queue == "LowerOrNewerEqualPriority" for queue in layout.queues
         )
@@ -79,7 +79,7 @@ class MemoisedDecisions(Decisions):
         return self._memo(function)
 
     def heads(self, state: State) -> Heads:
-        if not self._standard_heads:
+        if not self.has_heads_key:
             return self._own_heads(visible(state))
         queued = state.queues.queued
         timestamps = self._times_of(state.timestamps, queued)
@@ -97,7 +97,7 @@ class MemoisedDecisions(Decisions):
         return self._proceeds(self._assignment_key(state, w))
 
     def outcomes(self, state: State, heads: WorkloadSet) -> Outcomes:
-        if not self._standard_cycle:
+        if not self.has_cycle_key:
             return self._own_outcomes(visible(state), heads)
         return self._outcomes(self._cycle_key(state, heads))
 
@@ -112,21 +112,16 @@ class MemoisedDecisions(Decisions):
     def reprioritised(self, before: State, after: State, among: WorkloadSet) -> WorkloadSet:
         return self._reprioritised(visible(before), visible(after), among)
 
-    def timestamps_read(self, state: State) -> Hashable:
-        """All that a cycle with standard pieces learns from the state's timestamps."""
-        heads, holding = self.heads(state), state.holding
-        compared = self._compared(holding, union(heads) | holding.second_pass)
-        return heads, self._times_of(state.timestamps, compared)
-
-    def timestamps_read_key(self, state: State) -> Hashable:
-        """States that agree on this and on their timestamps agree on `timestamps_read`."""
-        queued, holding = state.queued, state.holding
-        preemptors = state.queues.preemptors & queued
-        return queued, preemptors, self._compared(holding, holding.second_pass)
-
-    def _compared(self, holding: Holding, tried: WorkloadSet) -> WorkloadSet:
+    def compared_in_cycle(self, holding: Holding, heads: WorkloadSet) -> WorkloadSet:
         """The workloads whose timestamps matter when these are tried."""
+        tried = heads | holding.second_pass
         return tried | holding.held if self._compares_holders else tried
+
+    @staticmethod
+    def last_assignments_of(
+        last_assignments: tuple[LastAssignment, ...], heads: WorkloadSet
+    ) -> tuple[LastAssignment, ...]:
+        return tuple(last for last in last_assignments if last.workload in heads)
 
     def _assignment_key(self, state: State, w: int) -> AssignmentKey:
         timestamps = LEFT_OUT
@@ -138,8 +133,8 @@ class MemoisedDecisions(Decisions):
     def _cycle_key(self, state: State, heads: WorkloadSet) -> CycleKey:
         holding, last_assignments = state.holding, state.last_assignments
         if last_assignments:
-            last_assignments = tuple(last for last in last_assignments if last.workload in heads)
-        compared = self._compared(holding, heads | holding.second_pass)
+            last_assignments = self.last_assignments_of(last_assignments, heads)
+        compared = self.compared_in_cycle(holding, heads)
         timestamps = self._times_of(state.timestamps, compared)
         preemptors = state.queues.preemptors & heads
         return CycleKey(heads, preemptors, holding, timestamps, last_assignments, state.usage_order)

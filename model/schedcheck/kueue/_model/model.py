@@ -21,7 +21,7 @@ from schedcheck.kueue._scheduler import queue, timestamps, workload_controller
 from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.kueue._scheduler.outcome import Outcome, last_assignments_after, queues_after
 from schedcheck.kueue._scheduler.policy import Policy
-from schedcheck.kueue._scheduler.state import Holding, Queues, State, Step
+from schedcheck.kueue._scheduler.state import Holding, LastAssignment, Queues, State, Step
 from schedcheck.kueue._scheduler.timestamps import Order
 from schedcheck.kueue._scheduler.views import Change
 from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, union
@@ -30,9 +30,6 @@ from schedcheck.plugin import InputError, Memo
 F = TypeVar("F", bound=Callable[..., Any])
 
 REQUEUE = Step("requeue", fair=True, verb="requeue")
-
-# With fewer workloads the tables of a packed search cost more than they save.
-PACKED_FROM = 7
 
 
 class _Event(NamedTuple):
@@ -95,6 +92,7 @@ class KueueModel:
         self._unstamped = cached(timestamps.unstamped)
         self._requests_requeue = cached(self.decisions.policy.requests_wake_up)
         self._remember = cached(self.decisions.policy.remember)
+        self._packed: PackedModel | None = None
 
     def _make_decisions(
         self, gates: frozenset[str], reservations: list[WorkloadSet], memo: Memo | None
@@ -108,8 +106,7 @@ class KueueModel:
 
     def moves(self, state: State) -> list[tuple[Step, State]]:
         queues, holding = state.queues, state.holding
-        has_work = queues.queued & self.layout.served or holding.second_pass
-        moves = self._cycles(state) if has_work else []
+        moves = self._cycles(state) if self._has_work(queues.queued, holding.second_pass) else []
         for event, after in self._holder_events(holding):
             moves.append((event.step, self._after_event(state, event, after)))
         if queues.requeue_due:
@@ -118,8 +115,7 @@ class KueueModel:
         for event in self._arrivals(*submitted):
             moves.append((event.step, self._after_event(state, event, holding)))
         if self.scenario.deletion:
-            for w in state.pending:
-                event = self._event("delete", w, state.status(w))
+            for event in self._list_deletions(queues):
                 moves.append((event.step, self._after_event(state, event, holding)))
         if self._reports_changes:
             return [(step, self._reported(state, step, after)) for step, after in moves]
@@ -129,12 +125,16 @@ class KueueModel:
         """A workload that is gone can do less than one that was never submitted."""
         return state._replace(gone=NOBODY) if state.gone and self._covers else None
 
-    def packed(self) -> PackedModel | None:
-        """A user's piece may read all timestamps, which leaves nothing to share."""
-        decisions, large = self.decisions, len(self.scenario.workloads) >= PACKED_FROM
-        if large and self.policy._is_standard() and isinstance(decisions, MemoisedDecisions):
-            return PackedModel(self, decisions)
-        return None
+    def packed(self) -> Callable[[Any], PackedModel] | None:
+        """None where an event may change any part of a state, or a subclass has more events."""
+        if type(self) is not KueueModel or self._reports_changes:
+            return None
+        return self._pack
+
+    def _pack(self, packing: Any) -> PackedModel:
+        assert isinstance(self.decisions, MemoisedDecisions)
+        self._packed = self._packed or PackedModel(self, self.decisions, REQUEUE, packing)
+        return self._packed
 
     def timestamps_after(self, order: Order, unstamps: WorkloadSet, stamps: WorkloadSet) -> Order:
         if unstamps:
@@ -158,6 +158,10 @@ class KueueModel:
         absent = self.layout.everyone - union(submitted)
         return [self._event("submit", w, "") for w in absent if not self._twins[w] & absent]
 
+    def _list_deletions(self, queues: Queues) -> list[_Event]:
+        state = State(queues)
+        return [self._event("delete", w, state.status(w)) for w in state.pending]
+
     def _list_holder_events(self, holding: Holding) -> list[tuple[_Event, Holding]]:
         state = State(holding=holding)
         return [
@@ -177,11 +181,9 @@ class KueueModel:
     def _after_event(self, state: State, event: _Event, holding: Holding) -> State:
         step, last_assignments = event.step, state.last_assignments
         if last_assignments:
-            w = event.workload
-            if w in state.holding.held:
-                last_assignments = queue.outdate(last_assignments, self.layout.in_queue_of(w))
-            elif event.ended:
-                last_assignments = tuple(last for last in last_assignments if last.workload != w)
+            last_assignments = self._last_assignments_after(
+                last_assignments, event, state.holding.held
+            )
         return State(
             queues=self._queues_after_event(state.queues, event),
             holding=holding,
@@ -190,6 +192,13 @@ class KueueModel:
             gone=state.gone | event.ended,
             memory=state.memory,
         )
+
+    def _last_assignments_after(
+        self, before: tuple[LastAssignment, ...], event: _Event, held: WorkloadSet
+    ) -> tuple[LastAssignment, ...]:
+        if event.workload in held:
+            return queue.outdate(before, self.layout.in_queue_of(event.workload))
+        return tuple(last for last in before if last.workload not in event.ended)
 
     def _requeued(self, state: State, trees: WorkloadSet) -> State:
         inadmissible = state.inadmissible & trees
@@ -239,6 +248,9 @@ class KueueModel:
             name = self.scenario.workloads[w].name
             memory = self._remember(memory, Change(name, "inadmissible", "queued"))
         return requeued._replace(memory=memory)
+
+    def _has_work(self, queued: WorkloadSet, second_pass: WorkloadSet) -> bool:
+        return bool(queued & self.layout.served or second_pass)
 
     def _cycles(self, state: State) -> list[tuple[Step, State]]:
         moves = []

@@ -1,108 +1,190 @@
-"""Kueue's states as single integers, for large searches.
+"""Kueue's transition function, applied to many states at a time.
 
-A state is split into its timestamps and its *core*, which is all the rest. A step changes the
-timestamps in a way that depends on nothing else, and only a cycle reads them, and then only a few.
-So a few calls of the model fill tables that serve all the other states.
+No rule is stated here. Each part of a successor depends on only a few parts of the state, so the
+model's own functions fill small tables that serve millions of states. The methods follow those of
+`KueueModel` by name, and `tests/kueue/test_bulk.py` requires the very same graph of both.
 """
 
-from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Hashable, Iterator
+from operator import and_, attrgetter, itemgetter, or_
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from schedcheck.kueue._model.keys import LEFT_OUT, queues_with, state_with, visible_queues
 from schedcheck.kueue._model.memoised import MemoisedDecisions
-from schedcheck.kueue._scheduler.state import State, Step
-from schedcheck.kueue._scheduler.timestamps import Order
-from schedcheck.kueue._scheduler.workload_set import WorkloadSet
+from schedcheck.kueue._scheduler.outcome import Outcome, last_assignments_after, queues_after
+from schedcheck.kueue._scheduler.state import Queues, Step
+from schedcheck.kueue._scheduler.timestamps import among
 
 if TYPE_CHECKING:
     from schedcheck.kueue._model.model import KueueModel
 
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
+PARTS = ("queues", "holding", "timestamps", "last_assignments", "gone")
+"""The fields of a state that change, unless the policy has a memory."""
 
-_BITS = 30
-_ORDER = (1 << _BITS) - 1
-
-_Edge = tuple[Step, int, dict[int, int]]
-"""A step, the core that it leads to, and the timestamps after it for those before."""
-
-
-class _Table(dict[K, V]):
-    """A memo that costs no call once it has the answer."""
-
-    def __init__(self, fill: Callable[[K], V]) -> None:
-        self.fill = fill
-
-    def __missing__(self, key: K) -> V:
-        value = self[key] = self.fill(key)
-        return value
-
-
-def _numbering(values: list[Any], shift: int = 0) -> _Table[Any, int]:
-    def number(value: Any) -> int:
-        values.append(value)
-        return len(values) - 1 << shift
-
-    return _Table(number)
+# The search supplies these, and loads NumPy only then.
+Frame: TypeAlias = Any
+Column: TypeAlias = Any
 
 
 class PackedModel:
-    def __init__(self, model: "KueueModel", decisions: MemoisedDecisions) -> None:
-        self._model, self._decisions = model, decisions
-        self._orders: list[Order] = []
-        self._cores: list[State] = []
-        self._order_of, self._core_of = _numbering(self._orders), _numbering(self._cores, _BITS)
-        self._reading_of = _numbering([])
-        self._orders_after = _Table(self._order_table)
-        # For each core: what a cycle reads of each order. Many cores share one table.
-        self._shared_readings: _Table[Hashable, dict[int, int]] = _Table(lambda key: {})
-        self._readings: dict[int, dict[int, int]] = _Table(
-            lambda core: self._shared_readings[decisions.timestamps_read_key(self._cores[core])]
+    def __init__(
+        self, model: "KueueModel", decisions: MemoisedDecisions, requeue: Step, packing: Any
+    ) -> None:
+        self.packing = packing(model.initial, PARTS)
+        self._model, self._decisions, self._requeue = model, decisions, requeue
+        self._tables: dict[str, Any] = {}
+        self._fixed = {f: v for f, v in model.initial._asdict().items() if f not in PARTS}
+
+    def _apply(self, name: str, function: Callable[..., Hashable], *columns: Column) -> Column:
+        """The function's value for each row, from the table of this name.
+
+        If the name ends in `.part`, the values are of that part of a state, or are moves.
+        """
+        if name not in self._tables:
+            into = self.packing.values.get(name.partition(".")[2])
+            self._tables[name] = self.packing.table(function, into)
+        return self._tables[name](*columns)
+
+    def _each(self, name: str, function: Callable[..., Any], *columns: Column) -> Any:
+        """The same for a function that gives several items."""
+        if name not in self._tables:
+            self._tables[name] = self.packing.list_table(function)
+        return self._tables[name](*columns)
+
+    def _field(self, name: str, column: Column) -> Column:
+        return self._apply(name, attrgetter(name), column)
+
+    def _state(self, **parts: Any) -> Any:
+        return state_with(**self._fixed, **parts)
+
+    def moves(self, states: Frame) -> Iterator[Frame]:
+        model, queues, holding = self._model, states["queues"], states["holding"]
+        yield self._cycles(states)
+
+        holders = states.each("pair", self._each("holders", model._list_holder_events, holding))
+        event = self._apply("holder's event", itemgetter(0), holders["pair"])
+        after = self._apply("holder's event.holding", itemgetter(1), holders["pair"])
+        yield self._after_event("holder", holders.replace(event=event), after)
+
+        due = states.where(self._field("requeue_due", queues))
+        yield due.replace(
+            move=self._apply("requeue.move", lambda _: self._requeue, due["queues"]),
+            queues=self._apply("requeue.queues", self._requeued, due["queues"]),
         )
-        self._known: dict[int, tuple[_Edge, ...]] = {}
-        self._covers = _Table(self._covering_core)
-        self.initial = self._core(model.initial) | self._order_of[model.initial.timestamps]
 
-    def unpack(self, code: int) -> State:
-        return self._cores[code >> _BITS]._replace(timestamps=self._orders[code & _ORDER])
+        pending = self._apply("pending", lambda each: each.queued | each.inadmissible, queues)
+        live = self._apply("live", or_, pending, self._field("held", holding))
+        submitted = self._apply("submitted", or_, live, states["gone"])
+        arrivals = states.each("event", self._each("arrivals", model._list_arrivals, submitted))
+        yield self._after_event("arrival", arrivals, arrivals["holding"])
 
-    def forget(self) -> None:
-        for table in (
-            self._core_of,
-            self._orders_after,
-            self._shared_readings,
-            self._readings,
-            self._known,
-            self._covers,
-        ):
-            table.clear()
+        if model.scenario.deletion:
+            doomed = states.each("event", self._each("deletions", model._list_deletions, queues))
+            yield self._after_event("deletion", doomed, doomed["holding"])
 
-    def moves(self, code: int) -> list[tuple[Step, int]]:
-        order = code & _ORDER
-        readings = self._readings[code >> _BITS]
-        if (reading := readings.get(order)) is None:
-            read = self._decisions.timestamps_read(self.unpack(code))
-            reading = readings[order] = self._reading_of[read]
-        if (edges := self._known.get(seen := code - order + reading)) is None:
-            edges = self._known[seen] = self._edges(self.unpack(code))
-        return [(step, core | orders[order]) for step, core, orders in edges]
+    def covering(self, states: Frame) -> Frame:
+        def wider(gone: Any) -> Any:
+            return self._model.covering(self._state(gone=gone))
 
-    def covering(self, code: int) -> int | None:
-        core = self._covers[code >> _BITS]
-        return None if core is None else core | code & _ORDER
+        covered = states.where(self._apply("covered", wider, states["gone"]))
+        gone = self._apply("covering.gone", lambda each: wider(each).gone, covered["gone"])
+        return covered.replace(gone=gone)
 
-    def _core(self, state: State) -> int:
-        return self._core_of[state._replace(timestamps=())]
+    def _requeued(self, queues: Queues) -> Queues:
+        return self._model._requeued(self._state(queues=queues), queues.requeue_due).queues
 
-    def _order_table(self, times: tuple[WorkloadSet, WorkloadSet]) -> dict[int, int]:
+    def _after_event(self, kind: str, states: Frame, holding: Column) -> Frame:
+        model, event, apply = self._model, states["event"], self._apply
+        move = apply(f"{kind}.move", attrgetter("step"), event)
+        last, held = states["last_assignments"], self._field("held", states["holding"])
+        return states.replace(
+            move=move,
+            queues=apply(f"{kind}.queues", model._update_queues, states["queues"], event),
+            holding=holding,
+            timestamps=self._timestamps_after(states["timestamps"], move),
+            last_assignments=apply(
+                f"{kind}.last_assignments", model._last_assignments_after, last, event, held
+            ),
+            gone=apply(f"{kind}.gone", lambda gone, it: gone | it.ended, states["gone"], event),
+        )
+
+    def _timestamps_after(self, timestamps: Column, move: Column) -> Column:
         after = self._model.timestamps_after
-        return _Table(lambda order: self._order_of[after(self._orders[order], *times)])
+        times = self._apply("times", attrgetter("unstamps", "stamps"), move)
+        return self._apply(".timestamps", lambda order, by: after(order, *by), timestamps, times)
 
-    def _edges(self, state: State) -> tuple[_Edge, ...]:
-        moves, orders = self._model.moves(state), self._orders_after
-        return tuple(
-            [(step, self._core(to), orders[step.unstamps, step.stamps]) for step, to in moves]
+    def _cycles(self, states: Frame) -> Frame:
+        model, apply = self._model, self._apply
+        queued = self._field("queued", states["queues"])
+        second_pass = self._field("second_pass", states["holding"])
+        states = states.where(apply("has work", model._has_work, queued, second_pass))
+        states = states.each("heads", self._heads(states))
+        states = states.each("outcome", self._outcomes(states))
+        outcome, last = states["outcome"], states["last_assignments"]
+        move = apply("cycle.move", attrgetter("step"), outcome)
+        effect = apply("effect", _apart_from_holders, outcome)
+        after = states.replace(
+            move=move,
+            queues=apply("cycle.queues", queues_after, states["queues"], effect, states["gone"]),
+            holding=apply("cycle.holding", attrgetter("holding"), outcome),
+            timestamps=self._timestamps_after(states["timestamps"], move),
+            last_assignments=apply(
+                "cycle.last_assignments", last_assignments_after, last, states["heads"], effect
+            ),
+        )
+        return after.distinct(["move", *PARTS])
+
+    def _heads(self, states: Frame) -> Any:
+        """By the fields of a `HeadsKey`."""
+        if not self._decisions.has_heads_key:
+            return self._by_all_visible("own heads", self._decisions.heads, states)
+
+        def heads(heaps: Queues, timestamps: Any) -> Any:
+            return self._decisions.heads(self._state(queues=heaps, timestamps=timestamps))
+
+        def heaps_of(queues: Queues) -> Queues:
+            return queues_with(queued=queues.queued, preemptors=queues.preemptors & queues.queued)
+
+        heaps = self._apply("heaps", heaps_of, states["queues"])
+        queued = self._field("queued", states["queues"])
+        return self._each("heads", heads, heaps, self._times_of("queued", states, queued))
+
+    def _outcomes(self, states: Frame) -> Any:
+        """By the fields of a `CycleKey`."""
+        decisions, apply, heads = self._decisions, self._apply, states["heads"]
+        if not decisions.has_cycle_key:
+            return self._by_all_visible("own outcomes", decisions.outcomes, states, heads)
+
+        def outcomes(heads: Any, preemptors: Any, holding: Any, timestamps: Any, last: Any) -> Any:
+            queues = queues_with(preemptors=preemptors)
+            parts = dict(zip(PARTS, (queues, holding, timestamps, last), strict=False))
+            return decisions.outcomes(self._state(**parts), heads)
+
+        preemptors = self._field("preemptors", states["queues"])
+        compared = apply("compared", decisions.compared_in_cycle, states["holding"], heads)
+        return self._each(
+            "outcomes",
+            outcomes,
+            heads,
+            apply("preempting heads", and_, preemptors, heads),
+            states["holding"],
+            self._times_of("compared", states, compared),
+            apply("of the heads", decisions.last_assignments_of, states["last_assignments"], heads),
         )
 
-    def _covering_core(self, number: int) -> int | None:
-        wider = self._model.covering(self._cores[number])
-        return None if wider is None else self._core(wider)
+    def _times_of(self, whose: str, states: Frame, workloads: Column) -> Column:
+        times = self._apply(f"times of {whose}", self._model.layout.times.of, workloads)
+        return self._apply(f"order of {whose}", among, states["timestamps"], times)
+
+    def _by_all_visible(self, name: str, decide: Any, states: Frame, *more: Column) -> Any:
+        def decided(queues: Any, holding: Any, timestamps: Any, last: Any, *more: Any) -> Any:
+            parts = dict(zip(PARTS, (queues, holding, timestamps, last), strict=False))
+            return decide(self._state(**parts), *more)
+
+        queues = self._apply("visible", visible_queues, states["queues"])
+        others = states["holding"], states["timestamps"], states["last_assignments"]
+        return self._each(name, decided, queues, *others, *more)
+
+
+def _apart_from_holders(outcome: Outcome) -> Outcome:
+    return outcome._replace(holding=LEFT_OUT)

@@ -1,0 +1,1 @@
+"""Searching many states at a time, with NumPy. Only a large search imports this folder."""
