@@ -110,11 +110,13 @@ def load(
 
     The default is the release that the files name, or else the newest. A verdict on another
     release says so if that one would have read them otherwise.
-    `options` are those of the command line: `deletion`, `retries`, `slow_pods`, `recurring` and
-    `assume`.
+    `options` are those of the command line: `deletion`, `retries`, `slow_pods`, `recurring`,
+    `faults` and `assume`, and `then` with one path or several.
     """
     scheduler, documents = scheduler_named(system), load_documents(paths)
     gates = dict(gates or {})
+    if then := options.pop("then", None):
+        options["then"] = load_documents([then] if isinstance(then, str | Path) else then)
     if isinstance(release, str):
         name, named_gates = split_gates(release)
         release = named_release(scheduler, name, assume=bool(options.get("assume"))).policy

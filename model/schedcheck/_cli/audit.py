@@ -11,7 +11,7 @@ from attrs import evolve
 from schedcheck._analyses.audit import Report, audit
 from schedcheck._analyses.audit.cases import SEVERITIES
 from schedcheck._analyses.audit.coverage import DEEPEST, DEFAULT_DEPTH, Subject
-from schedcheck._analyses.load import Choice, named_release
+from schedcheck._analyses.load import Choice, Manifests, named_release
 from schedcheck._base.errors import InputError
 from schedcheck._base.pool import cores
 from schedcheck._cli import options
@@ -23,7 +23,7 @@ from schedcheck._cli.saving import save_with_remedies
 from schedcheck._reports.store import write
 from schedcheck._reports.text import render
 from schedcheck._search.budget import Budget
-from schedcheck.plugin import Scenario, Severity
+from schedcheck.plugin import Policy, Severity
 
 MOST_PROCESSES = 8
 _COLOURS = {0: "green", 1: "red", 3: "yellow"}
@@ -36,7 +36,7 @@ def _baseline(
     reading: Mapping[str, Any],
     *,
     pinned: bool,
-) -> tuple[Scenario, Choice]:
+) -> tuple[Manifests, Choice]:
     """Unless a `release` is named or `pinned` for both, old manifests may name their own."""
     scheduler, manifests = given.scheduler, given.manifests
     choice = Choice(scheduler, given.policy)
@@ -46,7 +46,23 @@ def _baseline(
         choice = named_release(scheduler, release, assume=reading["assume"])
     elif not pinned and any(scheduler.versions_in(manifests.documents)):
         choice = manifests.release(warn)
-    return manifests.read(choice.policy).scenario, choice
+    return manifests, choice
+
+
+def _rollout(
+    old: Manifests, policy: Policy, given: options.Input, depth: int
+) -> Subject | str | None:
+    """The changes from the baseline's manifests, why they cannot be judged, or None if none is."""
+    try:
+        both = evolve(old, options={**old.options, "then": given.manifests.documents})
+        scenario = both.read(policy).scenario
+        if not given.scheduler.has_changes(scenario):
+            return None
+        if policy.release != given.policy.release:
+            return "the release changes too"
+        return Subject.of(scenario, policy, depth)
+    except InputError as error:
+        return str(error).removeprefix("--then: ")
 
 
 def _save(report: Report, out: Path, budget: Budget) -> tuple[dict[str, Path], Path | None]:
@@ -74,12 +90,18 @@ def _json(
         row = result.to_json()
         for brief, found in zip(row["findings"], findings, strict=False):
             brief |= {"queues": found.queues, "newIn": found.new_in, "workloads": found.workloads}
+            brief["inRollout"] = found.in_rollout
         saved = (pages.get(each.id) for each in result.counterexamples)
         results.append(row | {"counterexamples": [str(each) for each in saved if each]})
     remedy, patch = report.remedy, report.patch
     return {
         "summary": summary.verdict,
         "results": results,
+        "rollout": report.rollout
+        and {
+            "harmful": any(each.in_rollout for each in report.failing),
+            "undecided": report.rollout.gap,
+        },
         "remedy": remedy
         and {
             "changes": [
@@ -181,11 +203,12 @@ def command(
     built_in = given.scheduler.properties
     if unknown := [name for name in names if name not in built_in]:
         raise InputError(f"audit has no property {unknown[0]!r}; use {', '.join(built_in)}")
-    subject, before = Subject.of(given.scenario, given.policy, depth), None
+    subject, before, rollout = Subject.of(given.scenario, given.policy, depth), None, None
     assumed = given.assumed
     if baseline or baseline_release:
         old, choice = _baseline(given, baseline, baseline_release, reading, pinned=bool(release))
-        before = Subject.of(old, choice.policy, depth)
+        before = Subject.of(old.read(choice.policy).scenario, choice.policy, depth)
+        rollout = _rollout(old, choice.policy, given, depth) if baseline else None
         assumed += tuple(f"in the baseline, {a}" for a in choice.assumed if a not in assumed)
     if markdown and not prints_markdown:
         require_writable(markdown.parent)
@@ -198,6 +221,7 @@ def command(
             options.chosen_properties(given.scheduler, names),
             limits,
             before=before,
+            rollout=rollout,
             manifests=None if no_remedy else given.manifests,
             fail_on=fail_on,
             assumed=assumed,

@@ -56,7 +56,7 @@ def _entries(
             found._finding.property,
             code,
             listed(sorted({queue for each in same for queue in each.new_in})),
-            found.cause or found.kind,
+            (found.cause or found.kind) + " (during the rollout)" * same[0].in_rollout,
             found._story.headline if found.id in pages else "",
             same[0].workloads,
             pages[found.id].with_suffix(".md") if found.id in pages else None,
@@ -125,9 +125,29 @@ def advice(report: Report, patch_path: Path | None = None) -> list[tuple[str, st
     return lines
 
 
+def _of_rollout(report: Report) -> Iterator[str]:
+    if not (rollout := report.rollout):
+        return
+    if not rollout.coverage:
+        yield f"The rollout itself was not judged: {rollout.gap}."
+        return
+    own = (each.counterexample for each in report.findings if each.in_rollout)
+    codes = sorted({each.code for each in own if each.severity != "notice"})
+    heading, *families = scope_lines(rollout.coverage)
+    searched = "Its changes were tried one object at a time, in any order and at any moment"
+    if codes:
+        yield f"The rollout itself can do harm: {listed(codes)}. {searched}."
+    elif rollout.gap:
+        yield f"Whether the rollout itself can do harm is undecided, since {rollout.gap}."
+    else:
+        yield f"The rollout itself does no new harm in what was searched. {searched}."
+    yield f"Searched in the rollout: {'; '.join((heading, *families))}."
+
+
 def _against_baseline(report: Report) -> Iterator[str]:
     if not report.baseline:
         return
+    yield from _of_rollout(report)
     errors = [each for each in report.findings if each.counterexample.severity == "error"]
     if old := sorted({each.counterexample.code for each in errors if each.new_in != each.queues}):
         yield f"Errors that the baseline has too: {listed(old)}."

@@ -24,6 +24,13 @@ MOST_PROCESSES = 8
 @options.policy
 @options.properties
 @options.reading
+@click.option(
+    "--then",
+    multiple=True,
+    metavar="NEW",
+    help="Manifests that replace these, one object at a time and at any moment. Repeatable.",
+)
+@options.faults
 @click.option("--keep-configuration", is_flag=True, help="Shrink only the workloads of a finding.")
 @click.option(
     "--workers",

@@ -42,6 +42,8 @@ from schedcheck.plugin import Scheduler
 )
 @click.option("--states", type=click.IntRange(1), help="The most states to search in one scenario.")
 @click.option("--random-gates", is_flag=True, help="Set some feature gates against their defaults.")
+@click.option("--changes", is_flag=True, help="Edit one or two objects, at any moment.")
+@options.faults
 @click.option("--workers", type=click.IntRange(1), help="Local processes. Default: one a core.")
 @click.option("--cluster", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 @click.option("--resume", is_flag=True, help="Go on with the hunt that was saved in --out.")
@@ -61,6 +63,8 @@ def command(
     units: int | None,
     states: int | None,
     random_gates: bool,
+    changes: bool,
+    faults: int,
     workers: int | None,
     cluster: str | None,
     resume: bool,
@@ -80,8 +84,9 @@ def command(
         raise InputError("--workers counts local processes; leave it out with --cluster")
     choice = options.chosen(system, release, policy, gates, assume=assume)
     scheduler, chosen = choice.scheduler, choice.policy
+    states = states or STATES[method]
     tallies = [
-        Tally(Settings(chosen, checked, seed, method, states or STATES[method], random_gates))
+        Tally(Settings(chosen, checked, seed, method, states, random_gates, changes, faults))
         for checked in options.chosen_properties(scheduler, properties)
     ]
     saved, examples = Saved(out, tallies, limits), units and units * SCENARIOS_PER_UNIT

@@ -15,7 +15,7 @@ from schedcheck._cli.files import note_inputs, require_writable
 from schedcheck._cli.output import warn
 from schedcheck._findings.counterexample import stored_finding, stored_policy
 from schedcheck._findings.recording import Recording
-from schedcheck._k8s.documents import load_documents
+from schedcheck._k8s.documents import Document, load_documents
 from schedcheck.plugin import Policy, Property, Reading, Scenario, Scheduler, scheduler_named
 from schedcheck.plugin._registry import (
     DEFAULT_SYSTEM,
@@ -105,6 +105,13 @@ out = click.option(
     show_default=True,
     help="The folder for counterexamples.",
 )
+faults = click.option(
+    "--faults",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Up to N writes may fail, or the scheduler restart.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 name = click.option("--name", help="Which recording, if the file holds several.")
 
@@ -145,9 +152,16 @@ def manifests_in(
             options[key] = None
         if options[key] is None:
             raise InputError(f"--set {setting}: expected KEY=VALUE")
+    documents = _documents(paths)
+    if then := flags.get("then"):
+        options["then"] = _documents(then)
+    return Manifests(scheduler, documents, options, gates)
+
+
+def _documents(paths: Sequence[str]) -> list[Document]:
     documents = load_documents(paths, warn)
     note_inputs({*paths, *(each.source.rpartition(":")[0] for each in documents)})
-    return Manifests(scheduler, documents, options, gates)
+    return documents
 
 
 def warn_once(warnings: Iterable[str]) -> None:

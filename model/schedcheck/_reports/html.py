@@ -58,15 +58,21 @@ def _trees(story: Story) -> Iterator[tuple[Branch, ...]]:
         scale = (scales[gauge.resource] or 1) / 100
         return Bar(gauge, before, round(gauge.quota / scale, 1), round(gauge.used / scale, 1))
 
+    def bars(now: Holder, old: Holder) -> Iterator[Bar]:
+        earlier = {each.resource: each for each in old.gauges}
+        return (bar(each, earlier.get(each.resource, each)) for each in now.gauges)
+
     def branches(pairs: list[tuple[Holder, Holder]], parent: str | None) -> tuple[Branch, ...]:
         return tuple(
-            Branch(now, old, tuple(map(bar, now.gauges, old.gauges)), branches(pairs, now.name))
+            Branch(now, old, tuple(bars(now, old)), branches(pairs, now.name))
             for now, old in pairs
             if now.parent == parent
         )
 
     for scene, before in zip(story.scenes, (story.scenes[0], *story.scenes), strict=False):
-        yield branches(list(zip(scene.holders, before.holders, strict=True)), None)
+        # A change of configuration may add holders and gauges, or move them.
+        earlier = {each.name: each for each in before.holders}
+        yield branches([(each, earlier.get(each.name, each)) for each in scene.holders], None)
 
 
 def _side(name: str, story: Story) -> Side:

@@ -46,6 +46,8 @@ class Saved:
             "--method": settings.method,
             "--states": settings.states,
             "--random-gates": settings.random_gates,
+            "--changes": settings.changes,
+            "--faults": settings.faults,
         }
 
     def update(self, *, now: bool = False) -> None:
@@ -91,7 +93,8 @@ class Saved:
                 f"{source}: formatVersion: {found} is unknown to this schedcheck, "
                 f"which reads {FORMAT_VERSION}"
             )
-        arguments = {"--random-gates": False} | member(progress, "arguments", dict, source)
+        defaults = {"--random-gates": False, "--changes": False, "--faults": 0}
+        arguments = defaults | member(progress, "arguments", dict, source)
         for name, ours in self._arguments.items():
             if name not in (VERSION, PROPERTIES) and (theirs := arguments.get(name)) != ours:
                 raise InputError(f"{source}: the saved hunt has {name} {theirs}, not {ours}")

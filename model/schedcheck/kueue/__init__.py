@@ -1,5 +1,6 @@
 """Kueue: scenarios to check, and the releases from which policies are derived."""
 
+from schedcheck.kueue._api.edits import Edit
 from schedcheck.kueue._api.spec import (
     Admission,
     AdmissionCheck,
@@ -40,6 +41,7 @@ __all__ = [
     "Change",
     "ClusterQueue",
     "Cohort",
+    "Edit",
     "Entry",
     "Eviction",
     "FlavorFit",

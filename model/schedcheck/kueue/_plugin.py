@@ -1,19 +1,22 @@
 """Kueue, as the commands see it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from importlib.resources import files
 from random import Random
 from typing import Any
 
 from attrs import evolve
 
+from schedcheck.kueue._api.edits import upsets, validate_edits, validate_orders
 from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._api.validate import validate, validate_amounts
 from schedcheck.kueue._export.pacing import due
 from schedcheck.kueue._manifests.assumptions import about_pods, about_reading, about_usage
 from schedcheck.kueue._manifests.read import read
+from schedcheck.kueue._manifests.then import documents_in, read_then, write_side
 from schedcheck.kueue._manifests.versions import versions_in
-from schedcheck.kueue._manifests.write import write
+from schedcheck.kueue._model.changing.model import ChangingModel, require_modelled
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._model.timed import model_of
@@ -49,7 +52,19 @@ from schedcheck.plugin import (
 )
 from schedcheck.plugin.k8s import Document, listed
 
-OPTIONS = ("deletion", "retries", "slow_pods", "recurring", "assume", "assumptions")
+OPTIONS = (
+    "deletion",
+    "retries",
+    "slow_pods",
+    "recurring",
+    "then",
+    "faults",
+    "assume",
+    "assumptions",
+)
+
+# The releases that have edits read the same manifests. Ids depend on which is named here.
+_THEN_AS = "v0.19.2"
 
 
 class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable):
@@ -83,14 +98,22 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
                 raise InputError(
                     f"Kueue has no option {option!r}; it has {', '.join(OPTIONS[:-1])}"
                 )
-        reading = read(documents, options, release, gates)
+        reader = partial(read, options=options, release=release, gates=gates)
+        if "then" in options:
+            reading = read_then(reader, documents, documents_in(options["then"]))
+        else:
+            reading = reader(documents)
         if not isinstance(stored := options.get("assumptions", []), list):
             raise InputError("options.assumptions: expected a list of sentences")
         assumptions = dict.fromkeys((*map(str, stored), *reading.scenario.assumptions))
-        return evolve(reading, scenario=evolve(reading.scenario, assumptions=assumptions))
+        faults = options.get("faults", 0)
+        scenario = evolve(reading.scenario, assumptions=assumptions, faults=faults)
+        if faults != 0:
+            validate_edits(scenario)
+        return evolve(reading, scenario=scenario)
 
     def write(self, scenario: Scenario, policy: Policy) -> list[dict[str, Any]]:
-        return write(policy._gated(scenario), policy.release)
+        return write_side(policy._gated(scenario), policy.release, ())
 
     def with_gates(self, policy: Policy, gates: Mapping[str, bool]) -> Policy:
         return policy._with_gates(gates)
@@ -121,6 +144,8 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
             "retries": scenario.retries,
             "slow_pods": scenario.slow_pods,
             "recurring": [each.name for each in scenario.workloads if each.recurring],
+            "then": scenario.then and write_side(scenario, _THEN_AS, scenario.then),
+            "faults": scenario.faults,
             "assumptions": list(scenario.assumptions),
         }
         return {option: value for option, value in options.items() if value}
@@ -129,7 +154,12 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
         validate(scenario)
         if policy._has_whole_shares(scenario):
             validate_amounts(scenario, whole_shares=True)
-        return model_of(scenario, policy, Reduction.ALL if reduced else Reduction.NONE)
+        reductions = Reduction.ALL if reduced else Reduction.NONE
+        if scenario.then or scenario.faults != 0:
+            require_modelled(scenario, policy)
+            validate_orders(scenario)
+            return ChangingModel(scenario, policy, reductions)
+        return model_of(scenario, policy, reductions)
 
     def replaying(self, scenario: Scenario, policy: Policy) -> KueueModel:
         return self.model(evolve(scenario, deletion=True, retries=True), policy, reduced=False)
@@ -142,6 +172,7 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
             "slow pods": scenario.slow_pods,
             "any history of usage": any(queue.local_queues for queue in scenario.queues),
             f"{recurring} recurring": recurring,
+            **dict.fromkeys(upsets(scenario), True),
         }
         extra = " and ".join(name for name, on in extras.items() if on)
         return (
@@ -153,7 +184,11 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
     def assumptions(self, scenario: Scenario, policy: Policy) -> tuple[str, ...]:
         assumed = {
             "cycles are atomic": True,
-            "API calls succeed": True,
+            "API calls succeed": not scenario.faults,
+            "a write that fails has no effect, and only those that reserve quota or preempt fail": (
+                scenario.faults
+            ),
+            "Kueue has dealt with each change before the next event": scenario.then,
             "UIDs, which break ties, sort as the workloads' names do": True,
             **dict.fromkeys(policy._mechanics.assumptions, True),
             "a workload's admission checks pass together": any(
@@ -183,6 +218,14 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
 
         return with_gates(random, scenario, policy)
 
+    def draw_changes(
+        self, random: Random, scenario: Scenario, policy: Policy, *, changes: bool, faults: int
+    ) -> Scenario:
+        from schedcheck.kueue._scenarios.draw_edits import with_edits
+
+        scenario = evolve(scenario, faults=faults)
+        return with_edits(random, scenario, policy) if changes else scenario
+
     def adjustments(self, scenario: Scenario, policy: Policy) -> Iterable[Adjustment]:
         from schedcheck.kueue._scenarios.adjustments import adjustments
 
@@ -191,13 +234,14 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
     def survey(self, scenario: Scenario, policy: Policy, *, reduced: bool = True) -> Survey:
         from schedcheck.kueue._scenarios.survey.survey import KueueSurvey
 
-        self.model(evolve(scenario, workloads=()), policy)
+        self._require_modelled(scenario, policy)
         validate(scenario)
         return KueueSurvey(scenario, policy, reduced=reduced)
 
     def dump_parts(self, scenario: Scenario, policy: Policy) -> Iterable[DumpPart]:
         from schedcheck.kueue._outlook.part import parts
 
+        _refuse(scenario, "explain")
         validate(scenario)
         return parts(scenario, policy)
 
@@ -216,15 +260,26 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
     def audit(self, scenario: Scenario, policy: Policy) -> Audit:
         from schedcheck.kueue._audit.audit import KueueAudit
 
-        self.model(evolve(scenario, workloads=()), policy)
+        _refuse(evolve(scenario, then=()), "audit")
+        self._require_modelled(scenario, policy)
         return KueueAudit(scenario, policy)
+
+    def _require_modelled(self, scenario: Scenario, policy: Policy) -> None:
+        """Of the configuration, and of its edits and faults."""
+        self.model(evolve(scenario, workloads=(), then=(), faults=0), policy)
+        if scenario.then or scenario.faults:
+            require_modelled(scenario, policy)
+
+    def has_changes(self, scenario: Scenario) -> bool:
+        return bool(scenario.then)
 
     def exercised(
         self, model: KueueModel, steps: Iterable[tuple[State, Step, State]]
     ) -> Iterable[str]:
         from schedcheck.kueue._scenarios.draw import exercised
+        from schedcheck.kueue._scenarios.draw_edits import exercised_edits
 
-        return exercised(model, steps)
+        return [*exercised(model.at(model.initial), steps), *exercised_edits(model.scenario)]
 
     def tell(
         self, model: KueueModel, trace: Trace[State, Step], finding: Finding | None = None
@@ -236,6 +291,7 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
     def shape(self, scenario: Scenario, bounds: tuple[int, int] | None, pins: Pins) -> Shape:
         from schedcheck.kueue._scenarios.parameters import KueueShape
 
+        _refuse(scenario, "prove")
         return KueueShape(scenario, bounds, pins)
 
     def shapes(self, workloads: int, policy: Policy, *, limits: bool) -> list[Scenario]:
@@ -247,10 +303,16 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
     def export(self, form: str, runs: Sequence[Run]) -> str:
         from schedcheck.kueue._export.kubectl import kubectl
 
+        _refuse(runs[0].model.scenario, "the export for kubectl")
         return kubectl(runs)
 
     def preferred_moves(self, state: State, moves: Moves) -> Moves:
         return due(moves, state) or moves
+
+
+def _refuse(scenario: Scenario, command: str) -> None:
+    for phrase in upsets(scenario):
+        raise InputError(f"{command} does not support a scenario with {phrase}; use check")
 
 
 SCHEDULER = Kueue()

@@ -183,6 +183,16 @@ class Scheduler(ABC):
         """A drawn scenario with some feature gates switched, for `hunt --random-gates`."""
         raise InputError(f"{self.title} has no feature gates to draw")
 
+    def draw_changes(
+        self, random: Random, scenario: Scenario, policy: Any, *, changes: bool, faults: int
+    ) -> Scenario:
+        """A drawn scenario with what `hunt --changes` and `--faults` ask for."""
+        raise InputError(f"changes and faults are not modelled for {self.title}")
+
+    def has_changes(self, scenario: Scenario) -> bool:
+        """Whether the option `then` has given the scenario any change of configuration."""
+        return False
+
     def exercised(self, model: Any, steps: Iterable[tuple[Any, Any, Any]]) -> Iterable[str]:
         """Names of the features that a search came across in these (before, move, after)."""
         return ()

@@ -10,6 +10,7 @@ from schedcheck._analyses.audit.coverage import Coverage, Subject, Violation, co
 from schedcheck._analyses.audit.findings import Found, findings_of, result_of
 from schedcheck._analyses.audit.patch import Patch, patch_for
 from schedcheck._analyses.audit.remedy import Remedy, find_remedy
+from schedcheck._analyses.audit.rollout import Rollout, judged
 from schedcheck._analyses.audit.searcher import Searcher
 from schedcheck._analyses.load import Manifests
 from schedcheck._analyses.result import Result
@@ -34,6 +35,7 @@ class Report:
     why_no_remedy: str | None
     remedy: Remedy | None
     patch: Patch | None
+    rollout: Rollout | None = None
 
     @property
     def exit_status(self) -> int:
@@ -49,6 +51,7 @@ def audit(
     budget: Budget,
     *,
     before: Subject | None = None,
+    rollout: Subject | str | None = None,
     manifests: Manifests | None = None,
     fail_on: Severity = "error",
     assumed: Sequence[str] = (),
@@ -57,6 +60,7 @@ def audit(
 ) -> Report:
     """`before` is the baseline. A remedy is sought only if there are `manifests` to patch.
 
+    `rollout` is the baseline with the changes that lead from it, or why they cannot be judged.
     Results repeat what is `assumed`.
     """
     policies = [each.policy for each in (subject, before) if each]
@@ -81,9 +85,14 @@ def audit(
                 why_no_remedy = budget.spent() or "no one or two settings remove the first error"
             elif made := edits(remedy.scenario, sources):
                 patch = patch_for(manifests, subject.policy, made, remedy.scenario)
-    by_property = {
-        each: findings_of(coverage, each, baseline, budget, fail_on) for each in properties
-    }
+        by_property = {
+            each: findings_of(coverage, each, baseline, budget, fail_on) for each in properties
+        }
+        way = (
+            judged(rollout, coverage, baseline, searcher, fail_on) if rollout and baseline else None
+        )
+    for checked, own in by_property.items():
+        own += way.findings(checked, budget, fail_on) if way else ()
     findings = [each for own in by_property.values() for each in own]
     return Report(
         coverage=coverage,
@@ -95,4 +104,5 @@ def audit(
         why_no_remedy=why_no_remedy,
         remedy=remedy,
         patch=patch,
+        rollout=way,
     )

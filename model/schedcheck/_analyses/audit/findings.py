@@ -21,12 +21,14 @@ class Found:
     """One cause of one property's violation, and every queue in which it was seen.
 
     `new_in` are those in which the baseline does not have it. Without a baseline that is all.
+    One that is `in_rollout` happens on the way from the baseline, and at neither end.
     """
 
     counterexample: Counterexample
     queues: tuple[str, ...]
     new_in: tuple[str, ...]
     workloads: str
+    in_rollout: bool = False
 
 
 def _in_the_input(subject: Subject, checked: Property, example: Example) -> Evidence:

@@ -25,6 +25,8 @@ def hunt(
     states: int | None = None,
     workers: int | None = None,
     random_gates: bool = False,
+    changes: bool = False,
+    faults: int = 0,
 ) -> Result:
     """Look for violations in `examples` random scenarios, and shrink one of each mechanism.
 
@@ -32,7 +34,8 @@ def hunt(
     for each core). `system` is by default the policy's, or `"kueue"` for a release's name.
     `method` is `"search"`, which tries every order of events in each scenario, or `"walk"`, a
     Hypothesis state machine. `states` caps the search of one scenario. With `random_gates`,
-    some feature gates are set against their defaults.
+    some feature gates are set against their defaults. With `changes`, one or two objects are
+    edited at any moment. Up to `faults` writes may fail, or the scheduler restart.
     """
     if method not in METHODS:
         raise InputError(f"method {method!r} is unknown; use {' or '.join(METHODS)}")
@@ -42,6 +45,7 @@ def hunt(
     named = load(policy, "policy") if isinstance(policy, str) and ":" in policy else policy
     scheduler = scheduler_named(system or str(getattr(named, "system", DEFAULT_SYSTEM)))
     policy, checked = policy_named(scheduler, policy), property_named(scheduler, property)
-    tally = Tally(Settings(policy, checked, seed, method, states or STATES[method], random_gates))
+    states = states or STATES[method]
+    tally = Tally(Settings(policy, checked, seed, method, states, random_gates, changes, faults))
     processes = min(workers or cores(), ceil(examples / SCENARIOS_PER_UNIT))
     return run([tally], examples, Budget(), processes)[0]

@@ -75,6 +75,11 @@ class Tally:
             listed = ", ".join(f"{name} ({count:,})" for name, count in exercised.items())
             notes.append(f"Exercised, in so many scenarios: {listed}.")
         scope = _SCOPES[settings.method].format(drawn=drawn, states=settings.states)
+        scope += ", with one or two changes of configuration" * settings.changes
+        if faults := settings.faults:
+            scope += (
+                f", with up to {counted(faults, 'failed write')} or restart{'s' * (faults > 1)}"
+            )
         return Result(
             property_name=settings.checked.name,
             policy=settings.policy,

@@ -54,6 +54,8 @@ class Settings:
     method: str
     states: int
     random_gates: bool = False
+    changes: bool = False
+    faults: int = 0
 
     @property
     def scheduler(self) -> Scheduler:
@@ -62,7 +64,11 @@ class Settings:
     def draw(self, random: Random) -> Scenario:
         scenario = self.scheduler.draw(random, self.policy, self.checked.name)
         if self.random_gates:
-            return self.scheduler.draw_gates(random, scenario, self.policy)
+            scenario = self.scheduler.draw_gates(random, scenario, self.policy)
+        if self.changes or self.faults:
+            return self.scheduler.draw_changes(
+                random, scenario, self.policy, changes=self.changes, faults=self.faults
+            )
         return scenario
 
 

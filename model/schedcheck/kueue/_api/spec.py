@@ -4,11 +4,14 @@ Amounts are exact numbers in Kubernetes' units: one CPU is 1, `250m` is 1/4 and 
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Final, Literal, get_args
+from typing import TYPE_CHECKING, Any, Final, Literal, get_args
 
 from attrs import Attribute, evolve, field, frozen
 
 from schedcheck.plugin import Amount, InputError, parse_quantity, round_up
+
+if TYPE_CHECKING:
+    from schedcheck.kueue._api.edits import Edit
 
 Quantity = Amount | str | float
 QueueingStrategy = Literal["BestEffortFIFO", "StrictFIFO"]
@@ -285,6 +288,8 @@ class Workload:
     eviction: Eviction | None = field(default=None, kw_only=True)
     namespace: str = field(default="default", kw_only=True)
     local_queue: str = field(default="", kw_only=True)
+    # The WorkloadPriorityClass that its manifest names.
+    _priority_class: str = field(default="", eq=False, repr=False, kw_only=True)
 
     @property
     def exists(self) -> bool:
@@ -305,6 +310,10 @@ class WaitForPodsReady:
     block_admission: bool = False
     timestamp: Literal["Eviction", "Creation"] = "Eviction"
     backoff_limit_count: int | None = None
+
+
+def _by_object(edits: Iterable["Edit"]) -> tuple["Edit", ...]:
+    return tuple(sorted(edits, key=str))
 
 
 @frozen
@@ -342,7 +351,8 @@ class Scenario:
     `deletion` and `retries` let workloads be deleted and admission checks ask for a retry.
     With `slow_pods`, pods may miss the timeout of `wait_for_pods_ready`. `unweighted_resources`
     add nothing to the usage of a LocalQueue.
-    `assumptions` are repeated in every verdict.
+    The edits in `then` may each be made at any moment, and up to `faults` writes may fail or
+    restarts happen. `assumptions` are repeated in every verdict.
     """
 
     queues: tuple[ClusterQueue, ...] = field(converter=_tuple)
@@ -359,6 +369,8 @@ class Scenario:
     slow_pods: bool = field(default=False, kw_only=True)
     wait_for_pods_ready: WaitForPodsReady = field(default=WaitForPodsReady(), kw_only=True)
     unweighted_resources: tuple[str, ...] = field(default=(), converter=_tuple, kw_only=True)
+    then: tuple["Edit", ...] = field(default=(), converter=_by_object, kw_only=True)
+    faults: int = field(default=0, kw_only=True)
     assumptions: tuple[str, ...] = field(default=(), converter=_tuple, kw_only=True)
     _installation: Installation = field(default=Installation(), eq=False, repr=False, kw_only=True)
 

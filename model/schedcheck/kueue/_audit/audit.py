@@ -6,13 +6,14 @@ from typing import cast
 
 from attrs import evolve
 
+from schedcheck.kueue._api.edits import effective, for_new_workloads
 from schedcheck.kueue._api.spec import ClusterQueue, Scenario, Workload
 from schedcheck.kueue._audit.case import KueueCase, Member
 from schedcheck.kueue._audit.changes import changes
 from schedcheck.kueue._audit.edits import edits
 from schedcheck.kueue._audit.families import Ask, Key, Tree, families
 from schedcheck.kueue._scenarios.survey.menu import Menu, is_open
-from schedcheck.kueue._scenarios.survey.trees import alike, folded, trees
+from schedcheck.kueue._scenarios.survey.trees import alike, edited_queues, folded, trees
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.plugin import Change, Edit, Family, counted, format_quantity
 from schedcheck.plugin.k8s import Field, listed
@@ -27,8 +28,31 @@ def _lender(queue: ClusterQueue) -> ClusterQueue:
     return ClusterQueue(queue.name, queue.quotas, queue.cohort, stop_policy=queue.stop_policy)
 
 
+def _felt_in(tree: Scenario, used: Collection[str]) -> Scenario:
+    """The tree without the edits of other queues that do not change what those lend."""
+    if not tree.then:
+        return tree
+    felt = (
+        each
+        for each in for_new_workloads(tree, used).then
+        if (each.verb, each.kind) != ("update", "ClusterQueue")
+        or each.name in used
+        or each._sets("quotas", "cohort", "stop_policy")
+    )
+    return evolve(tree, then=felt)
+
+
 class KueueAudit:
     def __init__(self, scenario: Scenario, policy: Policy) -> None:
+        if scenario.then:
+            # A rollout is searched only in the trees that it touches.
+            touched = {q.name for tree in trees(scenario) if tree.then for q in tree.queues}
+            scenario = evolve(
+                for_new_workloads(scenario, touched),
+                queues=[each for each in scenario.queues if each.name in touched],
+                workloads=(),
+                installation=evolve(scenario._installation, reachable=None),
+            )
         self._scenario, self._policy = scenario, policy
         installation = scenario._installation
         self._whole = trees(scenario)
@@ -65,8 +89,9 @@ class KueueAudit:
         return families(self._trees, depth)
 
     def _folded(self, tree: Tree, used: frozenset[str]) -> Scenario:
-        configuration = folded(tree.menu.tree, used)
-        queues = [each if each.name in used else _lender(each) for each in configuration.queues]
+        configuration = folded(_felt_in(tree.menu.tree, used), used)
+        kept = used | edited_queues(configuration)
+        queues = [each if each.name in kept else _lender(each) for each in configuration.queues]
         return evolve(configuration, queues=queues)
 
     def _member(self, tree: Tree, ask: Ask) -> Member | None:
@@ -148,7 +173,9 @@ class KueueAudit:
         return [text for text, applies in notes.items() if applies]
 
     def restored(self, scenario: Scenario) -> Scenario:
-        return evolve(self._whole_of[scenario.workloads[0].queue], workloads=scenario.workloads)
+        tree = self._whole_of[scenario.workloads[0].queue]
+        tree = _felt_in(tree, {each.queue for each in scenario.workloads})
+        return effective(evolve(tree, workloads=scenario.workloads))
 
     def describe(self, scenario: Scenario) -> str:
         ranked = len({each.priority for each in scenario.workloads}) > 1

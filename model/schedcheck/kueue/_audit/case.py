@@ -10,7 +10,9 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from schedcheck.kueue._api.edits import Edit, validate_orders, with_quotas
 from schedcheck.kueue._api.spec import ClusterQueue, Cohort, PodSet, Quota, Scenario, Workload
+from schedcheck.kueue._model.changing.model import ChangingModel
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._model.timed import model_of
@@ -23,6 +25,7 @@ from schedcheck.plugin import Amount, Parameter, parse_quantity
 # The more requests there are, the more of their combinations only the starts will reach.
 STARTS_PER_PAIR_OF_REQUESTS, MOST_STARTS = 32, 1_200
 _POD_SET_NAMES = {1: ("main",), 2: ("leader", "workers")}
+MOST_EDITS = 4
 _MOST_PODS = 2**31 - 1
 
 
@@ -145,14 +148,22 @@ class KueueCase:
         def cohort(old: Cohort) -> Cohort:
             return evolve(old, quotas=map(counted, old.quotas))
 
+        def edit(old: Edit) -> Edit:
+            if (threshold := old._get("max_priority_threshold")) is None:
+                return old
+            return old._with(max_priority_threshold=bisect_right(self.levels, threshold) - 1)
+
         count = len(self.members)
         scenario = evolve(
             configuration,
             queues=map(queue, configuration.queues),
             cohorts=map(cohort, configuration.cohorts),
             workloads=self._workloads(values[:-count], values[-count:]),
+            then=map(edit, with_quotas(configuration.then, counted)),
         )
-        return model_of(scenario, policy, Reduction.ORDERS | Reduction.COVERING, memo)
+        validate_orders(configuration, MOST_EDITS)
+        model = ChangingModel if scenario.then else model_of
+        return model(scenario, policy, Reduction.ORDERS | Reduction.COVERING, memo)
 
     def scenarios(self, values: Sequence[int]) -> list[Scenario]:
         """First without the requests of zero."""

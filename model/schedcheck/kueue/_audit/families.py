@@ -88,6 +88,8 @@ class Tree:
     def _proportions(self, resource: str) -> Hashable:
         nodes: list[ClusterQueue | Cohort] = [*self.menu.tree.queues, *self.menu.tree.cohorts]
         quotas = [(n, q) for n, e in enumerate(nodes) for q in e.quotas if q.resource == resource]
+        later = enumerate((each._get("quotas", ()) for each in self.menu.tree.then), len(nodes))
+        quotas += [(n, q) for n, each in later for q in each if q.resource == resource]
         total = sum(quota.nominal for _, quota in quotas)
         flavors = list(dict.fromkeys(quota.flavor for _, quota in quotas))
         shares = tuple(

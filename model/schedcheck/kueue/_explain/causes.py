@@ -4,7 +4,7 @@ import re
 
 from attrs import evolve
 
-from schedcheck.kueue._explain import loop_mechanisms, mechanisms
+from schedcheck.kueue._explain import change_causes, loop_mechanisms, mechanisms
 from schedcheck.plugin import Cause
 
 # Why a workload that could proceed does not.
@@ -171,7 +171,14 @@ NO_REQUEUE = Cause(
 )
 NOT_HEAD = evolve(NEVER_HEAD, code="not-head", severity="warning")
 
-LEFT_INADMISSIBLE = (EQUIVALENT, SKIPPED_FLAVOR, SET_ASIDE, ENABLED, NO_REQUEUE)
+LEFT_INADMISSIBLE = (
+    EQUIVALENT,
+    SKIPPED_FLAVOR,
+    SET_ASIDE,
+    ENABLED,
+    NO_REQUEUE,
+    *change_causes.LEFT_INADMISSIBLE,
+)
 PASSED_OVER_AT_REST = (HELD_BACK, NO_ROOM, WITHHELD, NEVER_HEAD, ENDLESS_SCAN)
 PASSED_OVER = (STREAM, RETRIES, LOOP, *PASSED_OVER_AT_REST)
 

@@ -18,7 +18,7 @@ from schedcheck.plugin import Ties, every_outcome
 
 @frozen
 class ExplainedCycle:
-    """`entries` are by workload, in the order processed."""
+    """`entries` are by workload, in the order processed. `step` is as it was intended."""
 
     model: KueueModel
     before: State
@@ -49,22 +49,26 @@ def explain_cycle(model: KueueModel, before: State, step: Step, after: State) ->
     if isinstance(model, TimedModel) and model.blocks:
         return _explain_blocked(model, before, step, after)
     found: dict[bool, tuple[dict[int, EntryResult], CycleNotes]] = {}
-    for heads in model.decisions.heads(before):
+    model, intended = model.at(before), step.intended or step
+    for heads in model.heads(before):
         for entries, notes in model.decisions.noted_cycles(before, heads):
             outcome = model.decisions.outcome(before, entries)
-            if outcome.step == step and outcome.holding == after.holding:
+            if outcome.step == intended and (step.failed or outcome.holding == after.holding):
                 # A policy's own memory and wake-ups come later, so the match may be inexact.
                 reached = model.after_cycle(before, heads, outcome)
                 exact = (
                     reached._replace(
-                        memory=after.memory, usage_order=after.usage_order, timers=after.timers
+                        memory=after.memory,
+                        usage_order=after.usage_order,
+                        timers=after.timers,
+                        course=after.course,
                     )
                     == after
                 )
                 found.setdefault(exact, ({t.workload: t for t in entries}, notes))
     if not found:
         raise RuntimeError(f"a bug in schedcheck: no cycle leads from {before} to {after}")
-    return ExplainedCycle(model, before, step, after, *found[max(found)])
+    return ExplainedCycle(model, before, intended, after, *found[max(found)])
 
 
 def _explain_blocked(model: TimedModel, before: State, step: Step, after: State) -> ExplainedCycle:

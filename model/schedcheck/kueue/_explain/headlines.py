@@ -1,6 +1,7 @@
 """What goes wrong in a run of Kueue, in a sentence or two. The names in it are marked."""
 
 from schedcheck.kueue._explain import broken_promises, kinds, timed_words
+from schedcheck.kueue._explain.edits import unmade_text
 from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._explain.words import MarkedWords
 from schedcheck.kueue._model.model import KueueModel
@@ -10,7 +11,7 @@ from schedcheck.plugin import Finding, Sentence, Trace
 
 
 def headline(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> Sentence:
-    harm = _harm(model, trace, finding)
+    harm = _harm(model, trace, finding) + unmade_text(model, trace.states[-1])
     return Sentence(harm + timed_words.slowed(trace) + _finishing_first(model, trace))
 
 

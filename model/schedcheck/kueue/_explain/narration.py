@@ -6,6 +6,7 @@ from attrs import evolve
 
 from schedcheck.kueue._explain import timed_words
 from schedcheck.kueue._explain.cycles import ExplainedCycle, explain_cycle
+from schedcheck.kueue._explain.edits import edit_text, failures_text, restart_text
 from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._explain.words import MarkedWords, listed, requests_text, share_text
 from schedcheck.kueue._model.model import KueueModel
@@ -19,6 +20,11 @@ from schedcheck.plugin import Sentence
 
 
 def sentence(model: KueueModel, before: State, step: Step, after: State) -> Sentence:
+    model = model.at(before)
+    if step.verb == "edit":
+        return Sentence(edit_text(model, before, step, after))
+    if step.verb == "restart":
+        return Sentence(restart_text(model, before, after))
     priorities = "".join(_new_priorities(model, before, after))
     priorities += timed_words.new_order(model, before, step, after)
     if step.verb in timed_words.OF_USAGE:
@@ -30,7 +36,9 @@ def sentence(model: KueueModel, before: State, step: Step, after: State) -> Sent
         return Sentence(f"{lead}: {cycle_text(model, before, step, after)}{priorities}")
     # The order of usage that an admission leaves is no tie.
     ends = {
-        (s, end._replace(usage_order=None)) for s, end in model.moves(before) if s.verb == "cycle"
+        (s, end._replace(usage_order=None))
+        for s, end in model.moves(before)
+        if s.event == step.event
     }
     outcomes = len(ends)
     tie = f", in one of {outcomes} ways that Kueue may break a tie" * (outcomes > 1)
@@ -52,7 +60,7 @@ def cycle_text(model: KueueModel, before: State, step: Step, after: State) -> st
     cycle = explain_cycle(model, before, step, after)
     sentences = _CycleTeller(cycle).sentences(timed_words.told_now(cycle, before))
     told = " ".join((*sentences, *timed_words.of_blocking(model, before, after)))
-    return told or "the policy offers no head."
+    return told + failures_text(model, step) or "the policy offers no head."
 
 
 def _event(model: KueueModel, before: State, step: Step, after: State) -> str:
@@ -80,7 +88,9 @@ def _event(model: KueueModel, before: State, step: Step, after: State) -> str:
         **timed_words.of_workload(w, after),
     }[step.verb]
     text = f"Workload {words.name(w)} {text}."
-    if w in after.inadmissible - before.inadmissible:
+    if w in after.pending and not model.at(after).layout.active[model.at(after).layout.queue_of[w]]:
+        text += " Its queue is stopped or missing." * bool(after.course)
+    elif w in after.inadmissible - before.inadmissible:
         text += " It is set aside untried, because an equivalent workload did not fit."
     newly_due = after.queues.requeue_due - before.queues.requeue_due
     if woken:

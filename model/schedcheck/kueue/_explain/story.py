@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from schedcheck.kueue._explain import broken_promises, causes, kinds, timed_words
+from schedcheck.kueue._explain.edits import edits_table
 from schedcheck.kueue._explain.headlines import headline
 from schedcheck.kueue._explain.loops import cause_of_loop
 from schedcheck.kueue._explain.memory import memory_text
@@ -38,11 +39,12 @@ _TERMS = {
     "divided by its weight.",
 }
 _AT_REST = (kinds.AT_REST, pending.FITS, *broken_promises.REASONS_MISSED)
-_ACTIONS = {"evicted": "release", "requeue": "wake-up"}
+_ACTIONS = {"evicted": "release", "requeue": "wake-up", "edit": "edit"}
 
 
 def tell(model: KueueModel, trace: Trace[State, Step], finding: Finding | None) -> Story:
     scenes = tuple(_scenes(model, trace))
+    scenario, model = model.scenario, model.at(trace.states[-1])
     told = " ".join(scene.sentence for scene in scenes)
     reasons = [each.reason for step in trace.moves for each in step.preemptions]
     if finding and (missed := broken_promises.REASONS_MISSED.get(finding.kind)):
@@ -50,7 +52,7 @@ def tell(model: KueueModel, trace: Trace[State, Step], finding: Finding | None) 
     return Story(
         headline(model, trace, finding) if finding else "",
         " ".join(_further_explanation(model, trace, finding)) if finding else "",
-        tables(model.scenario),
+        tables(scenario) + edits_table(scenario),
         scenes,
         trace.loop_start,
         guarantee=broken_promises.GUARANTEES.get(finding.property) if finding else None,
@@ -66,9 +68,9 @@ def _scenes(model: KueueModel, trace: Trace[State, Step]) -> Iterator[Scene]:
     statuses |= model.changes(State(), Step("start"), start)
     yield Scene(
         "",
-        _opening(model, start),
+        _opening(model.at(start), start),
         statuses,
-        holders(model, start),
+        holders(model.at(start), start),
         in_words=_in_words(model, start, statuses),
         memory=memory_text(start.memory),
     )
@@ -78,10 +80,10 @@ def _scenes(model: KueueModel, trace: Trace[State, Step]) -> Iterator[Scene]:
             step.event,
             sentence(model, before, step, after),
             statuses,
-            holders(model, after),
+            holders(model.at(after), after),
             in_words=_in_words(model, after, statuses),
             memory=memory_text(after.memory),
-            action=_ACTIONS.get(step.verb, ""),
+            action="failed write" if step.failed else _ACTIONS.get(step.verb, ""),
         )
 
 
@@ -96,7 +98,7 @@ def _opening(model: KueueModel, state: State) -> Sentence:
 
 
 def _in_words(model: KueueModel, state: State, statuses: Mapping[str, str]) -> dict[str, str]:
-    layout, said = model.layout, {}
+    layout, said = model.at(state).layout, {}
     for w, workload in enumerate(layout.workloads):
         word, _, rest = statuses[workload.name].partition(" ")
         if word == "evicting":

@@ -185,4 +185,6 @@ def holders(model: KueueModel, state: State) -> tuple[Holder, ...]:
         clash = node >= len(layout.queues) and any(queue.name == name for queue in layout.queues)
         return f"{name} (cohort)" if clash else name
 
-    return tuple(map(holder, sorted(range(len(layout.nodes)), key=lambda n: layout.path[n][::-1])))
+    # The queue without a name holds the workloads that are in none.
+    named = (n for n, node in enumerate(layout.nodes) if node.name)
+    return tuple(map(holder, sorted(named, key=lambda n: layout.path[n][::-1])))

@@ -108,7 +108,7 @@ class Terms:
         return place(a) < place(b)
 
     def _excess(self, holding: Holding, before: Holding | None = None) -> Excess | None:
-        """Where quota was cut below the usage at the start, only a rise since `before` counts."""
+        """Where quota was cut below the usage, only a rise since `before` counts."""
         layout, start = self.layout, self.model.initial.holding
 
         def usage_in(holders: Holding) -> Usage:
@@ -116,7 +116,10 @@ class Terms:
             return usage_of(layout, holders_of(layout, holders, layout.everyone))
 
         def inherited(node: int, fr: int, ceiling: Amount) -> bool:
-            if not start.held or usage_in(start).used[fr][node] <= ceiling:
+            cut = self.model.reconfigured or (
+                start.held and usage_in(start).used[fr][node] > ceiling
+            )
+            if not cut:
                 return False
             return not before or usage_in(holding).used[fr][node] <= usage_in(before).used[fr][node]
 

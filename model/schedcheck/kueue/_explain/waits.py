@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from schedcheck.kueue._explain import causes, timed_causes
+from schedcheck.kueue._explain import causes, change_causes, timed_causes
 from schedcheck.kueue._explain.cycles import explain_cycle
 from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._model.model import KueueModel
@@ -75,17 +75,23 @@ def _why_passed_over(model: KueueModel, w: int, loop: Steps) -> Cause | None:
 
 def _why_inadmissible(model: KueueModel, w: int, steps: Steps) -> Cause:
     """Looks at the last step before which it was queued, or could not proceed."""
-    for before, step, after in reversed(steps):
+    for index, (before, step, after) in reversed(list(enumerate(steps))):
+        model = model.at(before)
         if w not in before.inadmissible:
             if step.verb != "cycle" or w not in explain_cycle(model, before, step, after).entries:
                 return causes.EQUIVALENT
             if before.next_flavors(w) and model.decisions.could_proceed(
                 before._replace(last_assignments=()), w
             ):
-                return causes.SKIPPED_FLAVOR
+                failed = change_causes.follows_failed_admission(w, steps[:index])
+                return change_causes.FAILED_ADMISSION if failed else causes.SKIPPED_FLAVOR
             return causes.SET_ASIDE if model.decisions.could_proceed(before, w) else causes.ENABLED
         if not model.decisions.could_proceed(before, w):
-            return causes.ENABLED if step.verb == "cycle" else causes.NO_REQUEUE
+            if step.verb == "cycle":
+                return causes.ENABLED
+            if change_causes.wake_up_lost(w, steps[index:]):
+                return change_causes.TREE_LEFT
+            return change_causes.unwoken_by(model, before, step, after) or causes.NO_REQUEUE
     return causes.NO_REQUEUE
 
 
@@ -111,6 +117,8 @@ def waste_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
     (victim, by), (*earlier, last) = _subjects(model, witness), witness.trace.steps()
     if by in last[0].inadmissible:
         return causes.OF_PREEMPTOR[_why_not_queued(model, by, last[0], earlier)].code
+    if by in last[1].failed:
+        return change_causes.WRITE_FAILED.code
     cycle = explain_cycle(model, *last)
     if timed_causes.head_by_usage(Terms(model), cycle, by):
         return timed_causes.LOWER_USAGE.code

@@ -130,6 +130,7 @@ class JobReader:
             priority=priority,
             recurring=kind == "CronJob",
             after_eviction=after_eviction,
+            priority_class=request.labelled["metadata"]["labels"][PRIORITY_LABEL].text(""),
         )
         return [workload] * copies
 

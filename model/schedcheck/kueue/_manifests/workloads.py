@@ -139,6 +139,10 @@ class WorkloadReader:
                 self._pod_sets.read(name, count, each["template"], topology, at, places)
             )
         workload = Workload(name_of(item), queue, pod_sets, priority=spec["priority"].integer(0))
+        if spec["priorityClassRef"]["kind"].value == "WorkloadPriorityClass":
+            workload = evolve(workload, priority_class=spec["priorityClassRef"]["name"].text(""))
+        elif spec["priorityClassSource"].value == "kueue.x-k8s.io/workloadpriorityclass":
+            workload = evolve(workload, priority_class=spec["priorityClassName"].text(""))
         workload = self._with_checks(
             evolve(workload, after_eviction=self._after_eviction(item)), item
         )

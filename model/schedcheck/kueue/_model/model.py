@@ -49,6 +49,9 @@ class KueueModel:
     With no `memo` nothing is remembered and no shortcut taken. Tests hold the rest against that.
     """
 
+    # Whether this configuration replaced another, under which quota may have been given out.
+    reconfigured = False
+
     def __init__(
         self,
         scenario: Scenario,
@@ -120,6 +123,13 @@ class KueueModel:
         if self._reports_changes:
             return [(step, self._reported(state, step, after)) for step, after in moves]
         return moves
+
+    def at(self, state: State) -> "KueueModel":
+        """The model of the configuration that is in force in a state."""
+        return self
+
+    def heads(self, state: State) -> tuple[WorkloadSet, ...]:
+        return self.decisions.heads(state)
 
     def covering(self, state: State) -> State | None:
         """A workload that is gone can do less than one that was never submitted."""

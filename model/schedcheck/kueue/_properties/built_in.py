@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from schedcheck.kueue._explain import causes, timed_causes
+from schedcheck.kueue._explain import causes, change_causes, timed_causes
 from schedcheck.kueue._explain.kinds import (
     ASLEEP,
     AT_REST,
@@ -25,6 +25,7 @@ from schedcheck.kueue._explain.waits import (
     waste_cause,
 )
 from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._properties.changing import through_changes
 from schedcheck.kueue._properties.histories import needless_preemption, wasted_preemption
 from schedcheck.kueue._properties.mutual import mutual_preemption
 from schedcheck.kueue._properties.promises import PROMISES
@@ -140,6 +141,8 @@ def _priority_inversion(model: KueueModel) -> Plan:
                     QUEUED,
                     causes.STICKY_HEAD.code if sticky and w in before.queues.preemptors else "",
                 )
+                if cause and before.course and w in before.course.marked_in_vain:
+                    cause = change_causes.STICKY_AFTER_FAILURE.code
                 cause = timed_causes.why_passed(before, w, higher) or cause
             found.append(Fault(kind, terms.names(w, higher), cause))
         return found
@@ -211,13 +214,13 @@ def _quota_limits(model: KueueModel) -> Plan:
         return bool(state.holding.held)
 
     goals: list[Goal[State, Step]] = [BadState(faults)]
-    if model.initial.holding.held:
+    if model.initial.holding.held or model.reconfigured:
         goals.append(BadStep(lambda old, step, new: faults(new, old) if step.granted else []))
     return Plan(model, goals, relevant, "nothing ever holds quota")
 
 
 PROPERTIES = {
-    each.name: each
+    each.name: through_changes(each)
     for each in (
         Property(
             "preemption-loop",
@@ -249,6 +252,7 @@ PROPERTIES = {
             reducible=True,
             causes=(
                 causes.STICKY_HEAD,
+                change_causes.STICKY_AFTER_FAILURE,
                 causes.QUEUE_ORDER,
                 causes.REQUEUE_PENDING,
                 *timed_causes.OF_PASSING,
@@ -282,6 +286,7 @@ PROPERTIES = {
                 causes.UNCLAIMED,
                 *causes.OF_PREEMPTOR.values(),
                 timed_causes.LOWER_USAGE,
+                change_causes.WRITE_FAILED,
             ),
         ),
         Property(

@@ -3,15 +3,14 @@
 from schedcheck.kueue._explain import causes, timed_causes
 from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._model.model import KueueModel
-from schedcheck.kueue._scheduler.layout import Flavors
 from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.plugin import BadStep, Fault, Monitored, Plan
 
 Skipped = tuple[tuple[int, int, str], ...]
 """A workload that holds quota, one that could have had it instead, and the cause, if plain."""
 
-Losses = tuple[tuple[int, int, Flavors], ...]
-"""A victim, its preemptor, and the flavors that it held."""
+Losses = tuple[tuple[int, int, tuple[tuple[str, str], ...]], ...]
+"""A victim, its preemptor, and the flavors and resources that it held."""
 
 
 def needless_preemption(model: KueueModel) -> Plan:
@@ -69,16 +68,14 @@ def needless_preemption(model: KueueModel) -> Plan:
 def wasted_preemption(model: KueueModel) -> Plan:
     terms, layout = Terms(model), model.layout
 
-    def flavors(state: State, w: int) -> Flavors:
-        return state.holding.flavors_of(w, len(layout.asks[w]))
-
-    def flavor_resources(w: int, held: Flavors) -> set[int]:
-        return {fr for option in layout.options(w, held) for fr, _ in option.demand}
+    def held(state: State, w: int) -> tuple[tuple[str, str], ...]:
+        options = layout.options(w, state.holding.flavors_of(w, len(layout.asks[w])))
+        return tuple(layout.flavor_resources[fr] for each in options for fr, _ in each.demand)
 
     def observe(losses: Losses, before: State, step: Step, after: State) -> Losses:
         if not (losses or step.preemptions):
             return losses
-        fresh = [(victim, by, flavors(before, victim)) for victim, _, by in step.preemptions]
+        fresh = [(victim, by, held(before, victim)) for victim, _, by in step.preemptions]
         waiting, ousted = after.pending, after.pending | after.holding.evicting
         return tuple(
             sorted((v, by, f) for v, by, f in (*losses, *fresh) if v in ousted and by in waiting)
@@ -91,7 +88,7 @@ def wasted_preemption(model: KueueModel) -> Plan:
             for victim, by, lost in losses
             if victim in step.granted
             and by in after.pending
-            and flavor_resources(victim, lost) & flavor_resources(victim, flavors(after, victim))
+            and not set(lost).isdisjoint(held(after, victim))
             and terms.could_proceed(before, by)
         ]
 

@@ -21,7 +21,7 @@ def mutual_preemption(model: KueueModel) -> Plan:
 
     def observe(earlier: Pairs, before: State, step: Step, after: State) -> Pairs:
         # Work that arrives or ends changes the shares, and may rightly turn the tables.
-        return earlier | across(step) if step.unprompted else frozenset()
+        return earlier | across(step) if step.unprompted or step.failed else frozenset()
 
     def fault(kind: str, a: int, b: int) -> Fault:
         return Fault(kind, (workloads[a].name, workloads[b].name))

@@ -1,13 +1,13 @@
 """The forms in which users state properties of their own."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from schedcheck.kueue._explain.kinds import BROKEN_STEP
 from schedcheck.kueue._model.keys import visible
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._properties.built_in import PROPERTIES
+from schedcheck.kueue._properties.changing import staged_plan
 from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.kueue._scheduler.views import Snapshot, StepInfo, WorkloadInfo
 from schedcheck.kueue._scheduler.workload_set import set_of
@@ -25,7 +25,14 @@ from schedcheck.plugin import (
 
 T = TypeVar("T")
 
-_own = partial(own_property, system="kueue", title="Kueue", built_in=PROPERTIES)
+
+def _own(name: str, holds: Any, claim: str, plan: Callable[[KueueModel, Any], Plan]) -> Property:
+    def staged(model: KueueModel, test: Any) -> Plan:
+        return staged_plan(lambda each: plan(each, test), model)
+
+    return own_property(
+        name, holds, claim, staged, system="kueue", title="Kueue", built_in=PROPERTIES
+    )
 
 
 def invariant(name: str, holds: Callable[[Snapshot], bool], *, claim: str = "") -> Property:
@@ -48,8 +55,8 @@ def every_step(name: str, holds: Callable[[StepInfo], bool], *, claim: str = "")
     def plan(model: KueueModel, test: Callable[[StepInfo], bool]) -> Plan:
         def judged(before: State, step: Step, after: State) -> bool:
             changes = tuple(model.status_changes(before, step, after).values())
-            snapshot = model.decisions.snapshot
-            return test(StepInfo(step.event, snapshot(before), snapshot(after), changes))
+            old, new = (model.at(each).decisions.snapshot(each) for each in (before, after))
+            return test(StepInfo(step.event, old, new, changes))
 
         passes = model.decisions.memo(judged)
 

@@ -78,7 +78,8 @@ def _preemption_within_quota(model: KueueModel) -> Plan:
     wronged = model.decisions.memo(lambda after, step: within_quota(model.layout, after, step))
 
     def faults(before: State, step: Step, after: State) -> list[Fault]:
-        if not step.preemptions or not (found := wronged(after.holding, step)):
+        # A cycle's choice of victims is judged where none of its writes fail.
+        if step.failed or not step.preemptions or not (found := wronged(after.holding, step)):
             return []
         subjects = terms.names(found[0].by, *(each.victim for each in found))
         cause = timed_causes.if_quota_was_released(before) or victim_cause(model, found)
@@ -96,7 +97,7 @@ def _excess_preemption(model: KueueModel) -> Plan:
     being_made = memo(lambda holding, w: room_being_made(layout, holding, w))
 
     def faults(before: State, step: Step, after: State) -> list[Fault]:
-        if not step.preemptions:
+        if step.failed or not step.preemptions:
             return []
         found = [
             Fault(SPARE_VICTIM, terms.names(by, victim), excess_cause(model, step, by, None))

@@ -384,6 +384,18 @@ NO_CANDIDATES_LAST = PullRequest(
     "borrowing.",
     fixes_bug=True,
 )
+TAINTS_REQUEUE = PullRequest(
+    13670,
+    "v0.18.5 v0.19.1",
+    "A change of a flavor's taints requeues the inadmissible workloads of the queues that use it.",
+    fixes_bug=True,
+)
+LABELS_REQUEUE = PullRequest(
+    13734,
+    "v0.18.5 v0.19.1",
+    "A change of a flavor's labels or tolerations requeues them too.",
+    fixes_bug=True,
+)
 PREEMPTORS_FIRST = PullRequest(
     13797,
     "v0.18.6 v0.19.2",

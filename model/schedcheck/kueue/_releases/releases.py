@@ -61,6 +61,11 @@ def _mechanics(has: tuple[PullRequest, ...]) -> Mechanics:
         queues_by_uid=changes.QUEUE_ORDER_BY_UID in has,
         batches_requeues=changes.BATCHED_REQUEUES in has,
         hashes_on_requeue=changes.HASHING_ON_REQUEUE in has,
+        marks_strict_preemptors=changes.PREEMPTORS_FIRST in has,
+        flavor_fields_watched=frozenset(
+            ["node_taints"] * (changes.TAINTS_REQUEUE in has)
+            + ["node_labels", "tolerations"] * (changes.LABELS_REQUEUE in has)
+        ),
         head_criteria=_latest(
             has, pieces.flat_head_criteria, {changes.TOURNAMENT: pieces.head_criteria}
         ),

@@ -23,6 +23,9 @@ def first_unmodelled(
             tests.append(_blocked_second_pass)
     elif changes.TOPOLOGY_GATE_IN_PREEMPTION not in has:
         tests.append(_topology_among_flavors)
+    # The controllers of earlier releases were not recorded.
+    if changes.HASHING_BY_DEFAULT not in has:
+        tests.append(_edits_and_faults)
     if changes.UNCOVERED_ZEROS in has:
         tests.append(_pod_set_without_flavors)
     return next((use for uses in tests for use in uses(scenario)), None)
@@ -38,6 +41,13 @@ def _beyond_flat_fair_sharing(scenario: Scenario) -> Iterator[str]:
         "a flavor with a topology": any(flavor.topology for flavor in scenario.flavors),
     }
     return (use for use, used in uses.items() if used)
+
+
+def _edits_and_faults(scenario: Scenario) -> Iterator[str]:
+    if scenario.then:
+        yield "a change of configuration (--then), which needs v0.18.0 or later,"
+    if scenario.faults:
+        yield "a failed write or a restart (--faults), which needs v0.18.0 or later,"
 
 
 def _preference(scenario: Scenario) -> Iterator[str]:

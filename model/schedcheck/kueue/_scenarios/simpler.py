@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from attrs import evolve, fields
 
+from schedcheck.kueue._api.edits import Edit, effective, updated, with_quotas
 from schedcheck.kueue._api.spec import ClusterQueue, Cohort, PodSet, Quota, Scenario, Workload
 from schedcheck.plugin import Amount, parse_quantity
 
@@ -23,7 +24,7 @@ _WEAKER = {"Any": "LowerPriority", "LowerOrNewerEqualPriority": "LowerPriority"}
 def simpler(scenario: Scenario, *, keep_configuration: bool) -> Iterator[Scenario]:
     """The boldest first. Each is smaller by `size`, so shrinking ends."""
     limit = size(scenario)
-    for candidate in _candidates(scenario, keep_configuration):
+    for candidate in map(effective, _candidates(scenario, keep_configuration)):
         if size(candidate) < limit:
             yield candidate
 
@@ -40,13 +41,15 @@ def size(scenario: Scenario) -> tuple[int, ...]:
     policies = [(q.within_cluster_queue, q.reclaim_within_cohort) for q in scenario.queues]
     return (
         len(scenario.workloads),
-        len(scenario.queues),
+        len(scenario.queues) + len(scenario.then),
         len(cohort_names(scenario)),
         len(pod_sets),
         len(quotas) + sum(len(each.requests) for each in pod_sets),
         sum(len(list(_settings(part))) for part in parts)
         + len((*scenario.gates, *scenario.flavors, *scenario.cohorts))
         + (len(scenario.fair_sharing) == 1)
+        + sum(len(each.settings) for each in scenario.then)
+        + scenario.faults
         + sum(setting in _WEAKER for pair in policies for setting in pair),
         sum(amount.denominator - 1 for amount in amounts),
         sum(amount.numerator for amount in amounts),
@@ -56,12 +59,15 @@ def size(scenario: Scenario) -> tuple[int, ...]:
 
 def quotas_of(scenario: Scenario) -> list[Quota]:
     nodes: list[ClusterQueue | Cohort] = [*scenario.queues, *scenario.cohorts]
-    return [quota for node in nodes for quota in node.quotas]
+    later = (quota for each in scenario.then for quota in each._get("quotas", ()))
+    return [*(quota for node in nodes for quota in node.quotas), *later]
 
 
 def cohort_names(scenario: Scenario) -> list[str]:
     names = [q.cohort for q in scenario.queues]
     names += [name for cohort in scenario.cohorts for name in (cohort.name, cohort.parent)]
+    names += [e._get("cohort") or e._get("parent") for e in scenario.then]
+    names += [each.name for each in scenario.then if each.kind == "Cohort"]
     return [name for name in dict.fromkeys(names) if name]
 
 
@@ -99,12 +105,15 @@ def _lower(amount: Amount, lowest: int = 0) -> Iterator[Amount]:
 def _candidates(scenario: Scenario, keep_configuration: bool) -> Iterator[Scenario]:
     workloads = scenario.workloads
     yield from (evolve(scenario, workloads=fewer) for fewer in _without_one(workloads))
+    yield from (evolve(scenario, then=fewer) for fewer in _without_one(scenario.then))
+    yield from (evolve(scenario, faults=fewer) for fewer in range(scenario.faults))
     if keep_configuration:
         # Requests and priorities stay too: they are in the user's units and priority classes.
         yield from (evolve(scenario, deletion=False), evolve(scenario, retries=False))
         changes = _one_changed(workloads, _fewer_pod_sets)
         yield from (evolve(scenario, workloads=each) for each in changes)
         return
+    yield from _simpler_edits(scenario)
     yield from _smaller_trees(scenario)
     resources = dict.fromkeys(quota.resource for quota in quotas_of(scenario))
     for name in resources:
@@ -123,6 +132,19 @@ def _candidates(scenario: Scenario, keep_configuration: bool) -> Iterator[Scenar
     yield from (evolve(scenario, cohorts=x) for x in _one_changed(scenario.cohorts, _node))
     yield from (evolve(scenario, workloads=x) for x in _one_changed(workloads, _workload))
     yield from _lowered_together(scenario)
+
+
+def _simpler_edits(scenario: Scenario) -> Iterator[Scenario]:
+    """An update is made before the start, or changes less."""
+
+    def less(edit: Edit) -> Iterator[Edit]:
+        yield from (evolve(edit, settings=fewer) for fewer in _without_one(edit.settings))
+        yield from (edit._with(quotas=x) for x in _one_changed(edit._get("quotas", ()), _quota))
+
+    for edit in scenario.then:
+        others = [each for each in scenario.then if each is not edit]
+        yield evolve(updated(scenario, [edit]), then=others, faults=scenario.faults)
+    yield from (evolve(scenario, then=each) for each in _one_changed(scenario.then, less))
 
 
 def _smaller_trees(scenario: Scenario) -> Iterator[Scenario]:
@@ -196,6 +218,7 @@ def mapped(
         scenario,
         queues=[node(each) for each in scenario.queues],
         cohorts=[node(each) for each in scenario.cohorts],
+        then=with_quotas(scenario.then, quota),
         workloads=[evolve(w, pod_sets=[*map(pod_set, w.pod_sets)]) for w in scenario.workloads],
     )
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import evolve
 
+from schedcheck.kueue._api.edits import Edit, effective, local_queue_name
 from schedcheck.kueue._api.spec import PodSet, Quota, Scenario, Workload
 from schedcheck.kueue._scenarios.simpler import cohort_names, mapped, quotas_of
 from schedcheck.kueue._scheduler.state import State, Step
@@ -14,7 +15,20 @@ from schedcheck.plugin import Trace
 def tidy(scenario: Scenario, trace: Trace[State, Step], *, rename: bool) -> Scenario:
     touched = {w for state in trace.states for w in state.live}
     scenario = evolve(scenario, workloads=[scenario.workloads[w] for w in sorted(touched)])
+    if scenario.then:
+        events = {step.event for step in trace.moves}
+        # Something that is never created, or never restarted, is part of the start.
+        needed = (
+            each
+            for each in scenario.then
+            if str(each) in events or each.verb == "create" or each._sets("was") or _deletes(each)
+        )
+        scenario = effective(evolve(scenario, then=needed))
     return _renamed(_plain_resources(scenario)) if rename else scenario
+
+
+def _deletes(edit: Edit) -> bool:
+    return (edit.verb, edit.kind) == ("delete", "Workload")
 
 
 def _numbered(names: Iterable[str], prefix: str) -> dict[Any, Any]:
@@ -30,8 +44,23 @@ def _renamed(scenario: Scenario) -> Scenario:
     cohorts[None] = None
     queues = _numbered((queue.name for queue in scenario.queues), "q")
     workloads = sorted(scenario.workloads, key=lambda each: each.name)
+    names = {
+        "Cohort": cohorts,
+        "ClusterQueue": queues,
+        "Workload": _numbered((each.name for each in workloads), "w"),
+        "LocalQueue": {
+            local_queue_name(each): f"default/{queues[each.queue]}" for each in workloads
+        },
+    }
+
+    def renamed(edit: Edit) -> Edit:
+        values = [(k, cohorts[v] if k in ("cohort", "parent") else v) for k, v in edit.settings]
+        name = names[edit.kind][edit.name] if edit.kind in names else edit.name
+        return evolve(edit, name=name, settings=tuple(values))
+
     return evolve(
         scenario,
+        then=map(renamed, scenario.then),
         queues=[evolve(q, name=queues[q.name], cohort=cohorts[q.cohort]) for q in scenario.queues],
         cohorts=[
             evolve(c, name=cohorts[c.name], parent=cohorts[c.parent]) for c in scenario.cohorts
@@ -62,6 +91,7 @@ def _plain_resources(scenario: Scenario) -> Scenario:
         return scenario
     plain: dict[str, Any] = {}
     named = any(check.on_flavors for q in scenario.queues for check in q.admission_checks)
+    named |= any(each.kind == "ResourceFlavor" for each in scenario.then)
     if len({quota.flavor for quota in quotas}) == 1 and not (scenario.flavors or named):
         plain["flavor"] = Quota(0).flavor
     requested = {resource for each in pod_sets for resource, _ in each.requests}

@@ -1,7 +1,7 @@
 """One scenario under one policy: what the scheduler's parts share, and the questions they ask."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from attrs import evolve
 
@@ -24,6 +24,9 @@ T = TypeVar("T")
 
 class Cluster:
     """Every method is a pure function of its arguments. The model may memoise them."""
+
+    # Where the configuration changes: the same cluster under an earlier one.
+    formerly: Callable[[Any], "Cluster"]
 
     def __init__(self, layout: Layout, policy: Policy, gates: frozenset[str]) -> None:
         self.layout, self.gates = layout, gates

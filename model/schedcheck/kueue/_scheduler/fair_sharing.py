@@ -59,9 +59,10 @@ def flat_share(usage: Usage, node: int) -> Share:
 
 
 def borrows(usage: Usage, node: int) -> bool:
+    """As in a share, what it holds of a quota that has been withdrawn does not count."""
     layout = usage.layout
-    everything = range(len(layout.flavor_resources))
-    return layout.parent[node] is not None and usage.borrows(node, everything)
+    stated = (fr for fr, nodes in enumerate(layout.with_quota) if node in nodes)
+    return layout.parent[node] is not None and usage.borrows(node, stated)
 
 
 def has_rounded_share(usage: Usage, node: int) -> bool:

@@ -34,6 +34,10 @@ class Mechanics:
     batches_requeues: bool
     # Equivalent workloads follow a head that becomes inadmissible, not one that can never fit.
     hashes_on_requeue: bool
+    # A StrictFIFO queue notes its latest preemptor too, in place of an earlier sticky head.
+    marks_strict_preemptors: bool
+    # The fields of a ResourceFlavor whose change requeues the queues that use it.
+    flavor_fields_watched: frozenset[str]
 
     # The cycle.
     head_criteria: Callable[[Entry], Criteria]

@@ -140,7 +140,8 @@ class Cycle:
 
         def attempt_at(said: StatusMessage) -> Attempt:
             state = State(Queues(queued=only(w)), said.holding, memory=self.state.memory)
-            return self.cluster.attempt(state, w, self.ties)
+            cluster = self.cluster if said.stage is None else self.cluster.formerly(said.stage)
+            return cluster.attempt(state, w, self.ties)
 
         repeats = self.ties.pick(may_repeat(last.message, message, attempt_at))
         return assignment._replace(message=message, repeats=repeats)

@@ -84,6 +84,8 @@ class StatusMessage(NamedTuple):
     start: Flavors
     flavors: Flavors
     next_flavors: Flavors
+    # The configuration under which it was made, if that has changed since.
+    stage: Hashable = None
 
 
 UNKNOWN_MESSAGE = StatusMessage(Holding(), start=(-1,), flavors=(), next_flavors=())
@@ -165,6 +167,8 @@ class State(NamedTuple):
     # Both are None unless the scenario has something that depends on time.
     usage_order: UsageOrder | None = None
     timers: Timers | None = None
+    # What edits and faults have left behind, in a scenario that has any.
+    course: Any = None
 
     @property
     def queued(self) -> WorkloadSet:
@@ -228,6 +232,7 @@ class Step(Move):
     """`verb` is the event's first word. `granted` to `preemptors` are what a cycle did.
 
     Of the times in `State.timestamps`, it clears `unstamps` and then sets `stamps` to the present.
+    In a cycle that is not as `intended`, the writes to the `failed` workloads did not go through.
     """
 
     verb: str = "cycle"
@@ -237,6 +242,8 @@ class Step(Move):
     preemptors: tuple[Preemptor, ...] = ()
     stamps: WorkloadSet = NOBODY
     unstamps: WorkloadSet = NOBODY
+    failed: WorkloadSet = NOBODY
+    intended: "Step | None" = None
 
     @property
     def unprompted(self) -> bool:

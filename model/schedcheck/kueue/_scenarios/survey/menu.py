@@ -8,6 +8,7 @@ from math import ceil
 
 from attrs import evolve, frozen
 
+from schedcheck.kueue._api.edits import updated
 from schedcheck.kueue._api.overflow import most_of
 from schedcheck.kueue._api.spec import (
     HOSTNAME,
@@ -118,9 +119,28 @@ class Menu:
                     evolve(offer, pinned=bool(earlier))
                 )
                 earlier.append(offer.flavors)
+        if tree.then:
+            self._add(Menu(updated(tree, tree.then), policy, reduced=False))
         self._drop_what_overflows(MOST_REACHES * (1000 if policy._has_whole_shares(tree) else 1))
         self.resources = self._contended() if reduced else list(self.offers)
         self.priorities = cache(self._priorities)
+
+    def _add(self, later: "Menu") -> None:
+        """Also offers what the tree has once it has been edited."""
+        self._units = later._units | self._units
+        for new in (each for offers in later.offers.values() for each in offers):
+            offers = self.offers.setdefault(new.resource, [])
+            own = [n for n, old in enumerate(offers) if old.queue == new.queue]
+            same = (
+                n
+                for n in own
+                if (offers[n].template, offers[n].flavors) == (new.template, new.flavors)
+            )
+            if (n := next(same, None)) is None:
+                offers.append(evolve(new, pinned=bool(own)))
+                continue
+            nominals = tuple(dict.fromkeys((*offers[n].nominals, *new.nominals)))
+            offers[n] = evolve(offers[n], nominals=nominals, reach=max(offers[n].reach, new.reach))
 
     def _drop_what_overflows(self, factor: int) -> None:
         """A quota that stands for "unlimited" is too large to size workloads by."""
@@ -214,7 +234,8 @@ class Menu:
         return self.levels(count) if self.tree.priority_classes or not self.reduced else None
 
     def _thresholds(self) -> set[int]:
-        return {t for q in self.tree.queues if (t := q.max_priority_threshold) is not None}
+        queues = (*self.tree.queues, *updated(self.tree, self.tree.then).queues)
+        return {t for q in queues if (t := q.max_priority_threshold) is not None}
 
     def _priorities(self, count: int, most_levels: int) -> list[tuple[int, ...]]:
         """One assignment for each way to order `count` workloads, thresholds and holders.

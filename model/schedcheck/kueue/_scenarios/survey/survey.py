@@ -7,6 +7,7 @@ from random import Random
 
 from attrs import evolve
 
+from schedcheck.kueue._api.edits import effective, for_new_workloads, upsets
 from schedcheck.kueue._api.spec import Scenario, Workload
 from schedcheck.kueue._scenarios.survey import sample, tiers
 from schedcheck.kueue._scenarios.survey.left_out import left_out
@@ -18,6 +19,7 @@ from schedcheck.plugin import Probe, Tier
 
 # The graph of this many workloads takes seconds, and each further one multiplies it.
 SMALL = 6
+FEW_EDITS = 4
 # In a crowded sample every holder stays, and only a few of them may finish.
 MOST_FINISHING, MOST_CROWDED, STATES_WHEN_CROWDED = 2, 400, 500
 
@@ -34,6 +36,7 @@ class KueueSurvey:
         if self.generates:
             self.sampling = f"random sets of up to {sample.MOST_DRAWN} workloads"
             self.sampling += ", beside some or all of those that hold quota" * self.is_live
+        self.sampling += "".join(f", with {each}" for each in upsets(scenario))
         self._trees = trees(scenario) if self._reduced else [scenario]
         self._tree_of = {queue.name: n for n, t in enumerate(self._trees) for queue in t.queues}
         self._folded = cache(lambda n, queues: folded(self._trees[n], queues))
@@ -47,11 +50,11 @@ class KueueSurvey:
         return [menu for menu in menus if menu.offers or menu.tree.workloads]
 
     def is_small(self, scenario: Scenario) -> bool:
-        return len(scenario.workloads) <= SMALL
+        return len(scenario.workloads) <= SMALL and len(scenario.then) <= FEW_EDITS
 
     def parts(self) -> Sequence[Scenario]:
         busy = [tree for tree in self._trees if tree.workloads]
-        if len(busy) == 1 or self.is_small(self._scenario):
+        if (len(busy) == 1 and not self._scenario.then) or self.is_small(self._scenario):
             return [self._scenario]
         return sorted(busy, key=lambda tree: len(tree.workloads))
 
@@ -62,6 +65,7 @@ class KueueSurvey:
 
     def assumptions(self) -> tuple[str, ...]:
         split = len(self._trees if self.generates else self.parts()) > 1
+        split |= not self.is_small(self._scenario) and self.parts() != [self._scenario]
         return ("cohort trees, which share no quota, do not affect each other",) * split
 
     def _names(self) -> Iterator[str]:
@@ -75,7 +79,12 @@ class KueueSurvey:
         queues = frozenset(each.queue for each in workloads)
         tree = self._tree_of[workloads[0].queue]
         configuration = self._folded(tree, queues) if self._reduced else self._scenario
-        return Probe(evolve(configuration, workloads=workloads))
+        return Probe(self._with(configuration, workloads))
+
+    def _with(self, configuration: Scenario, workloads: Sequence[Workload]) -> Scenario:
+        if configuration.then and not self._scenario.workloads:
+            configuration = for_new_workloads(configuration, {each.queue for each in workloads})
+        return effective(evolve(configuration, workloads=workloads))
 
     def tiers(self) -> Iterator[Tier]:
         if not self.generates or not all(map(self.is_small, self._trees)):
@@ -96,6 +105,7 @@ class KueueSurvey:
         names = list(islice(self._names(), max(each.count for each in families)))
         for done, family in enumerate(families, start=1):
             scope = tiers.scope(self._menus, families[:done], holders, names)
+            scope += "".join(f"; with {each}" for each in upsets(self._scenario))
             yield Tier(scope, fresh(family), tiers.details(self._menus, families[:done]))
 
     def sample(self, random: Random) -> Probe | None:
@@ -127,7 +137,7 @@ class KueueSurvey:
 
     def restored(self, scenario: Scenario) -> Scenario:
         tree = self._trees[self._tree_of[scenario.workloads[0].queue]]
-        return evolve(tree, workloads=scenario.workloads)
+        return self._with(tree, scenario.workloads)
 
     def qualified(
         self, scenario: Scenario, replays: Callable[[Scenario], bool | None]
@@ -142,4 +152,5 @@ class KueueSurvey:
         width = len(workloads)
         while width := width // 2:
             for start in range(0, len(workloads), width):
-                yield evolve(scenario, workloads=workloads[:start] + workloads[start + width :])
+                rest = workloads[:start] + workloads[start + width :]
+                yield effective(evolve(scenario, workloads=rest))

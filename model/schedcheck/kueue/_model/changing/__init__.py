@@ -1,0 +1,1 @@
+"""Clusters whose configuration is edited, whose writes fail, and whose Kueue restarts."""
