@@ -11,8 +11,9 @@ import yaml
 import schedcheck
 from schedcheck._analyses.audit import remedy
 from schedcheck._analyses.audit.coverage import cover
-from tests.audit.inputs import PAIRS, looping, written
-from tests.operator.configs import manifests
+from schedcheck.kueue import Scenario
+from tests.audit.inputs import LOOP, PAIRS, looping, written
+from tests.operator.configs import manifests, team
 
 
 def advice(done):
@@ -46,8 +47,11 @@ def test_the_patch_applies_and_the_audit_then_passes(audit, name, saved):
     assert audit(name, *PAIRS).exit_code == 0
 
 
-def test_input_that_is_no_file_gets_kubectl_commands(audit):
-    answer = json.loads(audit("-", *PAIRS, "--json", stdin=manifests(looping())).stdout)
+@pytest.mark.parametrize("path", ["-", "dump.yaml"])
+def test_standard_input_and_dumps_get_kubectl_commands(audit, path):
+    text = manifests(looping())
+    Path("dump.yaml").write_text(text.replace("metadata:\n", "metadata:\n  resourceVersion: '7'\n"))
+    answer = json.loads(audit(path, *PAIRS, "--json", stdin=text).stdout)
     (line,) = answer["remedy"]["patch"]["text"].splitlines()
     *words, operations = shlex.split(line)
     assert words[:4] == ["kubectl", "patch", "clusterqueue.v1beta2.kueue.x-k8s.io", "owner"]
@@ -81,3 +85,11 @@ def test_the_page_has_the_audits_remedy(audit):
     path = Path(answer["results"][0]["counterexamples"][0])
     assert schedcheck.load_counterexample(path).severity == "error"
     assert answer["remedy"]["changes"][0]["cost"] in path.with_suffix(".md").read_text()
+
+
+def test_in_a_large_cohort_queues_with_the_same_settings_change_together(audit):
+    preempts = {"reclaim_within_cohort": "Any", "within_cluster_queue": "LowerPriority"}
+    queues = [team(f"t{n}", 2 + 2 * n, **preempts) for n in range(4)]
+    path = written("in.yaml", Scenario([*queues, team("idle", 1)], fair_sharing=True))
+    offered = json.loads(audit(path, "--property", LOOP, "--json").stdout)["remedy"]
+    assert [each["queues"] for each in offered["changes"]] == [["t0", "t1", "t2", "t3"]]

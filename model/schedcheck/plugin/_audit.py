@@ -108,11 +108,8 @@ class Audit(Protocol):
     def queues(self, scenario: Scenario) -> frozenset[str]:
         """The queues of its workloads, and the identical ones that they stand for."""
 
-    def identical(self, queue: str) -> frozenset[str]:
-        """The queue, and those that differ from it only in name."""
-
-    def neighbours(self, queue: str) -> Collection[str]:
-        """The queue, and all that it can share quota with."""
+    def similar(self, queue: str) -> frozenset[str]:
+        """The queue, and those that are likely to have its errors though no case has shown it."""
 
     def describe(self, scenario: Scenario) -> str:
         """Its workloads, in one line."""

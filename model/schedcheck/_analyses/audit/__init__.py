@@ -82,7 +82,7 @@ def audit(
                 coverage, searcher, is_new_error, lambda new: edits(new, sources) is not None
             )
             if remedy is None:
-                why_no_remedy = budget.spent() or "no one or two settings remove the first error"
+                why_no_remedy = budget.spent() or "none of those tried removes an error"
             elif made := edits(remedy.scenario, sources):
                 patch = patch_for(manifests, subject.policy, made, remedy.scenario)
         by_property = {

@@ -10,8 +10,6 @@ from schedcheck.plugin import Change, Scenario
 
 # How many of the most helpful changes are tried with a second one.
 PAIRED = 3
-# The errors found in more queues than this are a sample, and do not show which queues are safe.
-MOST_QUEUES_TOLD_APART = 8
 
 Changes = tuple[Change, ...]
 
@@ -55,9 +53,8 @@ class Chooser:
     ) -> Changes:
         """The mildest changes that remove all `examples`, in the queues that any `known` needs."""
         plan = self.subject.plan
-        queues = {queue for each in (*known, *examples) for queue in each.queues}
-        if many := len(self._groups(queues)) > MOST_QUEUES_TOLD_APART:
-            queues = {each for queue in queues for each in plan.neighbours(queue)}
+        named = {queue for each in (*known, *examples) for queue in each.queues}
+        queues = {queue for group in self._groups(named) for queue in group}
         candidates = [
             each
             for each in sorted(plan.changes(queues), key=lambda each: each.rank)
@@ -69,7 +66,7 @@ class Chooser:
             if whole := [each for each, left in choices if not left]:
                 best = min(whole, key=lambda changes: sum(each.rank for each in changes))
                 distinct = {(each.code, each.queues): each for each in reversed(known)}
-                return best if many else self._narrowed(best, [*examples, *distinct.values()])
+                return self._narrowed(best, [*examples, *distinct.values()])
         return ()
 
     def _choices(
@@ -87,7 +84,6 @@ class Chooser:
     def _narrowed(self, changes: Changes, examples: Sequence[Violation]) -> Changes:
         """Without each queue in which no example needs a change."""
         for place in range(len(changes)):
-            # An example speaks only for the queues of its own workloads, not for identical ones.
             for group in self._groups(changes[place].queues):
                 fewer = tuple(queue for queue in changes[place].queues if queue not in group)
                 choice = (
@@ -101,5 +97,5 @@ class Chooser:
         return changes
 
     def _groups(self, queues: Collection[str]) -> list[frozenset[str]]:
-        """The queues, with identical ones together."""
-        return list(dict.fromkeys(map(self.subject.plan.identical, sorted(queues))))
+        """The queues, each with those that have to change along with it."""
+        return list(dict.fromkeys(map(self.subject.plan.similar, sorted(queues))))

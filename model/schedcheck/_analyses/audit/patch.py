@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from schedcheck._analyses.load import Manifests
 from schedcheck._base.errors import InputError
 from schedcheck._k8s import patches
-from schedcheck._k8s.documents import parse_documents
+from schedcheck._k8s.documents import Document, parse_documents
 from schedcheck._k8s.fields import Field
 from schedcheck.plugin import Edit, Policy, Scenario
 
@@ -37,18 +37,28 @@ def _reads_as(
     return bool(evolve(manifests, documents=documents).read(policy).scenario == wanted)
 
 
+def _is_dumped(document: Document) -> bool:
+    return Field.of(document)["metadata"]["resourceVersion"].present
+
+
 def patch_for(
     manifests: Manifests, policy: Policy, edits: Sequence[Edit], wanted: Scenario
 ) -> Patch | None:
-    """A diff if the files can be edited in place, and otherwise commands if the objects allow."""
+    """A diff if the files can be edited in place, and otherwise commands if the objects allow.
+
+    Editing a dump would change nothing, so that gets commands too.
+    """
     by_source: dict[int, tuple[Field, list[patches.Setting]]] = {}
     for each in edits:
         by_source.setdefault(id(each.source), (each.source, []))[1].append((each.path, each.value))
     changes = list(by_source.values())
-    with suppress(patches.Unpatchable, InputError):
-        texts = patches.patched_files(changes)
-        if _reads_as(manifests, policy, {name: new for name, (_, new) in texts.items()}, wanted):
-            return Patch("diff", *patches.diff(texts))
+    if not any(_is_dumped(source.document) for source, _ in changes):
+        with suppress(patches.Unpatchable, InputError):
+            texts = patches.patched_files(changes)
+            if _reads_as(
+                manifests, policy, {name: new for name, (_, new) in texts.items()}, wanted
+            ):
+                return Patch("diff", *patches.diff(texts))
     with suppress(patches.Unpatchable):
         return Patch("kubectl", patches.kubectl_commands(changes))
     return None

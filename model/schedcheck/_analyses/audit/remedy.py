@@ -86,7 +86,7 @@ def find_remedy(
 ) -> Remedy | None:
     """For the violations that `matters` picks. `allowed` says which changed inputs may be offered.
 
-    None if no change was found that removes even the examples of the first violated property.
+    None if no change was found that removes a cause.
     """
     subject, start, attempts = coverage.subject, searcher.work, 0
     errors = list(filter(matters, coverage.violations))
@@ -121,7 +121,9 @@ def find_remedy(
             after = cover(changed, searcher, ends_attempt)
             found += after.violations
             if not any(map(ends_attempt, after.violations)):
-                return Remedy(changes, after, list(filter(matters, found)))
+                left = list(filter(matters, found))
+                helps = {each.code for each in errors} - {each.code for each in left}
+                return Remedy(changes, after, left) if helps else None
         # They are tried in the user's own configuration, with each choice of changes made.
         examples += [
             evolve(each, example=each.example.moved_to(subject.plan.restored(each.example.busy)))

@@ -19,6 +19,8 @@ from schedcheck.plugin import Change, Edit, Family, counted, format_quantity
 from schedcheck.plugin.k8s import Field, listed
 
 MOST_GIVEN = 4
+# In a tree with more different queues, the cases are a sample and do not show which are safe.
+MOST_TOLD_APART = 3
 # Enough free priorities for the largest case to have all different.
 MOST_LEVELS = 4
 
@@ -136,11 +138,12 @@ class KueueAudit:
     def queues(self, scenario: Scenario) -> frozenset[str]:
         return self._standing_for({each.queue for each in scenario.workloads})
 
-    def identical(self, queue: str) -> frozenset[str]:
-        return self._standing_for([queue])
-
-    def neighbours(self, queue: str) -> list[str]:
-        return [each.name for each in self._whole_of[queue].queues]
+    def similar(self, queue: str) -> frozenset[str]:
+        name = self._searched_as[queue]
+        kinds = self._tree_of[name].kinds
+        if sum(not each for each in self._tree_of[name].twins.values()) <= MOST_TOLD_APART:
+            return self._standing_for([name])
+        return self._standing_for([each for each in kinds if kinds[each] == kinds[name]])
 
     def scope(self, keys: Sequence[Hashable]) -> str:
         asks = {ask for key in keys for ask in cast(Key, key)}
@@ -163,7 +166,10 @@ class KueueAudit:
         closed = [name for name in idle if name not in self._unreached]
         crowded = [own for tree in self._whole if len(own := self._own(tree)) > MOST_GIVEN]
         live = sum(each.exists for each in self._scenario.workloads)
+        same = {name: names[0] for t in self._trees for names in t.alike for name in names[1:]}
+        firsts = listed(sorted(set(same.values())))
         notes = {
+            f"Shared out just as {firsts}, and not searched apart: {listed(sorted(same))}.": same,
             f"No LocalQueue leads to {listed(self._unreached)}.": self._unreached,
             f"No workload can be admitted in {listed(closed)}.": closed,
             f"The input's {counted(sum(map(len, crowded)), 'workload')} in cohort trees with more "

@@ -65,7 +65,8 @@ class Tree:
         self.menu, self.twins = menu, twins(menu.tree)
         self.queues = {queue.name: queue for queue in menu.tree.queues}
         blank = [evolve(queue, name="", quotas=()) for queue in menu.tree.queues]
-        self._kinds = dict(zip(self.queues, map(blank.index, blank), strict=True))
+        # Queues with the same number differ only in their names and quotas.
+        self.kinds = dict(zip(self.queues, map(blank.index, blank), strict=True))
         # By resource and queue. The first offer is the one with the most flavors.
         self.offers: dict[str, dict[str, list[Offer]]] = {}
         for resource, offers in menu.offers.items():
@@ -174,7 +175,7 @@ class Tree:
     def settings(self, key: Key) -> Hashable:
         """What is left of a case without its queues' names and quotas."""
         queues = [each.queue for each in key]
-        return tuple(sorted((self._kinds[a.queue], a[1:], queues.count(a.queue)) for a in key))
+        return tuple(sorted((self.kinds[a.queue], a[1:], queues.count(a.queue)) for a in key))
 
 
 # For each family: where its asks come from, and its weight with one to four workloads.
