@@ -115,7 +115,7 @@ def strongly_connected(successors: Mapping[int, list[int]]) -> list[list[int]]:
     if core:
         import networkx as nx
 
-        digraph: nx.DiGraph[int] = nx.from_dict_of_lists(core, nx.DiGraph)
+        digraph = nx.DiGraph([(node, target) for node, after in core.items() for target in after])
         components: Iterator[set[int]] = nx.strongly_connected_components(digraph)
         parts = [sorted(nodes) for nodes in components if len(nodes) > 1]
     placed = {node for part in parts for node in part}
