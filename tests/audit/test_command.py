@@ -138,6 +138,14 @@ def test_other_quotas_with_the_same_loop_are_no_worse(audit):
     assert audit(new, "--baseline", written("old.yaml", looping()), *PAIRS).exit_code == 0
 
 
+def test_a_new_priority_class_is_blamed_for_what_it_makes_possible(audit):
+    old = Scenario([team("a", 4, None)], priority_classes={"usual": 0})
+    new = evolve(old, priority_classes={"usual": 0, "urgent": 9})
+    options = ("--property", "priority-inversion", "--fail-on", "notice")
+    done = audit(written("new.yaml", new), "--baseline", written("old.yaml", old), *options)
+    assert done.exit_code == 1
+
+
 def test_a_fix_is_credited(audit):
     done = audit(written("new.yaml", calm()), "--baseline", written("old.yaml", looping()), *PAIRS)
     assert done.exit_code == 0

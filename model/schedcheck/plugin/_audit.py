@@ -102,6 +102,9 @@ class Audit(Protocol):
     def notes(self) -> Sequence[str]:
         """Sentences on the parts of the input that get no search."""
 
+    def could_be_submitted(self, scenario: Scenario) -> bool:
+        """Whether users here could submit its workloads, which come from another configuration."""
+
     def restored(self, scenario: Scenario) -> Scenario:
         """The workloads of a case's scenario, in the part of this configuration that they meet."""
 

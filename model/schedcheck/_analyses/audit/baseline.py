@@ -29,20 +29,20 @@ class Baseline:
     def look_again(self, violations: Iterable[Violation], searcher: Searcher) -> None:
         """Searches the baseline for those that seem new, since it may have had other cases.
 
-        It gets the very same workloads, and then the same case with more of its causes told.
+        It gets the very same workloads, if its users could submit them, and then the same case
+        with more of its causes told.
         """
-        plan, misses = self.subject.plan, Counter[str]()
+        subject, plan, misses = self.subject, self.subject.plan, Counter[str]()
         for each in violations:
-            if each.key is None or misses[each.code] == MOST_MISSES or not self.new_in(each):
+            if misses[each.code] == MOST_MISSES or not self.new_in(each):
                 continue
-            if (case := plan.case(each.key)) is None:
-                continue
-            policy, names = self.subject.policy.name, (each.example.property_name,)
-            restored = plan.restored(each.example.busy)
-            (same,) = searcher.run([Search.again(each.example, restored, self.subject.policy)])
-            self._learn(violations_of(self.subject, each.key, same))
-            if self.new_in(each):
-                (whole,) = searcher.run([Search(policy, names, case, thorough=True)])
-                self._learn(violations_of(self.subject, each.key, whole))
+            example = each.example
+            if plan.could_be_submitted(example.busy):
+                same = Search.again(example, plan.restored(example.busy), subject.policy)
+                self._learn(violations_of(subject, each.key, *searcher.run([same])))
+            if self.new_in(each) and each.key is not None and (case := plan.case(each.key)):
+                names = (example.property_name,)
+                (whole,) = searcher.run([Search(subject.policy.name, names, case, thorough=True)])
+                self._learn(violations_of(subject, each.key, whole))
                 self.gap = self.gap or next(iter(whole.gaps.values()), None)
             misses[each.code] += bool(self.new_in(each))

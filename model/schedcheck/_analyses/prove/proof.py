@@ -22,7 +22,7 @@ SEARCHING = 0.9
 SMALL_AMOUNTS = "amounts are below 2^50 units, so that shares that differ do so as floats too"
 EXACT_SHARES = (
     "shares are exact fractions, although Kueue's floats can break a tie between different "
-    "weights or resources (a small range follows the floats)"
+    "weights or resources"
 )
 
 
@@ -86,7 +86,7 @@ def _report(examples: Examples, sweep: Sweep, findings: Findings) -> Report:
         assumptions=(
             *examples.problem.shape.assumptions,
             *[SMALL_AMOUNTS] * arithmetic.divided_alike,
-            *[EXACT_SHARES] * arithmetic.divided_unalike,
+            *[f"{EXACT_SHARES} (a small range follows the floats)"] * arithmetic.divided_unalike,
         ),
         states=findings.states,
         regions=sweep.space.regions,

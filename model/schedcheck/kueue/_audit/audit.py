@@ -169,7 +169,8 @@ class KueueAudit:
         same = {name: names[0] for t in self._trees for names in t.alike for name in names[1:]}
         firsts = listed(sorted(set(same.values())))
         notes = {
-            f"Shared out just as {firsts}, and not searched apart: {listed(sorted(same))}.": same,
+            f"Cases with {firsts} stand for {listed(sorted(same))} too, as the quotas are in the "
+            "same proportions.": same,
             f"No LocalQueue leads to {listed(self._unreached)}.": self._unreached,
             f"No workload can be admitted in {listed(closed)}.": closed,
             f"The input's {counted(sum(map(len, crowded)), 'workload')} in cohort trees with more "
@@ -177,6 +178,15 @@ class KueueAudit:
             f"The state of {counted(live, 'existing workload')} is left to `explain`.": live,
         }
         return [text for text, applies in notes.items() if applies]
+
+    def could_be_submitted(self, scenario: Scenario) -> bool:
+        excluded = self._scenario._installation.excluded_prefixes
+        return all(
+            self._searched_as.get(each.queue) in self._open
+            and (not self._levels or each.priority in self._levels)
+            and not any(r.startswith(excluded) for p in each.pod_sets for r, _ in p.requests)
+            for each in scenario.workloads
+        )
 
     def restored(self, scenario: Scenario) -> Scenario:
         tree = self._whole_of[scenario.workloads[0].queue]
