@@ -1,6 +1,7 @@
 """`python -m benchmarks [PART...]`: schedcheck against SPIN and against its own goals."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,7 @@ import click
 from tabulate import tabulate
 from tqdm import tqdm
 
-from benchmarks import dumps, spin
+from benchmarks import audits, dumps, spin
 from benchmarks.scenarios import drawn, flat
 from benchmarks.work import PROVED, RELEASE
 from schedcheck._findings.examine import Examiner
@@ -42,9 +43,9 @@ def work(name, *arguments):
     return timed("benchmarks.work", json.dumps([name, arguments]))
 
 
-def check(path, *options):
+def check(path, *options, command="check"):
     with tempfile.TemporaryDirectory() as out:
-        return timed("schedcheck", "check", path, "--json", "--out", out, *options)
+        return timed("schedcheck", command, path, "--json", "--out", out, *options)
 
 
 def met(goal):
@@ -213,9 +214,64 @@ def explain():
         }
 
 
+def audited(queues, goal):
+    for looping in (False, True):
+        with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
+            scenario = audits.cohort(queues, looping=looping)
+            file.write(dump_documents(SCHEDULER.write(scenario, RELEASES["v0.19.2"])))
+            file.flush()
+            before = os.times()
+            ours = check(file.name, "--workers", 2, command="audit")
+            cpu = sum(os.times()[2:4]) - sum(before[2:4])
+        yield {
+            "Queues": queues,
+            "Verdict": ours["summary"],
+            "Remedy checked": ours["remedy"] and ours["remedy"]["checked"],
+            "Seconds": ours["seconds"],
+            "CPU s": cpu,
+            "Goal": f"{goal} s: {met(ours['seconds'] <= goal)}",
+        }
+
+
+def audit():
+    """`schedcheck audit` of five different queues on two workers, with its remedy and pages."""
+    return audited(5, 60)
+
+
+def audit_large():
+    """The same for 50 different queues in one cohort."""
+    return audited(50, 600)
+
+
+def audit_loops():
+    """Whether the default depth finds a loop from the queues alone, where a hunt finds one."""
+    subjects = tqdm(islice(audits.hunted_loops(), 60), total=60, leave=False, disable=None)
+    shares = [*map(audits.work_to_first_loop, subjects)]
+    found = sorted(filter(None, shares))
+    yield {
+        "Configurations": len(shares),
+        "Found": len(found),
+        "Median share of the work": found[len(found) // 2],
+        "Largest": found[-1],
+        "Goal: all": met(len(found) == len(shares)),
+    }
+
+
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (agreement, sweep, one_scenario, raw, prove, six_workloads, growth, explain)
+    for part in (
+        agreement,
+        sweep,
+        one_scenario,
+        raw,
+        prove,
+        six_workloads,
+        growth,
+        explain,
+        audit,
+        audit_large,
+        audit_loops,
+    )
 }
 
 
