@@ -31,7 +31,9 @@ RARER = (
 
 def hunted(claim, policy, name="starvation", examples=150):
     examples = claim.budget(examples)
-    return hunt(policy, name, system="coscheduling", examples=examples, seed=claim.seed, workers=1)
+    return hunt(
+        policy, name, system="coscheduling", examples=examples, seed=claim.seed, workers=None
+    )
 
 
 def busy(*rivals, groups=()):

@@ -29,9 +29,7 @@ LEFT_ASIDE = ("skipped the flavor", "once it is set aside, and nothing wakes it"
 def hunted(claim):
     def run(release, name, examples, **options):
         examples = claim.budget(examples)
-        # A short hunt is over before more processes would have paid for their start.
-        workers = 1 if examples <= 150 else None
-        return hunt(release, name, examples=examples, seed=claim.seed, workers=workers, **options)
+        return hunt(release, name, examples=examples, seed=claim.seed, workers=None, **options)
 
     return run
 

@@ -1,10 +1,15 @@
 """Shrinking keeps the bug that the user's input has."""
 
+import pytest
+
 import schedcheck
+from schedcheck import hunt
 from schedcheck._analyses.prove.examples import Example
 from schedcheck._analyses.remedies import advise
 from schedcheck._base.interrupt import INTERRUPTED
+from schedcheck._findings import examine
 from schedcheck._search.budget import Budget
+from schedcheck._search.graph import explore
 from schedcheck.kueue import ClusterQueue, Scenario, Workload, eventually
 from tests.data import ROOT
 from tests.operator.configs import NEWEST
@@ -40,3 +45,24 @@ def test_what_ctrl_c_cuts_short_is_not_blamed_on_the_budget():
     (remark,) = advise(found, budget=Budget().ended(INTERRUPTED)).sentences()
     for text in (remark, str(Example(found, {"request(w0)": 1}, None, INTERRUPTED))):
         assert (INTERRUPTED in text, "budget" in text) == (True, False)
+
+
+@pytest.mark.parametrize("name", ["priority-inversion", "excess-preemption"])
+def test_stopping_at_the_first_witness_saves_states_and_changes_no_id(monkeypatch, name):
+    def hunted():
+        states = []
+
+        def counting(*arguments, **options):
+            graph = explore(*arguments, **options)
+            states.append(len(graph.states))
+            return graph
+
+        monkeypatch.setattr(examine, "explore", counting)
+        result = hunt("v0.19.2", name, examples=10, seed=0, workers=1)
+        return [found.to_json() for found in result.counterexamples], sum(states)
+
+    early, fewer = hunted()
+    monkeypatch.setattr(examine, "_watched", lambda model, plan, until: (plan.goals, None))
+    whole, more = hunted()
+    assert early == whole != []
+    assert fewer < more

@@ -1,14 +1,16 @@
 """The searches that a finding's page needs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
 from schedcheck._analyses.bisect import affected
+from schedcheck._analyses.driver import each_of
 from schedcheck._analyses.remedies import advise
 from schedcheck._base.errors import InputError
+from schedcheck._base.pool import cores
 from schedcheck._findings.counterexample import Counterexample, from_recording
-from schedcheck._findings.facts import AffectedReleases
+from schedcheck._findings.facts import AffectedReleases, Searched
 from schedcheck._findings.recording import Recording
 from schedcheck._findings.replay import witnesses_along
 from schedcheck._search.budget import UNLIMITED, Budget
@@ -33,6 +35,20 @@ def completed(
         return found
     sentence = " ".join((result.sentence, *result.notes))
     return evolve(found, releases=AffectedReleases(result.having("same"), sentence))
+
+
+def all_completed(findings: Sequence[Counterexample]) -> list[Counterexample]:
+    """`completed` for each, on all cores."""
+
+    def searched(index: int, budget: Budget) -> Searched | None:
+        found = completed(findings[index])
+        if found._remedies is None or found._releases is None:
+            return None
+        return Searched(found._remedies, found._removed_by, found._releases)
+
+    results = each_of(searched, len(findings), cores(), UNLIMITED)
+    pairs = zip(findings, results, strict=True)
+    return [evolve(found, **each._asdict()) if each else completed(found) for found, each in pairs]
 
 
 def reopened(

@@ -77,6 +77,12 @@ def _out(config: pytest.Config) -> Path:
     return config.rootpath / str(config.getini("schedcheck_out"))
 
 
+def _completed(result: "Result") -> list["Counterexample"]:
+    from schedcheck._analyses.pages import all_completed
+
+    return all_completed(result.counterexamples)
+
+
 class Claim:
     """States what a `Result` is expected to be."""
 
@@ -117,7 +123,7 @@ class Claim:
     def _expect(self, result: "Result", *known: str, rare: Sequence[str] = ()) -> None:
         __tracebackhide__ = True
         problems = []
-        for found in result.counterexamples:
+        for found in _completed(result):
             label, page = found._summary, self._save(found)
             if any(map(found._finding.is_named_by, (*known, *rare))):
                 self._report(KNOWN, f"{page}  {found.policy.name}  {label}")
@@ -130,10 +136,9 @@ class Claim:
             pytest.fail("\n\n".join(problems), pytrace=False)
 
     def _save(self, found: "Counterexample") -> Path:
-        from schedcheck._analyses.pages import completed
         from schedcheck._reports.store import save
 
-        page = save(completed(found), _out(self._config)).with_suffix(".md")
+        page = save(found, _out(self._config)).with_suffix(".md")
         here = self._config.invocation_params.dir
         return page.relative_to(here) if page.is_relative_to(here) else page
 

@@ -1,19 +1,21 @@
 """Exhaustive search of one scenario, with one graph for all the properties that can share it."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from attrs import frozen
 
 from schedcheck._findings.replay import unmonitored
 from schedcheck._search.budget import UNLIMITED, Budget
-from schedcheck._search.goals import Witness, find
-from schedcheck._search.graph import Graph, Progress, explore
+from schedcheck._search.goals import BadCycle, Scan, Witness, find
+from schedcheck._search.graph import ENOUGH, Graph, Progress, Until, explore
 from schedcheck._search.system import Restricted
 from schedcheck.plugin import Model, Plan, Policy, Property, Scenario, scheduler_named
 from schedcheck.plugin._property import signature_of
 
 Signature = tuple[str, str]
 """A violation's kind, and the code of its cause."""
+Wanted = Callable[[Model, Witness[Any, Any]], bool]
 
 # The rest of the time is for finding violations in what has been explored.
 EXPLORING = 0.6
@@ -56,25 +58,51 @@ class Examiner:
         self._models: dict[bool, Model] = {}
         self._graphs: dict[bool, Graph[Any, Any]] = {}
 
-    def examine(self, checked: Property, budget: Budget = UNLIMITED) -> Examination:
+    def examine(
+        self, checked: Property, budget: Budget = UNLIMITED, *, until: Wanted | None = None
+    ) -> Examination:
+        """With `until`, the search may end at the first witness of a state or step that it wants.
+
+        A whole search gives that witness too, and no earlier one that is wanted.
+        """
         reduced = checked.reducible
         if reduced not in self._models:
             scheduler = scheduler_named(self._policy.system)
             self._models[reduced] = scheduler.model(self._scenario, self._policy, reduced=reduced)
         model = self._models[reduced]
         plan = checked.plan(model)
+        goals, enough = _watched(model, plan, until)
         graph = self._graphs.get(reduced) if plan.system is model else None
         if graph is None:
             system = Restricted(plan.system, lambda move: True) if self._shortest else plan.system
-            graph = explore(system, budget.portion(EXPLORING), self._progress)
-            if plan.system is model:
+            graph = explore(system, budget.portion(EXPLORING), self._progress, until=enough)
+            if plan.system is model and graph.gap != ENOUGH:
                 self._graphs[reduced] = graph
+        if graph.gap == ENOUGH:
+            goals = [each for each in goals if isinstance(each, Scan)]
         unexplored = graph.gap
         variants: dict[Signature, list[Witness[Any, Any]]] = {}
-        for each in find(graph, plan.goals, budget):
+        for each in find(graph, goals, budget):
             witness = unmonitored(plan, each)
             variants.setdefault(signature_of(checked, model, witness), []).append(witness)
         witnesses = {signature: each[0] for signature, each in variants.items()}
         # Running out of time on one property leaves the graph whole for the next.
         gap, graph.gap = graph.gap, unexplored
         return Examination(model, plan, graph, witnesses, gap, variants)
+
+
+def _watched(model: Model, plan: Plan, until: Wanted | None) -> tuple[Sequence[Any], Until | None]:
+    """The goals, with a scan for one that is asked while the graph grows, and when to stop.
+
+    Part of a graph may show a loop that the whole shortens, to one of another cause. And of two
+    goals, the other could have an earlier witness.
+    """
+    finite = [goal for goal in plan.goals if not isinstance(goal, BadCycle)]
+    if until is None or len(finite) != 1:
+        return plan.goals, None
+    scan = Scan(finite[0])
+
+    def enough(graph: Graph[Any, Any]) -> bool:
+        return any(until(model, unmonitored(plan, each)) for each in scan.advance(graph))
+
+    return [scan if goal is scan.goal else goal for goal in plan.goals], enough

@@ -6,7 +6,7 @@ from typing import Any
 
 from schedcheck._base.errors import InputError, NotApplicable, PolicyError
 from schedcheck._findings.counterexample import Counterexample, confirmed
-from schedcheck._findings.examine import Examiner
+from schedcheck._findings.examine import Examiner, Wanted
 from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck._search.goals import Witness
 from schedcheck._search.shrink import shrink
@@ -48,11 +48,13 @@ def minimise(
     signature = signature_of(checked, model, witness)
     undecided: set[Scenario] = set()
 
-    def variants(scenario: Scenario, *, shortest: bool = False) -> tuple[list[Evidence], bool]:
+    def variants(
+        scenario: Scenario, *, shortest: bool = False, until: Wanted | None = None
+    ) -> tuple[list[Evidence], bool]:
         """The violations of this kind and cause, and whether the search was whole."""
         try:
             examiner = Examiner(scenario, policy, shortest=shortest)
-            found = examiner.examine(checked, budget.capped(STATES_PER_CANDIDATE))
+            found = examiner.examine(checked, budget.capped(STATES_PER_CANDIDATE), until=until)
         except InputError as error:
             if isinstance(error, PolicyError) and not isinstance(error, NotApplicable):
                 raise
@@ -71,8 +73,13 @@ def minimise(
             is_same_harm(checked, each, evidence) for each in others_in_input()
         )
 
+    def will_do(model: Model, witness: Witness[Any, Any]) -> bool:
+        evidence = model, witness
+        return signature_of(checked, *evidence) == signature and (rename or was_in_input(evidence))
+
     def shows(scenario: Scenario, *, shortest: bool = False) -> Evidence | None:
-        candidates, whole = variants(scenario, shortest=shortest)
+        until = will_do if original[1].trace.loop_start is None else None
+        candidates, whole = variants(scenario, shortest=shortest, until=until)
         found = next((each for each in candidates if rename or was_in_input(each)), None)
         if not (found or whole):
             undecided.add(scenario)

@@ -61,8 +61,58 @@ Goal = BadState[S] | BadStep[S, M] | BadCycle[S, M]
 """A form of violation to search for."""
 
 
+class Scan(Generic[S, M]):
+    """The first witness of each fault of one goal, in a graph that may still grow."""
+
+    def __init__(self, goal: BadState[S] | BadStep[S, M]) -> None:
+        self.goal = goal
+        self.witnesses: dict[Fault, Witness[S, M]] = {}
+        self._done, self._unmodelled = 0, ""
+
+    def advance(self, graph: Graph[S, M]) -> list[Witness[S, M]]:
+        """The new witnesses among the nodes that have been expanded."""
+        known = len(self.witnesses)
+        for found, _ in self._answers(graph, graph.expanded):
+            self._keep(graph, found)
+        return list(self.witnesses.values())[known:]
+
+    def finish(self, graph: Graph[S, M], budget: Budget) -> list[Witness[S, M]]:
+        """All the witnesses. If time runs out, `graph.gap` says so."""
+        end = len(graph.states) if isinstance(self.goal, BadState) else graph.expanded
+        for found, more in self._answers(graph, end):
+            self._keep(graph, found)
+            if more and _out_of_time(graph, budget):
+                break
+        graph.gap = graph.gap or self._unmodelled or None
+        return list(self.witnesses.values())
+
+    def _answers(self, graph: Graph[S, M], end: int) -> Iterator[Answers]:
+        nodes, self._done = range(self._done, end), end
+        if isinstance(self.goal, BadState):
+            return graph.ask_states(self._faults, nodes, at_rest=self.goal.at_rest)
+        return graph.ask_steps(self._faults, nodes)
+
+    def _faults(self, *of: Any) -> tuple[Fault, ...]:
+        try:
+            return tuple(self.goal.faults(*of))
+        except Unmodelled as unmodelled:
+            self._unmodelled = self._unmodelled or str(unmodelled)
+            return ()
+
+    def _keep(self, graph: Graph[S, M], found: list[tuple[tuple[Fault, ...], int]]) -> None:
+        for faults, place in found:
+            for fault in faults:
+                if fault not in self.witnesses:
+                    self.witnesses[fault] = Witness(fault, graph.trace(self._path(graph, place)))
+
+    def _path(self, graph: Graph[S, M], place: int) -> list[int]:
+        if isinstance(self.goal, BadState):
+            return graph.path_to(place)
+        return [*graph.path_to(graph.source(place)), place]
+
+
 def find(
-    graph: Graph[S, M], goals: Iterable[Goal[S, M]], budget: Budget = UNLIMITED
+    graph: Graph[S, M], goals: Iterable[Goal[S, M] | Scan[S, M]], budget: Budget = UNLIMITED
 ) -> list[Witness[S, M]]:
     """The shortest witness of each fault, and of each different cycle, shortest first.
 
@@ -72,16 +122,8 @@ def find(
     for goal in goals:
         if isinstance(goal, BadCycle):
             witnesses += _cycles(graph, goal, budget)
-            continue
-        seen = set()
-        for found, more in _answers(graph, goal):
-            for faults, place in found:
-                for fault in faults:
-                    if fault not in seen:
-                        seen.add(fault)
-                        witnesses.append(Witness(fault, graph.trace(_path(graph, goal, place))))
-            if more and _out_of_time(graph, budget):
-                break
+        else:
+            witnesses += (goal if isinstance(goal, Scan) else Scan(goal)).finish(graph, budget)
     return sorted(witnesses, key=lambda witness: len(witness.trace.moves))
 
 
@@ -89,25 +131,6 @@ def _out_of_time(graph: Graph[S, M], budget: Budget) -> bool:
     reason = budget.for_explored().spent()
     graph.gap = graph.gap or reason
     return reason is not None
-
-
-def _answers(graph: Graph[S, M], goal: BadState[S] | BadStep[S, M]) -> Iterator[Answers]:
-    def faults(*of: Any) -> tuple[Fault, ...]:
-        try:
-            return tuple(goal.faults(*of))
-        except Unmodelled as unmodelled:
-            graph.gap = graph.gap or str(unmodelled)
-            return ()
-
-    if isinstance(goal, BadState):
-        return graph.ask_states(faults, at_rest=goal.at_rest)
-    return graph.ask_steps(faults)
-
-
-def _path(graph: Graph[S, M], goal: BadState[S] | BadStep[S, M], place: int) -> list[int]:
-    if isinstance(goal, BadState):
-        return graph.path_to(place)
-    return [*graph.path_to(graph.source(place)), place]
 
 
 def _cycles(graph: Graph[S, M], goal: BadCycle[S, M], budget: Budget) -> list[Witness[S, M]]:

@@ -4,8 +4,7 @@ import gc
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import count, islice
+from math import inf
 from typing import Any, Generic
 
 from schedcheck._base.collector import without_collector
@@ -15,10 +14,14 @@ from schedcheck._search.system import M, Monitored, S, System, Trace, covering_o
 
 STATES_PER_BUDGET_CHECK = 128
 PLACES_PER_BUDGET_CHECK = 2048
+STATES_PER_LOOK = 16
 # A smaller search ends in less time than NumPy takes to load and the tables to fill.
 BULK_FROM = 4000
 
+ENOUGH = "the search ended at its first witness"
+
 Progress = Callable[[int], object]
+Until = Callable[["Graph[Any, Any]"], bool]
 Answers = tuple[list[tuple[Any, int]], bool]
 """True answers, each with its node or edge, and whether more are to be asked. An answer that has
 been given before may be left out."""
@@ -50,28 +53,28 @@ class Graph(Generic[S, M]):
     def edges(self, node: int) -> range:
         return range(self.first[node], self.first[node + 1]) if node < self.expanded else range(0)
 
-    def steps(self) -> Iterator[tuple[int, S, M, S]]:
-        """Every edge with its number, nearest the start first."""
+    def steps(self, nodes: range | None = None) -> Iterator[tuple[int, S, M, S]]:
+        """Every edge with its number, nearest the start first, or those of some expanded nodes."""
         states, first, moves, targets = self.states, self.first, self.moves, self.targets
-        for node in range(self.expanded):
+        for node in range(self.expanded) if nodes is None else nodes:
             state = states[node]
             for edge in range(first[node], first[node + 1]):
                 yield edge, state, moves[edge], states[targets[edge]]
 
-    def ask_states(self, ask: Callable[[S], Hashable], *, at_rest: bool) -> Iterator[Answers]:
-        """Asks every state, or those at rest, a few thousand at a time."""
-        states = iter(self.states)
-        for start in range(0, len(self.states), PLACES_PER_BUDGET_CHECK):
-            some = zip(count(start), islice(states, PLACES_PER_BUDGET_CHECK))
-            found = [(a, n) for n, s in some if (not at_rest or self.at_rest(n)) and (a := ask(s))]
-            yield found, start + PLACES_PER_BUDGET_CHECK < len(self.states)
+    def ask_states(
+        self, ask: Callable[[S], Hashable], nodes: range, *, at_rest: bool
+    ) -> Iterator[Answers]:
+        """Asks the states of these nodes, or those of them at rest, a few thousand at a time."""
+        for some in _pieces(nodes, PLACES_PER_BUDGET_CHECK):
+            asked = filter(self.at_rest, some) if at_rest else some
+            yield [(a, n) for n in asked if (a := ask(self.states[n]))], some.stop < nodes.stop
 
-    def ask_steps(self, ask: Callable[[S, M, S], Hashable]) -> Iterator[Answers]:
-        steps = self.steps()
-        for start in range(0, len(self.targets), PLACES_PER_BUDGET_CHECK):
-            some = islice(steps, PLACES_PER_BUDGET_CHECK)
-            found = [(a, edge) for edge, old, move, new in some if (a := ask(old, move, new))]
-            yield found, start + PLACES_PER_BUDGET_CHECK < len(self.targets)
+    def ask_steps(self, ask: Callable[[S, M, S], Hashable], nodes: range) -> Iterator[Answers]:
+        """The same for the edges of these expanded nodes."""
+        for some in _pieces(nodes, PLACES_PER_BUDGET_CHECK // 2):
+            steps = self.steps(some)
+            found = [(a, edge) for edge, old, move, new in steps if (a := ask(old, move, new))]
+            yield found, some.stop < nodes.stop
 
     def any_step(self, test: Callable[[S, M], bool]) -> bool:
         """Whether the test is true of some state with one of its moves."""
@@ -105,13 +108,21 @@ class Graph(Generic[S, M]):
         return self.gap is None or not self.obligations(node)
 
 
+def _pieces(nodes: range, size: int) -> Iterator[range]:
+    return (nodes[start : start + size] for start in range(0, len(nodes), size))
+
+
 def explore(
     system: System[S, M],
     budget: Budget = UNLIMITED,
     progress: Progress | None = None,
     roots: Iterable[S] | None = None,
+    *,
+    until: Until | None = None,
 ) -> Graph[S, M]:
     """Every state that `system` can reach, as far as the budget goes.
+
+    `until` is shown a small graph now and then as it grows, and may end the search.
 
     A system may have a method `packed`, which gives None or a function from the class `Packing` to
     a `BulkSystem`. A large graph is then made that way, and is the same.
@@ -119,28 +130,31 @@ def explore(
     inner = system.system if isinstance(system, Monitored) else system
     pack = getattr(inner, "packed", lambda: None)()
     with without_collector():
-        if pack and roots is None and (budget.states is None or budget.states > BULK_FROM):
-            graph = _explore(system, budget.capped(BULK_FROM), progress, None)
-            if graph.expanded == len(graph.states) or len(graph.states) <= BULK_FROM:
-                return graph
-            if reason := budget.spent():
-                graph.gap = reason
-                return graph
-            from schedcheck._search.bulk.explore import Explorer
-            from schedcheck._search.bulk.packing import Packing
+        if not pack or roots is not None or (budget.states or inf) <= BULK_FROM:
+            return _explore(system, budget, progress, roots, until)
+        graph = _explore(system, budget.capped(BULK_FROM), progress, None, until)
+        if graph.expanded == len(graph.states) or len(graph.states) <= BULK_FROM:
+            return graph
+        if graph.gap == ENOUGH:
+            return graph
+        from schedcheck._search.bulk.explore import Explorer
+        from schedcheck._search.bulk.packing import Packing
 
+        try:
+            bulk = Explorer(system, pack(Packing)).run(budget, progress)
+        except Unmodelled:
             # Only the plain search goes on past a state that is not modelled.
-            with suppress(Unmodelled):
-                bulk = Explorer(system, pack(Packing)).run(budget, progress)
-                if bulk.expanded >= graph.expanded:
-                    return bulk
-                graph.gap = bulk.gap
-                return graph
-        return _explore(system, budget, progress, roots)
+            bulk = _explore(system, budget, progress, None, None)
+    graph.gap = bulk.gap
+    return bulk if bulk.expanded >= graph.expanded else graph
 
 
 def _explore(
-    system: System[S, M], budget: Budget, progress: Progress | None, roots: Iterable[S] | None
+    system: System[S, M],
+    budget: Budget,
+    progress: Progress | None,
+    roots: Iterable[S] | None,
+    until: Until | None,
 ) -> Graph[S, M]:
     graph = Graph(system)
     index = {state: n for n, state in enumerate(dict.fromkeys(roots or [system.initial]))}
@@ -159,6 +173,9 @@ def _explore(
             if reason := budget.spent(len(states)):
                 graph.gap = reason
                 break
+        if until and node % STATES_PER_LOOK == 0 and until(graph):
+            graph.gap = ENOUGH
+            break
         wider = covering(state)
         try:
             # Whatever can go wrong from a covered state is found from the state that covers it.

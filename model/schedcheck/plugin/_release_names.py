@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from itertools import groupby
 
 from schedcheck._base.errors import InputError
@@ -10,6 +11,7 @@ from schedcheck.plugin._scheduler import Policy, Scheduler
 _VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9})([-+].*)?)?")
 
 
+@lru_cache(1024)
 def _numbers(name: str) -> tuple[int, ...] | None:
     match = _VERSION.fullmatch(name)
     return tuple(int(part) for part in match.groups()[:3] if part) if match else None

@@ -13,7 +13,7 @@ from schedcheck._search.bulk.pace import batches
 from schedcheck._search.bulk.packing import MOVE, BulkSystem
 from schedcheck._search.bulk.reads import Reader
 from schedcheck._search.bulk.tables import Column, Frame, Values, merged
-from schedcheck._search.graph import Progress
+from schedcheck._search.graph import Graph, Progress
 from schedcheck._search.system import M, Monitored, S, System
 
 
@@ -40,9 +40,9 @@ class Explorer(Generic[S, M]):
         self._index.add(start.numbers(self._values))
         self._graph.found_by.append(-1)
 
-    def run(self, budget: Budget, progress: Progress | None) -> BulkGraph[S, M]:
+    def run(self, budget: Budget, progress: Progress | None) -> Graph[S, M]:
         graph = self._graph
-        for start, stop in batches(lambda: len(graph.found_by)):
+        for start, stop in batches(0, lambda: len(graph.found_by)):
             gc.collect(0)
             if progress:
                 progress(len(graph.found_by))

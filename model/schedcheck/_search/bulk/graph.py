@@ -87,15 +87,19 @@ class BulkGraph(Graph[S, M]):
     def set_states(self, columns: dict[str, Column]) -> None:
         self.states = _States(self._packing, columns)
 
-    def steps(self) -> Iterator[tuple[int, S, M, S]]:
-        for start in range(0, len(self.targets), _STATES_PER_UNPACKING):
-            edges, sources, moves, targets = self._edges(start, start + _STATES_PER_UNPACKING)
+    def steps(self, nodes: range | None = None) -> Iterator[tuple[int, S, M, S]]:
+        begin, end = self._edges_of(range(self.expanded) if nodes is None else nodes)
+        for start in range(begin, end, _STATES_PER_UNPACKING):
+            stop = min(start + _STATES_PER_UNPACKING, end)
+            edges, sources, moves, targets = self._edges(start, stop)
             before, after = self.states.unpacked(sources), self.states.unpacked(targets)
             yield from zip(edges.tolist(), before, moves.listed(), after, strict=True)
 
+    def _edges_of(self, nodes: range) -> tuple[int, int]:
+        return (self.first[nodes.start], self.first[nodes.stop]) if nodes else (0, 0)
+
     def _edges(self, start: int, stop: int) -> tuple[Numbers, Numbers, Column, Numbers]:
         """These edges, with their sources, moves and targets."""
-        stop = min(stop, len(self.targets))
         low, high = self.source(start), self.source(stop - 1) + 1
         counts = np.diff(viewed(self.first)[low : high + 1].clip(start, stop))
         moves = Column(viewed(self.moves.numbers)[start:stop], self.moves.values)
@@ -120,11 +124,13 @@ class BulkGraph(Graph[S, M]):
 
         return answers
 
-    def ask_states(self, ask: Callable[[S], Hashable], *, at_rest: bool) -> Iterator[Answers]:
-        answers = self.asker(ask)
-        for start, stop in batches(lambda: self.expanded if at_rest else len(self.states)):
-            nodes = self._resting(start, stop) if at_rest else np.arange(start, stop)
-            yield _firsts(answers(nodes), nodes), stop < len(self.states)
+    def ask_states(
+        self, ask: Callable[[S], Hashable], nodes: range, *, at_rest: bool
+    ) -> Iterator[Answers]:
+        answers, end = self.asker(ask), min(nodes.stop, self.expanded) if at_rest else nodes.stop
+        for start, stop in batches(nodes.start, lambda: end):
+            asked = self._resting(start, stop) if at_rest else np.arange(start, stop)
+            yield _firsts(answers(asked), asked), stop < end
 
     def _resting(self, start: int, stop: int) -> Numbers:
         busy = np.zeros(stop - start, np.bool_)
@@ -135,22 +141,25 @@ class BulkGraph(Graph[S, M]):
         idle = (np.flatnonzero(~busy) + start).tolist()
         return np.array([node for node in idle if node not in self.unexpanded], np.intp)
 
-    def ask_steps(self, ask: Callable[[S, M, S], Hashable]) -> Iterator[Answers]:
+    def ask_steps(self, ask: Callable[[S, M, S], Hashable], nodes: range) -> Iterator[Answers]:
         def asked(given: tuple[Any, ...], before: Any, after: Any) -> Hashable:
             if self._monitored:
                 before, after = (before, given[1]), (after, given[2])
             return ask(before, given[0], after)
 
         reader = Reader(self._packing, asked, 2)
-        for start, stop in batches(lambda: len(self.targets)):
+        begin, end = self._edges_of(nodes)
+        for start, stop in batches(begin, lambda: end):
             edges, sources, moves, targets = self._edges(start, stop)
             before, after = self.states.frame(sources), self.states.frame(targets)
             memories = [before[MONITOR], after[MONITOR]] if self._monitored else []
             answers = reader([moves, *memories], before, after)
-            yield _firsts(answers, edges), stop < len(self.targets)
+            yield _firsts(answers, edges), stop < end
 
     def any_step(self, test: Callable[[S, M], bool]) -> bool:
-        asked = self.ask_steps(lambda before, move, _: bool(test(before, move)))
+        asked = self.ask_steps(
+            lambda before, move, _: bool(test(before, move)), range(self.expanded)
+        )
         return any(found for found, _ in asked)
 
 

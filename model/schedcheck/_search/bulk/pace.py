@@ -8,12 +8,12 @@ FEWEST_ROWS, MOST_ROWS = 2**8, 2**15
 SECONDS_PER_BATCH = 0.1
 
 
-def batches(end: Callable[[], int]) -> Iterator[tuple[int, int]]:
+def batches(start: int, end: Callable[[], int]) -> Iterator[tuple[int, int]]:
     """Ranges up to an `end` that may move, each quick enough for a budget to be checked between.
 
     No result may depend on where they are cut.
     """
-    start, size = 0, FEWEST_ROWS
+    size = FEWEST_ROWS
     while start < end():
         stop, began = min(start + size, end()), time.process_time()
         yield start, stop
