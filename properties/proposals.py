@@ -207,3 +207,57 @@ second_pass_pause = BASE.derive("second-pass-pause", offers=_pausing_for("second
 
 admission_pause = BASE.derive("admission-pause", offers=_pausing_for("reserved", "second-pass"))
 """Nor while one waits for its admission checks."""
+
+
+# A minimum run time before preemption: https://github.com/kubernetes-sigs/kueue/issues/9876
+
+
+def _protected(w):
+    return w.status == "admitted" and w.name not in w.snapshot.memory
+
+
+def _matured(mature, change):
+    return mature | {change.workload} if change.timer else mature - {change.workload}
+
+
+minimum_run_time_alone = BASE.derive(
+    "minimum-run-time-alone",
+    timer=_protected,
+    memory=frozenset(),
+    remember=_matured,
+    may_preempt=lambda w, v: BASE.may_preempt(w, v) and (v in w.peers or not _protected(v)),
+)
+"""No other queue preempts a workload until it has run for a while."""
+
+minimum_run_time = minimum_run_time_alone.derive(
+    "minimum-run-time",
+    requests_wake_up=lambda old, new: old == new or BASE.requests_wake_up(old, new),
+)
+"""The same, with a wake-up when that time is over."""
+
+
+# Ageing.
+
+MOST_BOOST = 2
+
+
+def _boost(w):
+    return w.snapshot.memory.count(w.name)
+
+
+def _aged(boosts, change):
+    """A name for each period that a workload has waited. It keeps them while it runs."""
+    if change.timer:
+        return tuple(sorted((*boosts, change.workload)))
+    ended = change.after in ("finished", "deleted", "deactivated")
+    return tuple(name for name in boosts if not (ended and name == change.workload))
+
+
+ageing = BASE.derive(
+    "ageing",
+    timer=lambda w: w.pending and _boost(w) < MOST_BOOST,
+    memory=(),
+    remember=_aged,
+    effective_priority=lambda w: w.base_priority + _boost(w),
+)
+"""A pending workload gains a point of priority for each period that it waits, up to two."""

@@ -44,6 +44,8 @@ from schedcheck.plugin import Scheduler
 @click.option("--random-gates", is_flag=True, help="Set some feature gates against their defaults.")
 @click.option("--changes", is_flag=True, help="Edit one or two objects, at any moment.")
 @options.faults
+@options.slow_pods
+@click.option("--admission-fair-sharing", is_flag=True, help="Order one queue by usage.")
 @click.option("--workers", type=click.IntRange(1), help="Local processes. Default: one a core.")
 @click.option("--cluster", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 @click.option("--resume", is_flag=True, help="Go on with the hunt that was saved in --out.")
@@ -65,6 +67,8 @@ def command(
     random_gates: bool,
     changes: bool,
     faults: int,
+    slow_pods: bool,
+    admission_fair_sharing: bool,
     workers: int | None,
     cluster: str | None,
     resume: bool,
@@ -85,8 +89,11 @@ def command(
     choice = options.chosen(system, release, policy, gates, assume=assume)
     scheduler, chosen = choice.scheduler, choice.policy
     states = states or STATES[method]
+    kinds = {"slow_pods": slow_pods, "admission_fair_sharing": admission_fair_sharing}
     tallies = [
-        Tally(Settings(chosen, checked, seed, method, states, random_gates, changes, faults))
+        Tally(
+            Settings(chosen, checked, seed, method, states, random_gates, changes, faults, **kinds)
+        )
         for checked in options.chosen_properties(scheduler, properties)
     ]
     saved, examples = Saved(out, tallies, limits), units and units * SCENARIOS_PER_UNIT

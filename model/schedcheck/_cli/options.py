@@ -113,6 +113,9 @@ faults = click.option(
     help="Up to N writes may fail, or the scheduler restart.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+slow_pods = click.option(
+    "--slow-pods", is_flag=True, help="Pods may miss the timeout of waitForPodsReady."
+)
 name = click.option("--name", help="Which recording, if the file holds several.")
 
 
@@ -126,9 +129,7 @@ def reading(command: F) -> F:
         click.option(
             "--recurring", multiple=True, metavar="NAME", help="Resubmitted once finished."
         ),
-        click.option(
-            "--slow-pods", is_flag=True, help="Pods may miss the timeout of waitForPodsReady."
-        ),
+        slow_pods,
         click.option("--retries", is_flag=True, help="Admission checks may ask for a retry."),
         click.option("--deletion", is_flag=True, help="Workloads may be deleted."),
     ):

@@ -43,6 +43,8 @@ class Saved:
             "--policy": settings.policy.name,
             PROPERTIES: [tally.settings.checked.name for tally in tallies],
             "--seed": settings.seed,
+            "--slow-pods": settings.slow_pods,
+            "--admission-fair-sharing": settings.admission_fair_sharing,
             "--method": settings.method,
             "--states": settings.states,
             "--random-gates": settings.random_gates,
@@ -94,6 +96,7 @@ class Saved:
                 f"which reads {FORMAT_VERSION}"
             )
         defaults = {"--random-gates": False, "--changes": False, "--faults": 0}
+        defaults |= {"--slow-pods": False, "--admission-fair-sharing": False}
         arguments = defaults | member(progress, "arguments", dict, source)
         for name, ours in self._arguments.items():
             if name not in (VERSION, PROPERTIES) and (theirs := arguments.get(name)) != ours:

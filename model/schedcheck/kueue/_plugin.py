@@ -1,7 +1,7 @@
 """Kueue, as the commands see it."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial, reduce
 from importlib.resources import files
 from random import Random
 from typing import Any
@@ -225,6 +225,19 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
 
         scenario = evolve(scenario, faults=faults)
         return with_edits(random, scenario, policy) if changes else scenario
+
+    def draw_timed(
+        self, random: Random, scenario: Scenario, policy: Policy, kinds: Collection[str]
+    ) -> Scenario:
+        from schedcheck.kueue._scenarios.timed import with_local_queues, with_slow_pods
+
+        extras = {"slow pods": with_slow_pods, "admission fair sharing": with_local_queues}
+        for _ in range(10):
+            drawn = reduce(lambda each, kind: extras[kind](random, each), kinds, scenario)
+            # An older release refuses them all, and the model says so.
+            if not (policy._mechanics.follows_time and policy._mechanics.unmodelled(drawn)):
+                return drawn
+        return scenario
 
     def adjustments(self, scenario: Scenario, policy: Policy) -> Iterable[Adjustment]:
         from schedcheck.kueue._scenarios.adjustments import adjustments

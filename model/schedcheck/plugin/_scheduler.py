@@ -1,7 +1,7 @@
 """What every scheduler supplies."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from importlib.resources.abc import Traversable
 from random import Random
 from typing import TYPE_CHECKING, Any, Protocol
@@ -192,6 +192,12 @@ class Scheduler(ABC):
     def has_changes(self, scenario: Scenario) -> bool:
         """Whether the option `then` has given the scenario any change of configuration."""
         return False
+
+    def draw_timed(
+        self, random: Random, scenario: Scenario, policy: Any, kinds: Collection[str]
+    ) -> Scenario:
+        """A drawn scenario with `slow pods`, `admission fair sharing` or both."""
+        raise InputError(f"{self.title} has no {' or '.join(kinds)} to draw")
 
     def exercised(self, model: Any, steps: Iterable[tuple[Any, Any, Any]]) -> Iterable[str]:
         """Names of the features that a search came across in these (before, move, after)."""

@@ -2,6 +2,8 @@
 
 from math import ceil
 
+from attrs import evolve
+
 from schedcheck._analyses.hunt.run import run
 from schedcheck._analyses.hunt.tally import Tally
 from schedcheck._analyses.hunt.units import METHODS, SCENARIOS_PER_UNIT, STATES, Settings
@@ -27,6 +29,8 @@ def hunt(
     random_gates: bool = False,
     changes: bool = False,
     faults: int = 0,
+    slow_pods: bool = False,
+    admission_fair_sharing: bool = False,
 ) -> Result:
     """Look for violations in `examples` random scenarios, and shrink one of each mechanism.
 
@@ -36,6 +40,7 @@ def hunt(
     Hypothesis state machine. `states` caps the search of one scenario. With `random_gates`,
     some feature gates are set against their defaults. With `changes`, one or two objects are
     edited at any moment. Up to `faults` writes may fail, or the scheduler restart.
+    With `slow_pods` or `admission_fair_sharing`, every scenario has that.
     """
     if method not in METHODS:
         raise InputError(f"method {method!r} is unknown; use {' or '.join(METHODS)}")
@@ -46,6 +51,9 @@ def hunt(
     scheduler = scheduler_named(system or str(getattr(named, "system", DEFAULT_SYSTEM)))
     policy, checked = policy_named(scheduler, policy), property_named(scheduler, property)
     states = states or STATES[method]
-    tally = Tally(Settings(policy, checked, seed, method, states, random_gates, changes, faults))
+    settings = Settings(policy, checked, seed, method, states, random_gates, changes, faults)
+    tally = Tally(
+        evolve(settings, slow_pods=slow_pods, admission_fair_sharing=admission_fair_sharing)
+    )
     processes = min(workers or cores(), ceil(examples / SCENARIOS_PER_UNIT))
     return run([tally], examples, Budget(), processes)[0]

@@ -80,6 +80,7 @@ class Tally:
             scope += (
                 f", with up to {counted(faults, 'failed write')} or restart{'s' * (faults > 1)}"
             )
+        scope += "".join(f", with {kind}" for kind in settings.timed)
         return Result(
             property_name=settings.checked.name,
             policy=settings.policy,

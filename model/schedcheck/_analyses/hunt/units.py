@@ -9,7 +9,7 @@ from contextlib import suppress
 from random import Random
 from typing import Any
 
-from attrs import Factory, define, evolve, fields, frozen
+from attrs import Factory, define, evolve, field, fields, frozen
 
 from schedcheck._base.errors import NotApplicable
 from schedcheck._findings.counterexample import Counterexample
@@ -56,13 +56,23 @@ class Settings:
     random_gates: bool = False
     changes: bool = False
     faults: int = 0
+    slow_pods: bool = field(default=False, kw_only=True)
+    admission_fair_sharing: bool = field(default=False, kw_only=True)
 
     @property
     def scheduler(self) -> Scheduler:
         return scheduler_named(self.policy.system)
 
+    @property
+    def timed(self) -> list[str]:
+        """What is drawn that depends on time."""
+        kinds = {"slow pods": self.slow_pods, "admission fair sharing": self.admission_fair_sharing}
+        return [kind for kind, wanted in kinds.items() if wanted]
+
     def draw(self, random: Random) -> Scenario:
         scenario = self.scheduler.draw(random, self.policy, self.checked.name)
+        if self.timed:
+            scenario = self.scheduler.draw_timed(random, scenario, self.policy, self.timed)
         if self.random_gates:
             scenario = self.scheduler.draw_gates(random, scenario, self.policy)
         if self.changes or self.faults:

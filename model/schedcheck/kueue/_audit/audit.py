@@ -12,6 +12,7 @@ from schedcheck.kueue._audit.case import KueueCase, Member
 from schedcheck.kueue._audit.changes import changes
 from schedcheck.kueue._audit.edits import edits
 from schedcheck.kueue._audit.families import Ask, Key, Tree, families
+from schedcheck.kueue._model.timed import blocks_admission
 from schedcheck.kueue._scenarios.survey.menu import Menu, is_open
 from schedcheck.kueue._scenarios.survey.trees import alike, edited_queues, folded, trees
 from schedcheck.kueue._scheduler.policy import Policy
@@ -105,7 +106,11 @@ class KueueAudit:
             return None
         tolerations = dict.fromkeys(t for offer in offers for t in offer.template.tolerations)
         template = evolve(offers[0].template, tolerations=tolerations)
-        return Member(tuple(offers), evolve(template, count=ask.pods), ask.pod_sets)
+        known = tree.queues[ask.queue].local_queues
+        local = next((each for each in known if ask.local_queue in ("", each.name)), None)
+        if known and not local:
+            return None
+        return Member(tuple(offers), evolve(template, count=ask.pods), ask.pod_sets, local)
 
     def case(self, key: Hashable) -> KueueCase | None:
         asks = [a._replace(queue=self._searched_as.get(a.queue, "")) for a in cast(Key, key)]
@@ -154,7 +159,11 @@ class KueueAudit:
         priorities = "any priorities, as the input has no priority class"
         if self._levels:
             priorities = f"the priorities {', '.join(map(str, self._levels))}"
-        return f"in {queues}, with {priorities}"
+        if blocks_admission(self._scenario, self._policy) and len(self._whole) > 1:
+            queues += " (one cohort tree at a time, though blockAdmission joins them)"
+        history = any(each.local_queues for each in self._scenario.queues)
+        extras = ", slow pods" * self._scenario.slow_pods + ", any history of usage" * history
+        return f"in {queues}, with {extras[2:] + ' and ' if extras else ''}{priorities}"
 
     def resources(self, keys: Sequence[Hashable]) -> list[str]:
         return sorted({each for key in keys for ask in cast(Key, key) for each in ask.resources})
@@ -196,7 +205,7 @@ class KueueAudit:
     def describe(self, scenario: Scenario) -> str:
         ranked = len({each.priority for each in scenario.workloads}) > 1
         return "; ".join(
-            f"{each.name} in {each.queue} ({_requests(each)}"
+            f"{each.name} in {each.local_queue or each.queue} ({_requests(each)}"
             + f", priority {each.priority}" * ranked
             + ")"
             for each in scenario.workloads

@@ -11,7 +11,15 @@ from typing import Any
 from attrs import evolve, frozen
 
 from schedcheck.kueue._api.edits import Edit, validate_orders, with_quotas
-from schedcheck.kueue._api.spec import ClusterQueue, Cohort, PodSet, Quota, Scenario, Workload
+from schedcheck.kueue._api.spec import (
+    ClusterQueue,
+    Cohort,
+    LocalQueue,
+    PodSet,
+    Quota,
+    Scenario,
+    Workload,
+)
 from schedcheck.kueue._model.changing.model import ChangingModel
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
@@ -45,6 +53,7 @@ class Member:
     offers: tuple[Offer, ...]
     template: PodSet
     pod_sets: int = 1
+    local_queue: LocalQueue | None = None
 
     @property
     def queue(self) -> str:
@@ -121,7 +130,10 @@ class KueueCase:
                 count = asked.pop("pods", member.template.count)
                 asked = {resource: size for resource, size in asked.items() if size is not None}
                 pod_sets.append(evolve(member.template, name=name, count=count, requests=asked))
-            yield Workload(f"job-{n}", member.queue, pod_sets, priority=priority)
+            workload = Workload(f"job-{n}", member.queue, pod_sets, priority=priority)
+            if local := member.local_queue:
+                workload = evolve(workload, local_queue=local.name, namespace=local._key[0])
+            yield workload
 
     def model(
         self, values: Sequence[Any], amount: Callable[[Any], Any], policy: Policy, memo: Any

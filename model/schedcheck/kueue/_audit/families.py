@@ -15,6 +15,7 @@ from schedcheck.kueue._api.spec import ClusterQueue, Cohort
 from schedcheck.kueue._properties.built_in import PROPERTIES
 from schedcheck.kueue._scenarios.survey.menu import Menu, Offer
 from schedcheck.kueue._scenarios.survey.trees import twins
+from schedcheck.kueue._scenarios.timed import placements
 from schedcheck.plugin import Family
 
 # Beyond so many combinations in a family, some are drawn at random, since few can be searched.
@@ -33,6 +34,7 @@ class Ask(NamedTuple):
     pod_sets: int = 1
     flavors: tuple[str, ...] = ()
     pods: int = 1
+    local_queue: str = ""
 
 
 Key = tuple[Ask, ...]
@@ -163,6 +165,14 @@ class Tree:
         queues = {each.queue for each in key}
         return all(queues.issuperset(self.twins[queue]) for queue in queues)
 
+    def in_local_queues(self, key: Key) -> Iterator[Key]:
+        """Under admission fair sharing, each way to spread its workloads over LocalQueues."""
+        if not any(self.queues[each.queue].local_queues for each in key):
+            yield key
+            return
+        for names in placements(self.queues, [each.queue for each in key]):
+            yield tuple(sorted(a._replace(local_queue=n) for a, n in zip(key, names, strict=True)))
+
     def promise(self, key: Key) -> tuple[bool, bool, int]:
         """Lower for workloads that meet in a flavor and may preempt, best across two queues."""
         flavors = {a.queue: {f for o in self._offers(a) for f in o.flavors} for a in key}
@@ -205,7 +215,10 @@ def _keys(
         if sum(sizes) > most and size > share:
             keys, whole = (_drawn(asks, count, random) for _ in range(share)), False
         found |= {
-            key: tree for key in keys if _form(key) == form and tree.is_first_of_its_kind(key)
+            each: tree
+            for key in keys
+            if _form(key) == form and tree.is_first_of_its_kind(key)
+            for each in tree.in_local_queues(key)
         }
     return found, whole
 

@@ -74,7 +74,7 @@ class TimedModel(KueueModel):
         self._armed: Callable[[State], WorkloadSet] = decided(self._list_armed)
         self._ordered_cycles: Callable[[State], tuple[Entries, ...]] = decided(self._list_cycles)
         self.outcome_until: Callable[[State, BlockedCycle, int], Outcome] = decided(self._outcome)
-        self.history = UsageHistory(self.decisions, decided(self._adds_usage))
+        self.history = UsageHistory(self.decisions, decided(self._weighted))
         self.initial = self.initial._replace(
             usage_order=self.history.initial if self.layout.local_queues else None,
             timers=self._timers_at_start(self.initial.holding),
@@ -88,13 +88,12 @@ class TimedModel(KueueModel):
             unsettled=holding.reserved & set_of(self.layout.local_queue_of),
         )
 
-    def _adds_usage(self, w: int) -> bool:
-        return any(
-            amount * pod_set.count > 0
-            for pod_set in self.scenario.workloads[w].pod_sets
-            for resource, amount in pod_set.requests
-            if resource not in self.scenario.unweighted_resources
-        )
+    def _weighted(self, w: int) -> frozenset[str]:
+        pod_sets = [each for each in self.scenario.workloads[w].pod_sets if each.count]
+        taken = {resource for each in pod_sets for resource, amount in each.requests if amount > 0}
+        if pod_sets and any(each.resource == "pods" for each in self.layout.settings(w).quotas):
+            taken.add("pods")
+        return frozenset(taken.difference(self.scenario.unweighted_resources))
 
     def packed(self) -> None:
         return None

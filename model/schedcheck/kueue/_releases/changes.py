@@ -439,6 +439,12 @@ PRECISE_USAGE = PullRequest(
     "A LocalQueue's usage is no longer rounded down to thousandths, which could keep it at 0.",
     fixes_bug=True,
 )
+PENALTIES_NOT_NEGATIVE = PullRequest(
+    12786,
+    "v0.18.5 v0.19.1",
+    "An entry penalty is settled after admission checks too, and never leaves a negative usage.",
+    fixes_bug=True,
+)
 PENALTIES_BY_WORKLOAD = PullRequest(
     14153,
     "v0.18.6 v0.19.2",

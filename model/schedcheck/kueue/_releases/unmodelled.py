@@ -76,6 +76,13 @@ def _blocked_second_pass(scenario: Scenario) -> Iterator[str]:
         yield from (f"blockAdmission with {use}" for use in _second_pass(scenario))
 
 
+def _usage_of_pods(scenario: Scenario) -> Iterator[str]:
+    """Kueue takes back a penalty for `pods` that it never charged, so usage becomes negative."""
+    for queue in () if "pods" in scenario.unweighted_resources else scenario.queues:
+        if queue.local_queues and any(quota.resource == "pods" for quota in queue.quotas):
+            yield f"admission fair sharing with a quota of pods (ClusterQueue {queue.name})"
+
+
 def _time(scenario: Scenario) -> Iterator[str]:
     if scenario.slow_pods:
         yield "the timeout of waitForPodsReady (--slow-pods)"
@@ -148,6 +155,7 @@ _MODELLED_FROM: tuple[tuple[PullRequest, Uses], ...] = (
     (changes.NESTED_CLASSICAL_PREEMPTION, _beyond_flat_fair_sharing),
     (changes.PREFERENCE, _preference),
     (TIME_MODELLED_FROM, _time),
+    (changes.PENALTIES_NOT_NEGATIVE, _usage_of_pods),
 )
 _TOPOLOGIES_MODELLED_FROM: tuple[tuple[PullRequest, Uses], ...] = (
     (changes.SECOND_PASS_FORGOTTEN, _second_pass),

@@ -297,6 +297,8 @@ def exercised(model: KueueModel, steps: Iterable[tuple[State, Step, State]]) -> 
         "weights": any(node.weight != 1 for node in model.layout.nodes),
         "StrictFIFO": any(queue.queueing_strategy == "StrictFIFO" for queue in queues),
         "admission checks": any(queue.admission_checks for queue in queues),
+        "admission fair sharing": model.layout.local_queues,
+        "blockAdmission": scenario.wait_for_pods_ready.block_admission,
         "recurring workloads": any(each.recurring for each in scenario.workloads),
     }
     yield from (feature for feature, used in features.items() if used)
@@ -306,4 +308,10 @@ def exercised(model: KueueModel, steps: Iterable[tuple[State, Step, State]]) -> 
             yield _OPTIONAL_EVENTS[step.verb]
 
 
-_OPTIONAL_EVENTS = {"delete": "deletion", "check-retry": "check retries"}
+_OPTIONAL_EVENTS = {
+    "delete": "deletion",
+    "check-retry": "check retries",
+    "timeout": "timeouts",
+    "deactivate": "deactivation",
+    "timer": "the policy's timers",
+}

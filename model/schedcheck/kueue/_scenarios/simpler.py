@@ -10,7 +10,16 @@ from typing import Any, TypeVar
 from attrs import evolve, fields
 
 from schedcheck.kueue._api.edits import Edit, effective, updated, with_quotas
-from schedcheck.kueue._api.spec import ClusterQueue, Cohort, PodSet, Quota, Scenario, Workload
+from schedcheck.kueue._api.spec import (
+    ClusterQueue,
+    Cohort,
+    PodSet,
+    Quota,
+    Scenario,
+    WaitForPodsReady,
+    Workload,
+)
+from schedcheck.kueue._scenarios.timed import all_placed, settings_in, simpler_in_time
 from schedcheck.plugin import Amount, parse_quantity
 
 T = TypeVar("T")
@@ -18,6 +27,7 @@ Node = TypeVar("Node", ClusterQueue, Cohort)
 
 # Every smaller whole number is tried up to here; above it, halves and one less.
 SMALL = 12
+_NO_SETTINGS = ("priority", "cohorts", "assumptions", "local_queue")
 _WEAKER = {"Any": "LowerPriority", "LowerOrNewerEqualPriority": "LowerPriority"}
 
 
@@ -25,7 +35,7 @@ def simpler(scenario: Scenario, *, keep_configuration: bool) -> Iterator[Scenari
     """The boldest first. Each is smaller by `size`, so shrinking ends."""
     limit = size(scenario)
     for candidate in map(effective, _candidates(scenario, keep_configuration)):
-        if size(candidate) < limit:
+        if size(candidate := all_placed(candidate)) < limit:
             yield candidate
 
 
@@ -46,6 +56,7 @@ def size(scenario: Scenario) -> tuple[int, ...]:
         len(pod_sets),
         len(quotas) + sum(len(each.requests) for each in pod_sets),
         sum(len(list(_settings(part))) for part in parts)
+        + settings_in(scenario)
         + len((*scenario.gates, *scenario.flavors, *scenario.cohorts))
         + (len(scenario.fair_sharing) == 1)
         + sum(len(each.settings) for each in scenario.then)
@@ -74,7 +85,7 @@ def cohort_names(scenario: Scenario) -> list[str]:
 def _settings(part: Any) -> Iterator[tuple[str, Any]]:
     """The optional fields that differ from their defaults, with those defaults."""
     for field in fields(type(part)):
-        if field.kw_only and field.eq and field.name not in ("priority", "cohorts", "assumptions"):
+        if field.kw_only and field.eq and field.name not in _NO_SETTINGS:
             default = field.converter(field.default) if field.converter else field.default
             if getattr(part, field.name) != default:
                 yield field.alias, default
@@ -110,6 +121,10 @@ def _candidates(scenario: Scenario, keep_configuration: bool) -> Iterator[Scenar
     if keep_configuration:
         # Requests and priorities stay too: they are in the user's units and priority classes.
         yield from (evolve(scenario, deletion=False), evolve(scenario, retries=False))
+        if scenario.wait_for_pods_ready.block_admission:
+            yield evolve(scenario, slow_pods=False)
+        else:
+            yield evolve(scenario, slow_pods=False, wait_for_pods_ready=WaitForPodsReady())
         changes = _one_changed(workloads, _fewer_pod_sets)
         yield from (evolve(scenario, workloads=each) for each in changes)
         return
@@ -122,6 +137,7 @@ def _candidates(scenario: Scenario, keep_configuration: bool) -> Iterator[Scenar
     for name in dict.fromkeys(quota.flavor for quota in quotas_of(scenario)):
         yield _without_flavor(scenario, name)
     yield from _reset(scenario)
+    yield from simpler_in_time(scenario)
     # Both strategies are the default, so naming one is a setting.
     yield evolve(scenario, fair_sharing=bool(scenario.fair_sharing))
     yield from (evolve(scenario, gates=x) for x in _without_one(scenario.gates))

@@ -8,6 +8,7 @@ from attrs import evolve
 from schedcheck.kueue._api.edits import Edit, effective, local_queue_name
 from schedcheck.kueue._api.spec import PodSet, Quota, Scenario, Workload
 from schedcheck.kueue._scenarios.simpler import cohort_names, mapped, quotas_of
+from schedcheck.kueue._scenarios.timed import with_plain_local_queues
 from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.plugin import Trace
 
@@ -24,7 +25,7 @@ def tidy(scenario: Scenario, trace: Trace[State, Step], *, rename: bool) -> Scen
             if str(each) in events or each.verb == "create" or each._sets("was") or _deletes(each)
         )
         scenario = effective(evolve(scenario, then=needed))
-    return _renamed(_plain_resources(scenario)) if rename else scenario
+    return with_plain_local_queues(_renamed(_plain_resources(scenario))) if rename else scenario
 
 
 def _deletes(edit: Edit) -> bool:

@@ -5,6 +5,8 @@ An admission does not sort it, and a sample mends one workload at a time (`Rebui
 Where each workload sits is not kept, only who may therefore come out on top.
 """
 
+from functools import reduce
+
 from schedcheck.kueue._scheduler.cluster import Cluster
 from schedcheck.kueue._scheduler.state import State, Step, UsageOrder
 from schedcheck.kueue._scheduler.usage_order import rank
@@ -54,6 +56,8 @@ class Heaps:
         layout, misplaced = self.layout, NOBODY
         for q in layout.local_queues_of:
             old, new = before.queued & layout.in_queue[q], after.queued & layout.in_queue[q]
+            if step.event == "cycle" and len(old) <= _SHALLOW:
+                order = self._all_sorted(order, q)
             if self._is_unsorted(order, q):
                 pops = step.verb == "cycle" or old - new
                 misplaced |= new if pops and len(old) > _SHALLOW else new - old
@@ -66,9 +70,11 @@ class Heaps:
             heap = after.queued & layout.in_queue[q]
             competing = sum(bool(layout.in_local_queue[each] & heap) for each in rivals)
             if len(heap) < 2 or (competing < 2 and not order.misplaced & heap):
-                for local in rivals:
-                    order = self.sorted_again(order, local)
+                order = self._all_sorted(order, q)
         return order._replace(misplaced=order.misplaced & after.queued)
+
+    def _all_sorted(self, order: UsageOrder, q: int) -> UsageOrder:
+        return reduce(self.sorted_again, self.layout.local_queues_of[q], order)
 
     def _is_unsorted(self, order: UsageOrder, q: int) -> bool:
         return not order.unsorted.isdisjoint(self.layout.local_queues_of[q])

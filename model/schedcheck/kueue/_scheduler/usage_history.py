@@ -41,11 +41,11 @@ def _every_order(count: int) -> tuple[Levels, ...]:
 
 
 class UsageHistory:
-    """`adds_usage(w)` says whether a workload asks for a resource that has a weight."""
+    """`weighted(w)` names the resources with a weight of which a workload takes quota."""
 
-    def __init__(self, cluster: Cluster, adds_usage: Callable[[int], bool]) -> None:
+    def __init__(self, cluster: Cluster, weighted: Callable[[int], frozenset[str]]) -> None:
         self.layout, self.mechanics = cluster.layout, cluster.mechanics
-        self._adds_usage = adds_usage
+        self._weighted = weighted
         self._rivals = {
             n: rivals for rivals in self.layout.local_queues_of.values() for n in rivals
         }
@@ -140,7 +140,9 @@ class UsageHistory:
         holders = self._using(mine & state.holding.held)
         down = w in dropped or w in state.holding.admitted
         choices = [*_moved(now, at, down=down, up=w not in dropped and bool(holders))]
-        if (down or not now[at]) and (self.mechanics.truncates_usage or w not in holders):
+        # Pods count once they are admitted, but there is no entry penalty for them.
+        penalised = w in holders and self._weighted(w) - {"pods"}
+        if (down or not now[at]) and (self.mechanics.truncates_usage or not penalised):
             choices.append(_ranked([*now[:at], 0, *now[at + 1 :]]))
         for levels in choices:
             yield self._heaps.after_move(
@@ -148,7 +150,7 @@ class UsageHistory:
             )
 
     def _using(self, workloads: WorkloadSet) -> WorkloadSet:
-        return set_of(filter(self._adds_usage, workloads))
+        return set_of(filter(self._weighted, workloads))
 
     @staticmethod
     def _among(order: UsageOrder, rivals: range) -> Levels:

@@ -9,11 +9,13 @@ from attrs import evolve
 
 from schedcheck.kueue._api.edits import effective, for_new_workloads, upsets
 from schedcheck.kueue._api.spec import Scenario, Workload
+from schedcheck.kueue._model.timed import blocks_admission
 from schedcheck.kueue._scenarios.survey import sample, tiers
 from schedcheck.kueue._scenarios.survey.left_out import left_out
 from schedcheck.kueue._scenarios.survey.menu import Menu
 from schedcheck.kueue._scenarios.survey.tiers import Family, Request
 from schedcheck.kueue._scenarios.survey.trees import alike, folded, trees
+from schedcheck.kueue._scenarios.timed import all_placed, placements
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.plugin import Probe, Tier
 
@@ -29,7 +31,8 @@ class KueueSurvey:
 
     def __init__(self, scenario: Scenario, policy: Policy, *, reduced: bool = True) -> None:
         self._scenario, self._policy = scenario, policy
-        self._reduced = reduced and policy._is_standard()
+        # A cycle that waits for pods holds up every cohort tree.
+        self._reduced = reduced and policy._is_standard() and not blocks_admission(scenario, policy)
         self.generates = all(each.admission for each in scenario.workloads)
         self.is_live = any(each.exists for each in scenario.workloads)
         self.sampling = "selections of the workloads given"
@@ -86,6 +89,21 @@ class KueueSurvey:
             configuration = for_new_workloads(configuration, {each.queue for each in workloads})
         return effective(evolve(configuration, workloads=workloads))
 
+    def _placed(self, probe: Probe, drawn: int) -> Iterator[Probe]:
+        """The probe with its last so many workloads in each choice of LocalQueues."""
+        scenario = probe.scenario
+        queues = {each.name: each for each in scenario.queues}
+        split = len(scenario.workloads) - drawn
+        given, fresh = scenario.workloads[:split], scenario.workloads[split:]
+        if not any(queues[each.queue].local_queues for each in fresh):
+            yield probe
+            return
+        used = frozenset(each.local_queue for each in all_placed(scenario).workloads[:split])
+        wanted = [each.queue for each in fresh]
+        for names in placements(queues, wanted, used, reduced=self._reduced):
+            chosen = (evolve(w, local_queue=name) for w, name in zip(fresh, names, strict=True))
+            yield Probe(all_placed(evolve(scenario, workloads=(*given, *chosen))))
+
     def tiers(self) -> Iterator[Tier]:
         if not self.generates or not all(map(self.is_small, self._trees)):
             return
@@ -99,7 +117,7 @@ class KueueSurvey:
                 for drawn in tiers.members(menu, family):
                     if drawn not in seen:
                         seen.add(drawn)
-                        yield self._probe(menu.tree.workloads, drawn)
+                        yield from self._placed(self._probe(menu.tree.workloads, drawn), len(drawn))
 
         holders = len(self._scenario.workloads)
         names = list(islice(self._names(), max(each.count for each in families)))
@@ -129,6 +147,8 @@ class KueueSurvey:
         if not (kept or drawn):
             return None
         probe = self._probe((each for each in tree.workloads if each.name in kept), drawn)
+        if drawn and any(each.local_queues for each in probe.scenario.queues):
+            probe = random.choice(list(self._placed(probe, len(drawn))))
         if not crowded:
             return probe
         lasting = [each.name for each in holders if each not in some]
