@@ -13,7 +13,6 @@ from schedcheck._analyses.audit.cases import SEVERITIES
 from schedcheck._analyses.audit.coverage import DEEPEST, DEFAULT_DEPTH, Subject
 from schedcheck._analyses.load import Choice, Manifests, named_release
 from schedcheck._base.errors import InputError
-from schedcheck._base.pool import cores
 from schedcheck._cli import options
 from schedcheck._cli.audit_summary import Summary, advice, lines_of, summary_of
 from schedcheck._cli.files import is_input, require_writable
@@ -25,7 +24,6 @@ from schedcheck._reports.text import render
 from schedcheck._search.budget import Budget
 from schedcheck.plugin import Policy, Severity
 
-MOST_PROCESSES = 8
 _COLOURS = {0: "green", 1: "red", 3: "yellow"}
 
 
@@ -149,13 +147,7 @@ def _json(
 )
 @options.reading
 @click.option("--no-remedy", is_flag=True, help="Do not look for a change, which takes as long.")
-@click.option(
-    "--workers",
-    "processes",
-    type=click.IntRange(1),
-    default=lambda: min(cores(), MOST_PROCESSES),
-    help=f"Processes that search. Default: one a core, up to {MOST_PROCESSES}.",
-)
+@options.processes
 @click.option(
     "--budget",
     type=click.FloatRange(0, min_open=True),

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from schedcheck._analyses.check import check_all
-from schedcheck._base.pool import cores
 from schedcheck._cli import options
 from schedcheck._cli.interrupts import report_on_ctrl_c
 from schedcheck._cli.output import counting, finish
@@ -14,7 +13,6 @@ from schedcheck._search.budget import Budget
 
 # The rest of the budget is for starting up and for writing pages.
 CHECKING = 0.9
-MOST_PROCESSES = 8
 
 
 @click.command("check")
@@ -32,13 +30,7 @@ MOST_PROCESSES = 8
 )
 @options.faults
 @click.option("--keep-configuration", is_flag=True, help="Shrink only the workloads of a finding.")
-@click.option(
-    "--workers",
-    "processes",
-    type=click.IntRange(1),
-    default=lambda: min(cores(), MOST_PROCESSES),
-    help=f"Processes that try sets of workloads. Default: one a core, up to {MOST_PROCESSES}.",
-)
+@options.processes
 @options.budget
 @options.memory
 @options.out

@@ -10,6 +10,7 @@ from attrs import evolve, frozen
 
 from schedcheck._analyses.load import Choice, Manifests, named_release
 from schedcheck._base.errors import InputError
+from schedcheck._base.pool import cores
 from schedcheck._base.user_code import load
 from schedcheck._cli.files import note_inputs, require_writable
 from schedcheck._cli.output import warn
@@ -26,6 +27,7 @@ from schedcheck.plugin._registry import (
 from schedcheck.plugin._release_names import gate_settings, split_gates
 
 DEFAULT_SECONDS = 60
+MOST_PROCESSES = 8
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -75,6 +77,13 @@ budget = click.option(
     show_default=True,
     metavar="SECONDS",
     help="The time after which what is left is undecided.",
+)
+processes = click.option(
+    "--workers",
+    "processes",
+    type=click.IntRange(1),
+    default=lambda: min(cores(), MOST_PROCESSES),
+    help=f"Processes that try sets of workloads. Default: one a core, up to {MOST_PROCESSES}.",
 )
 memory = click.option(
     "--memory",
