@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from properties import proposals
 from schedcheck._search import cycles, graph
 from schedcheck._search.budget import Budget
 from schedcheck._search.bulk import pace, reads
@@ -64,6 +65,13 @@ def test_bulk_search_gives_the_same_graphs_and_witnesses(monkeypatch, seed):
 @pytest.mark.parametrize("seed", range(14))
 def test_so_it_does_with_flavors_and_checks_and_when_the_states_run_out(monkeypatch, seed):
     assert_same_in_bulk(monkeypatch, *hunted(seed), reduced=seed % 4 > 0, states=300 + seed)
+
+
+@pytest.mark.parametrize("name", ["yielding", "threshold_filter", "hold_quota", "settled"])
+def test_so_it_does_under_a_users_pieces(monkeypatch, name):
+    policy = getattr(proposals, name)
+    scenario = SCHEDULER.draw(Random(name), policy, "preemption-loop")
+    assert_same_in_bulk(monkeypatch, scenario, policy, reduced=True, states=300)
 
 
 @pytest.mark.parametrize("seed", range(14))

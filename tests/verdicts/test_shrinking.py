@@ -47,7 +47,7 @@ def test_what_ctrl_c_cuts_short_is_not_blamed_on_the_budget():
         assert (INTERRUPTED in text, "budget" in text) == (True, False)
 
 
-@pytest.mark.parametrize("name", ["priority-inversion", "excess-preemption"])
+@pytest.mark.parametrize("name", ["priority-inversion", "needless-preemption"])
 def test_stopping_at_the_first_witness_saves_states_and_changes_no_id(monkeypatch, name):
     def hunted():
         states = []

@@ -1,11 +1,14 @@
 """Exhaustive search of one scenario, with one graph for all the properties that can share it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from schedcheck._findings.replay import unmonitored
+from schedcheck._base.errors import InputError
+from schedcheck._findings.replay import record, unmonitored, witnesses_along
 from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck._search.goals import BadCycle, Scan, Witness, find
 from schedcheck._search.graph import ENOUGH, Graph, Progress, Until, explore
@@ -31,9 +34,12 @@ class Examination:
     model: Model
     plan: Plan
     graph: Graph[Any, Any]
-    witnesses: dict[Signature, Witness[Any, Any]]
     gap: str | None
     variants: dict[Signature, list[Witness[Any, Any]]]
+
+    @property
+    def witnesses(self) -> dict[Signature, Witness[Any, Any]]:
+        return {signature: each[0] for signature, each in self.variants.items()}
 
     @property
     def vacuous(self) -> str | None:
@@ -43,7 +49,11 @@ class Examination:
 
 
 class Examiner:
-    """With `shortest`, no state is skipped as covered, which could cost a trace a step."""
+    """With `shortest`, no state is skipped as covered, which could cost a trace a step.
+
+    A model may offer a `first_trial`: a model with reductions that only a search can show to be
+    sound. If it ends up not `is_sound`, its `next_trial` is searched, and at last the model itself.
+    """
 
     def __init__(
         self,
@@ -56,7 +66,8 @@ class Examiner:
         self._scenario, self._policy = scenario, policy
         self._progress, self._shortest = progress, shortest
         self._models: dict[bool, Model] = {}
-        self._graphs: dict[bool, Graph[Any, Any]] = {}
+        self._trials: dict[bool, Any] = {}
+        self._graphs: dict[int, Graph[Any, Any]] = {}
 
     def examine(
         self, checked: Property, budget: Budget = UNLIMITED, *, until: Wanted | None = None
@@ -69,26 +80,56 @@ class Examiner:
         if reduced not in self._models:
             scheduler = scheduler_named(self._policy.system)
             self._models[reduced] = scheduler.model(self._scenario, self._policy, reduced=reduced)
+            self._trials[reduced] = getattr(self._models[reduced], "first_trial", lambda: None)()
         model = self._models[reduced]
+        while (trial := None if self._shortest else self._trials[reduced]) is not None:
+            with suppress(InputError):
+                found = self._examine(trial, checked, budget, until)
+                found.graph.any_step(found.plan.relevant)
+                if trial.is_sound and (carried := _carried_over(found, checked, model)):
+                    return carried
+            self._graphs.pop(id(trial), None)
+            self._trials[reduced] = trial.next_trial()
+        return self._examine(model, checked, budget, until)
+
+    def _examine(
+        self, model: Model, checked: Property, budget: Budget, until: Wanted | None
+    ) -> Examination:
         plan = checked.plan(model)
         goals, enough = _watched(model, plan, until)
-        graph = self._graphs.get(reduced) if plan.system is model else None
+        graph = self._graphs.get(id(model)) if plan.system is model else None
         if graph is None:
             system = Restricted(plan.system, lambda move: True) if self._shortest else plan.system
             graph = explore(system, budget.portion(EXPLORING), self._progress, until=enough)
             if plan.system is model and graph.gap != ENOUGH:
-                self._graphs[reduced] = graph
+                self._graphs[id(model)] = graph
         if graph.gap == ENOUGH:
             goals = [each for each in goals if isinstance(each, Scan)]
         unexplored = graph.gap
-        variants: dict[Signature, list[Witness[Any, Any]]] = {}
-        for each in find(graph, goals, budget):
-            witness = unmonitored(plan, each)
-            variants.setdefault(signature_of(checked, model, witness), []).append(witness)
-        witnesses = {signature: each[0] for signature, each in variants.items()}
+        witnesses = [unmonitored(plan, each) for each in find(graph, goals, budget)]
         # Running out of time on one property leaves the graph whole for the next.
         gap, graph.gap = graph.gap, unexplored
-        return Examination(model, plan, graph, witnesses, gap, variants)
+        return Examination(model, plan, graph, gap, _by_signature(checked, model, witnesses))
+
+
+def _by_signature(
+    checked: Property, model: Model, witnesses: Sequence[Witness[Any, Any]]
+) -> dict[Signature, list[Witness[Any, Any]]]:
+    variants: dict[Signature, list[Witness[Any, Any]]] = {}
+    for witness in sorted(witnesses, key=lambda each: len(each.trace.moves)):
+        variants.setdefault(signature_of(checked, model, witness), []).append(witness)
+    return variants
+
+
+def _carried_over(found: Examination, checked: Property, model: Model) -> Examination | None:
+    """The same with its witnesses in the states of another model, if that shows them all."""
+    plan, witnesses = checked.plan(model), []
+    for witness in chain.from_iterable(found.variants.values()):
+        shown = witnesses_along(model, plan, *record(found.model, witness.trace))
+        if (same := next((each for each in shown if each.fault == witness.fault), None)) is None:
+            return None
+        witnesses.append(same)
+    return evolve(found, model=model, variants=_by_signature(checked, model, witnesses))
 
 
 def _watched(model: Model, plan: Plan, until: Wanted | None) -> tuple[Sequence[Any], Until | None]:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from schedcheck._search.bulk.graph import BulkGraph, viewed
-from schedcheck._search.bulk.index import Numbers
+from schedcheck._search.bulk.graph import BulkGraph
+from schedcheck._search.bulk.index import Numbers, viewed
 from schedcheck._search.bulk.pace import MOST_ROWS
 from schedcheck._search.bulk.tables import Column, Table, Values, spans
 from schedcheck._search.graph import Graph

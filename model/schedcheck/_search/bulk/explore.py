@@ -1,14 +1,13 @@
 """Breadth-first exploration of thousands of states at a time."""
 
 import gc
-from array import array
 from typing import Any, Generic
 
 import numpy as np
 
 from schedcheck._search.budget import Budget
 from schedcheck._search.bulk.graph import MONITOR, BulkGraph
-from schedcheck._search.bulk.index import ABSENT, Numbers, RowIndex
+from schedcheck._search.bulk.index import ABSENT, Numbers, RowIndex, extend
 from schedcheck._search.bulk.pace import batches
 from schedcheck._search.bulk.packing import MOVE, BulkSystem
 from schedcheck._search.bulk.reads import Reader
@@ -76,10 +75,10 @@ class Explorer(Generic[S, M]):
             new = new[steps.origins[new] < count]
         ends = np.cumsum(np.bincount(steps.origins, minlength=count)[:count])
         graph.unexpanded.update((np.flatnonzero(covered[:count]) + graph.expanded).tolist())
-        _extend(graph.found_by, new + len(graph.targets))
-        _extend(graph.first, ends + len(graph.targets))
-        _extend(graph.targets, targets[: ends[-1]])
-        _extend(graph.moves.numbers, steps[MOVE].numbers[: ends[-1]])
+        extend(graph.found_by, new + len(graph.targets))
+        extend(graph.first, ends + len(graph.targets))
+        extend(graph.targets, targets[: ends[-1]])
+        extend(graph.moves.numbers, steps[MOVE].numbers[: ends[-1]])
 
     def _steps(self, states: Frame, rows: Numbers) -> Frame:
         steps = merged(list(self._bulk.moves(states.at(rows))), [*self._values, MOVE])
@@ -104,7 +103,3 @@ class Explorer(Generic[S, M]):
             before, late = late, wider.origins[earliest[numbers] < wider.origins]
             if np.array_equal(before, late):
                 return late
-
-
-def _extend(stored: "array[int]", numbers: Numbers) -> None:
-    stored.frombytes(numbers.astype(np.int32).tobytes())

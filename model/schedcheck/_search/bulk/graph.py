@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from schedcheck._search.bulk.index import Numbers, first_places
+from schedcheck._search.bulk.index import Numbers, first_places, viewed
 from schedcheck._search.bulk.pace import batches
 from schedcheck._search.bulk.packing import MOVE, Packing
 from schedcheck._search.bulk.reads import Reader
@@ -18,11 +18,6 @@ MONITOR = "monitor"
 """The column for the memory of a `Monitored` system."""
 
 _STATES_PER_UNPACKING = 2**12
-
-
-def viewed(numbers: "array[int]") -> Numbers:
-    """The same memory as NumPy's array. It cannot grow while that is in use."""
-    return np.frombuffer(numbers, np.int32)
 
 
 class _Moves(Sequence[Any]):

@@ -1,5 +1,6 @@
 """A hash table that numbers whole arrays of rows in one call."""
 
+from array import array
 from collections.abc import Sequence
 from random import Random
 from typing import Any
@@ -11,6 +12,15 @@ Numbers = NDArray[np.signedinteger[Any]]
 ABSENT = -1
 
 _ROWS_PER_REHASH = 2**16
+
+
+def viewed(stored: "array[int]") -> Numbers:
+    """The same memory as NumPy's array. It cannot grow while that is in use."""
+    return np.frombuffer(stored, np.int32)
+
+
+def extend(stored: "array[int]", numbers: Numbers) -> None:
+    stored.frombytes(numbers.astype(np.int32).tobytes())
 
 
 def grown(numbers: Numbers, size: int, fill: int | None = None) -> Numbers:

@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import repeat
+from operator import attrgetter
 from typing import Any, Protocol
 
 from schedcheck._search.bulk.tables import Frame, ListTable, Table, Values
+from schedcheck._search.bulk.whole import StateByState
+from schedcheck._search.system import System
 
 MOVE = "move"
 
@@ -23,10 +26,14 @@ class Packing:
         self.values = {name: Values() for name in (*parts, MOVE)}
         self._state = partial(tuple.__new__, type(initial))
 
-    def frame(self, states: Sequence[Any]) -> Frame:
-        return Frame(
-            {p: self.values[p].column(getattr(each, p) for each in states) for p in self.parts}
-        )
+    def state_by_state(self, system: System[Any, Any]) -> "BulkSystem":
+        return StateByState(self, system)
+
+    def frame(self, states: Sequence[Any], moves: Sequence[Any] | None = None) -> Frame:
+        columns = {p: self.values[p].column(map(attrgetter(p), states)) for p in self.parts}
+        if moves is not None:
+            columns[MOVE] = self.values[MOVE].column(moves)
+        return Frame(columns)
 
     def states(self, frame: Frame) -> list[Any]:
         fields = (

@@ -12,7 +12,6 @@ from schedcheck.kueue._promises.quota import holders_of, usage_of
 from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.quota_views import QuotaInfo
 from schedcheck.kueue._scheduler.state import Holding, State
-from schedcheck.kueue._scheduler.timestamps import rank_of
 from schedcheck.kueue._scheduler.usage_order import rank
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet, set_of, union
 from schedcheck.plugin import Amount
@@ -83,7 +82,8 @@ class Terms:
         """Higher priority, then older."""
         if self.outranks(state, a, b) or self.outranks(state, b, a):
             return self.outranks(state, a, b)
-        return rank_of(state.timestamps, a) < rank_of(state.timestamps, b)
+        created = partial(self.layout.times.creation_rank, state.timestamps)
+        return created(a) < created(b)
 
     def behind_own_head(self, state: State, w: int) -> bool:
         """Whether the base release makes it wait behind the head of its StrictFIFO queue."""

@@ -9,7 +9,7 @@ from attrs import evolve
 from schedcheck.kueue._api.spec import PodSet, Scenario
 from schedcheck.kueue._model.decisions import Decisions
 from schedcheck.kueue._model.memoised import MemoisedDecisions
-from schedcheck.kueue._model.packed import PackedModel
+from schedcheck.kueue._model.packed import PARTS, PackedModel
 from schedcheck.kueue._model.reductions import (
     Reduction,
     earlier_twins,
@@ -30,6 +30,9 @@ from schedcheck.plugin import InputError, Memo
 F = TypeVar("F", bound=Callable[..., Any])
 
 REQUEUE = Step("requeue", fair=True, verb="requeue")
+
+# With fewer workloads, a search that has to begin again costs more than the reductions save.
+TRIALS_FROM = 5
 
 
 class _Event(NamedTuple):
@@ -69,9 +72,8 @@ class KueueModel:
         # A user's piece may read all that a snapshot shows, which is all but who is gone.
         self.reductions = reductions if policy._is_standard() else reductions & Reduction.COVERING
         self._covers = Reduction.COVERING in reductions
-        reservations = reservation_classes(layout, self.reductions)
+        self._classes, reservations = self._kept_orders(gates)
         self.decisions = self._make_decisions(gates, reservations, memo)
-        self._classes = timestamp_classes(layout, self.reductions, gates)
         start = initial_state(layout, gates, self._classes, reservations, self._ordered)
         self.initial = start._replace(
             last_assignments=queue.found_pending(self.decisions, start.queued), memory=policy.memory
@@ -95,7 +97,12 @@ class KueueModel:
         self._unstamped = cached(timestamps.unstamped)
         self._requests_requeue = cached(self.decisions.policy.requests_wake_up)
         self._remember = cached(self.decisions.policy.remember)
-        self._packed: PackedModel | None = None
+        self._packed: Any = None
+
+    def _kept_orders(self, gates: frozenset[str]) -> tuple[list[WorkloadSet], list[WorkloadSet]]:
+        """The sets within which a state keeps the order of timestamps, and of reservations."""
+        layout, reductions = self.layout, self.reductions
+        return timestamp_classes(layout, reductions, gates), reservation_classes(layout, reductions)
 
     def _make_decisions(
         self, gates: frozenset[str], reservations: list[WorkloadSet], memo: Memo | None
@@ -135,16 +142,27 @@ class KueueModel:
         """A workload that is gone can do less than one that was never submitted."""
         return state._replace(gone=NOBODY) if state.gone and self._covers else None
 
-    def packed(self) -> Callable[[Any], PackedModel] | None:
-        """None where an event may change any part of a state, or a subclass has more events."""
-        if type(self) is not KueueModel or self._reports_changes:
-            return None
-        return self._pack
+    def packed(self) -> Callable[[Any], Any] | None:
+        """None for a subclass, whose events the tables know nothing of."""
+        memoises = isinstance(self.decisions, MemoisedDecisions)
+        return self._pack if memoises and type(self) is KueueModel else None
 
-    def _pack(self, packing: Any) -> PackedModel:
+    def _pack(self, packing: Any) -> Any:
         assert isinstance(self.decisions, MemoisedDecisions)
-        self._packed = self._packed or PackedModel(self, self.decisions, REQUEUE, packing)
+        if self._packed is None and self._reports_changes:
+            # Any event may then change any part of a state.
+            self._packed = packing(self.initial, (*PARTS, "memory")).state_by_state(self)
+        elif self._packed is None:
+            self._packed = PackedModel(self, self.decisions, REQUEUE, packing(self.initial, PARTS))
         return self._packed
+
+    def first_trial(self) -> "KueueModel | None":
+        """A model with the reductions that a user's pieces may turn out to allow."""
+        from schedcheck.kueue._model.tracked import TrackedModel
+
+        own = type(self) is KueueModel and self._covers and not self.policy._is_standard()
+        large = len(self.scenario.workloads) >= TRIALS_FROM
+        return TrackedModel(self.scenario, self.policy) if own and large else None
 
     def timestamps_after(self, order: Order, unstamps: WorkloadSet, stamps: WorkloadSet) -> Order:
         if unstamps:

@@ -30,7 +30,7 @@ class PackedModel:
     def __init__(
         self, model: "KueueModel", decisions: MemoisedDecisions, requeue: Step, packing: Any
     ) -> None:
-        self.packing = packing(model.initial, PARTS)
+        self.packing = packing
         self._model, self._decisions, self._requeue = model, decisions, requeue
         self._tables: dict[str, Any] = {}
         self._fixed = {f: v for f, v in model.initial._asdict().items() if f not in PARTS}

@@ -81,7 +81,7 @@ def tries_next_flavor(found: FlavorFit) -> bool:
 
 def priority_then_age(a: WorkloadInfo, b: WorkloadInfo) -> bool:
     """Kueue: `queueOrderingFunc`."""
-    return a.priority > b.priority or (a.timestamp < b.timestamp and a.priority == b.priority)
+    return a.priority > b.priority or (a.priority == b.priority and a.timestamp < b.timestamp)
 
 
 def sticky_first(a: WorkloadInfo, b: WorkloadInfo) -> bool:

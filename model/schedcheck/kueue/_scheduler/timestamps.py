@@ -6,7 +6,7 @@ from itertools import chain, groupby
 from operator import is_
 from typing import Any
 
-from attrs import field, frozen
+from attrs import define, field, frozen
 
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet, set_of
 
@@ -100,7 +100,7 @@ def rank_of(order: Order, member: int, default: int = 0) -> int:
     return default
 
 
-@frozen
+@define
 class Times:
     """Numbers the two times that a workload may have in `State.timestamps`.
 
@@ -116,6 +116,12 @@ class Times:
     def of(self, workloads: WorkloadSet) -> WorkloadSet:
         return workloads | self.of_eviction(workloads)
 
-    def queue_rank(self, order: Order, workload: int) -> int:
+    def creation_rank(self, order: Order, workload: int) -> int:
+        return rank_of(order, workload)
+
+    def reservation_rank(self, order: Order, workload: int) -> int:
+        return rank_of(order, workload)
+
+    def queue_rank(self, order: Order, workload: int, default: int = 0) -> int:
         """The rank of the time by which a workload queues. Kueue: `GetQueueOrderTimestamp`."""
-        return rank_of(order, workload + self.workloads, default=rank_of(order, workload))
+        return rank_of(order, workload + self.workloads, rank_of(order, workload, default))

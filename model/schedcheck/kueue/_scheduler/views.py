@@ -10,7 +10,6 @@ from schedcheck.kueue._api.spec import ClusterQueue, LocalQueue, local_queue_of
 from schedcheck.kueue._scheduler.fair_sharing import Share
 from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.kueue._scheduler.state import State
-from schedcheck.kueue._scheduler.timestamps import rank_of
 from schedcheck.plugin import Amount, NotApplicable
 
 
@@ -183,7 +182,7 @@ class WorkloadInfo:
     @property
     def created(self) -> int:
         """The rank of its creation time: lower is older."""
-        return rank_of(self._snapshot._state.timestamps, self._index)
+        return self._layout.times.creation_rank(self._snapshot._state.timestamps, self._index)
 
     @property
     def timestamp(self) -> int:
@@ -193,7 +192,8 @@ class WorkloadInfo:
     @property
     def reserved_at(self) -> int:
         """The rank of the time at which it got the quota it holds: lower is earlier."""
-        return rank_of(self._snapshot._state.holding.reserved_at, self._index)
+        order = self._snapshot._state.holding.reserved_at
+        return self._layout.times.reservation_rank(order, self._index)
 
     @property
     def preemptor(self) -> bool:
