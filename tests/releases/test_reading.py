@@ -136,3 +136,13 @@ def test_a_gate_with_which_a_release_crashes_is_refused():
         assert queued(QUEUE + WORKLOAD, release, AdmissionFairSharing=True)
     with pytest.raises(InputError, match=r"with which Kueue v0\.13\.3 crashes"):
         read(QUEUE + WORKLOAD, "v0.13.3", AdmissionFairSharing=True)
+
+
+def test_pod_level_resources_are_refused_where_the_hash_overlooks_them():
+    spec = {"template": {"spec": POD | {"resources": {"requests": {"cpu": 2}}}}}
+    text = QUEUE + document("batch/v1", "Job", "job", metadata={"labels": NAMED}, spec=spec)
+    for release in ("v0.16.2", "v0.16.4", "v0.18.0"):
+        assert queued(text, release) == ["job"]
+    for release, gates in (("v0.16.3", {}), ("v0.17.8", {"SchedulingEquivalenceHashing": True})):
+        with pytest.raises(InputError, match="hashing of pod-level resources is not modelled"):
+            read(text, release, **gates)

@@ -12,6 +12,7 @@ from schedcheck.kueue._manifests.configuration import Configuration
 from schedcheck.kueue._manifests.notes import Notes
 from schedcheck.kueue._manifests.queues import read_tolerations
 from schedcheck.kueue._releases import changes
+from schedcheck.kueue._releases.releases import gates_of
 from schedcheck.plugin import Amount
 from schedcheck.plugin.k8s import Field, pod_requests, request_fields
 
@@ -125,6 +126,12 @@ class PodSetReader:
             self._notes.assume(spec, "a RuntimeClass that is not in the input has no overhead")
         return {}
 
+    def _hashes_without_pod_level(self) -> bool:
+        release, gate = self._configuration.release, "SchedulingEquivalenceHashing"
+        known = gates_of(release.name).get(gate)
+        hashes = known is not None and self._configuration.all_gates.get(gate, known.default)
+        return hashes and not release.has(changes.HASH_OF_REQUESTS)
+
     def read(
         self,
         name: str,
@@ -147,6 +154,9 @@ class PodSetReader:
         if "podSetGroupName" in topology:
             places[GROUPED] = topology["podSetGroupName"]
         whole = spec["resources"]
+        if request_fields(whole) and self._hashes_without_pod_level():
+            what = f"on Kueue {self._configuration.release.name}, hashing of pod-level resources"
+            self._notes.refuse(whole, what, "workloads that differ in them are not equivalent")
         unrequested = request_fields(whole).keys() - whole["requests"].quantities().keys()
         of_template = bool(unrequested) and not of_pod
         stands_in = of_template and self._configuration.release.has(changes.POD_LEVEL_LIMITS)

@@ -329,6 +329,12 @@ HASHING_BY_DEFAULT = PullRequest(
     "Equivalent workloads become inadmissible together by default again.",
     gates={"SchedulingEquivalenceHashing": BETA},
 )
+HASH_OF_REQUESTS = PullRequest(
+    11399,
+    "v0.18.0",
+    "Workloads whose pod-level requests differ are no longer taken to be equivalent.",
+    reads_manifests=True,
+)
 WAITS_FOR_PODS_BY_DEFAULT = PullRequest(
     11855,
     "v0.19.0",

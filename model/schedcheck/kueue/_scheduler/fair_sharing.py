@@ -1,9 +1,11 @@
 """Fair-sharing shares. Kueue: `dominantResourceShare`."""
 
 from fractions import Fraction
+from math import ceil
 from typing import NamedTuple
 
 from schedcheck.kueue._scheduler.cache import Usage
+from schedcheck.plugin import Amount
 
 
 class Share(NamedTuple):
@@ -29,6 +31,11 @@ def precise_share(usage: Usage, node: int) -> Share:
     return Share(False, ratio / float(weight)) if weight else Share(True, ratio)
 
 
+def _in_thousandths(weight: Amount) -> Amount:
+    """Rounded up, as by Kubernetes' `MilliValue`."""
+    return weight if isinstance(weight, int) else Fraction(ceil(weight * 1000), 1000)
+
+
 def rounded_share(usage: Usage, node: int) -> Share:
     """In whole thousandths, so that a small borrower may have none.
 
@@ -36,7 +43,7 @@ def rounded_share(usage: Usage, node: int) -> Share:
     """
     if not borrows(usage, node):
         return NO_SHARE
-    weight = usage.layout.nodes[node].weight
+    weight = _in_thousandths(usage.layout.nodes[node].weight)
     if not weight:
         return Share(True, 0)
     ratios = [borrowed * 1000 // lendable for borrowed, lendable in usage.borrowed(node)]
@@ -51,7 +58,7 @@ def positive_rounded_share(usage: Usage, node: int) -> Share:
 
 def flat_share(usage: Usage, node: int) -> Share:
     """In whole thousandths, and a weight of zero is unbounded even without borrowing."""
-    weight = usage.layout.nodes[node].weight
+    weight = _in_thousandths(usage.layout.nodes[node].weight)
     if not weight and usage.layout.parent[node] is not None:
         return Share(True, 0)
     ratios = [borrowed * 1000 // lendable for borrowed, lendable in usage.borrowed(node)]
