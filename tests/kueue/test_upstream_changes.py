@@ -36,10 +36,14 @@ SILENT = {
     "with-9894",
     "without-9894",
 }
+# These act only on a change of configuration, admission fair sharing or `waitForPodsReady`,
+# which `changes.jsonl.gz` does not cover.
+NOT_AIMED_AT = {13481, 13670, 13685, 13734, 13761, 14153}
 SIDES = [
     pytest.param(change, name, id=name)
     for change in changes.ALL
     if not change.reads_manifests and not change.is_in("v0.12.0")
+    if change.number not in NOT_AIMED_AT
     for name in (f"with-{change.number}", f"without-{change.number}")
     if name not in SILENT
 ]
