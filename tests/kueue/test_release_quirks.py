@@ -47,6 +47,8 @@ def test_a_crash_in_any_order_of_the_resources_leaves_no_verdict(release, expect
         ("v0.14.1", 1, PodSet(1, count=0), TOPOLOGY, "an empty pod set"),
         ("v0.14.1", 1, PodSet({}, topology="rack"), [], "an empty pod set"),
         ("v0.13.0", [Quota(1), Quota(1, flavor="f2")], 1, TOPOLOGY, "Scheduling is off"),
+        ("v0.19.2", [Quota(1), Quota(1, "pods")], PodSet({}), TOPOLOGY, "without requests"),
+        ("v0.18.4", 1, PodSet({"cpu": 0}), TOPOLOGY, "only requests zero in a queue with a"),
         ("v0.19.2", 1, [PodSet({"memory": 0}, name="idle"), PodSet(1)], [], "only requests zero"),
     ],
 )

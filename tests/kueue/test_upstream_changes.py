@@ -23,7 +23,9 @@ for each in load_recordings(RECORDINGS / "changes.jsonl.gz"):
 # No run can show that these sides differ from the other.
 SILENT = {
     # Without the change the gate or field does not exist, or the model refuses the scenario.
-    *(f"without-{n}" for n in (5587, 7316, 8167, 9991, 11005, 12055, 13797, 13863)),
+    *(f"without-{n}" for n in (5587, 7316, 8167, 9991, 11005, 12055, 13789, 13797, 13863)),
+    # With the change the model refuses the scenario.
+    "with-13300",
     # The change removes a gate.
     "with-8134",
     # Without the change Kueue crashes.

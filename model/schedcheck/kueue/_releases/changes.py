@@ -378,6 +378,12 @@ SELECTOR_GA = PullRequest(
     reads_manifests=True,
     gates={"ManagedJobsNamespaceSelectorAlwaysRespected": GA},
 )
+ZEROS_DROPPED = PullRequest(
+    13300,
+    "v0.17.8 v0.18.4",
+    "Requests are kept as vectors, so that a pod that only requests zero finds no node in a "
+    "topology.",
+)
 EVERY_SHORTAGE_REPORTED = PullRequest(
     13338,
     "v0.18.5 v0.19.1",
@@ -401,6 +407,11 @@ LABELS_REQUEUE = PullRequest(
     "v0.18.5 v0.19.1",
     "A change of a flavor's labels or tolerations requeues them too.",
     fixes_bug=True,
+)
+ZEROS_KEPT = PullRequest(
+    13789,
+    "v0.18.5 v0.19.1",
+    "A pod that only requests zero can be placed in a topology again.",
 )
 PREEMPTORS_FIRST = PullRequest(
     13797,

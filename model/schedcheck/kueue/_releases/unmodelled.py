@@ -19,6 +19,9 @@ def first_unmodelled(
     tests = [uses for change, uses in _MODELLED_FROM if change not in has]
     if dict(scenario.gates).get("TopologyAwareScheduling", topologies):
         tests += [uses for change, uses in _TOPOLOGIES_MODELLED_FROM if change not in has]
+        tests.append(_topology_for_pods_alone)
+        if changes.ZEROS_DROPPED in has and changes.ZEROS_KEPT not in has:
+            tests.append(_topology_for_zeros)
         if TIME_MODELLED_FROM in has and changes.SECOND_PASS_NOT_BLOCKED not in has:
             tests.append(_blocked_second_pass)
     elif changes.TOPOLOGY_GATE_IN_PREEMPTION not in has:
@@ -93,7 +96,7 @@ def _time(scenario: Scenario) -> Iterator[str]:
 
 def _second_pass_for_several_resources(scenario: Scenario) -> Iterator[str]:
     for queue in _with_second_pass(scenario):
-        if len({quota.resource for quota in queue.quotas}) > 1:
+        if len(_covered(queue)) > 1:
             yield (
                 "a provisioning check beside a flavor with a topology, among several resources "
                 f"(ClusterQueue {queue.name})"
@@ -109,7 +112,7 @@ def _topology_that_cannot_be_asked_for(scenario: Scenario) -> Iterator[str]:
                 f"(ClusterQueue {queue.name})"
             )
     implied = {queue.name for queue in with_topology}
-    covered = {queue.name: {quota.resource for quota in queue.quotas} for queue in scenario.queues}
+    covered = {queue.name: _covered(queue) for queue in scenario.queues}
     for workload in scenario.workloads:
         for pod_set in workload.pod_sets:
             asks = (r in covered[workload.queue] or amount > 0 for r, amount in pod_set.requests)
@@ -117,6 +120,32 @@ def _topology_that_cannot_be_asked_for(scenario: Scenario) -> Iterator[str]:
                 pod_set.count and any(asks)
             ):
                 yield f"an empty pod set that may get a topology (Workload {workload.name})"
+
+
+def _topology_for_pods_alone(scenario: Scenario) -> Iterator[str]:
+    """Kueue finds no node with room for a pod that requests nothing, or crashes."""
+    counting = {q.name for q in _with_topology(scenario) if "pods" in _covered(q)}
+    for workload in scenario.workloads:
+        if workload.queue in counting and any(p.count and not p.requests for p in workload.pod_sets):
+            yield (
+                "a pod set without requests in a queue with a topology and a quota of pods "
+                f"(Workload {workload.name})"
+            )
+
+
+def _topology_for_zeros(scenario: Scenario) -> Iterator[str]:
+    queues = {queue.name for queue in _with_topology(scenario)}
+    for workload in scenario.workloads:
+        for pod_set in workload.pod_sets if workload.queue in queues else ():
+            if pod_set.count and pod_set.requests and all(n == 0 for _, n in pod_set.requests):
+                yield (
+                    "a pod set that only requests zero in a queue with a topology "
+                    f"(Workload {workload.name})"
+                )
+
+
+def _covered(queue: ClusterQueue) -> set[str]:
+    return {quota.resource for quota in queue.quotas}
 
 
 def _topology_among_flavors(scenario: Scenario) -> Iterator[str]:
@@ -137,7 +166,7 @@ def _has_several_flavors(queue: ClusterQueue) -> bool:
 
 def _pod_set_without_flavors(scenario: Scenario) -> Iterator[str]:
     """Kueue stops at a pod set that gets no flavor, and then writes an incomplete admission."""
-    covered = {queue.name: {quota.resource for quota in queue.quotas} for queue in scenario.queues}
+    covered = {queue.name: _covered(queue) for queue in scenario.queues}
     for workload in scenario.workloads:
         for pod_set in workload.pod_sets if len(workload.pod_sets) > 1 else ():
             if (

@@ -259,10 +259,25 @@ class Layout:
         chosen = zip(self.asks[workload], self.options(workload, flavors), strict=True)
         return [ask.pod_set for ask, option in chosen if option.topology] == wanting
 
+    def misplaced(self, workload: int, flavors: Flavors) -> tuple[int, list[str]] | None:
+        """The first pod set that is not `placeable`, and its flavors that have a topology."""
+        chosen = list(zip(self.asks[workload], self.options(workload, flavors), strict=True))
+        for p in self._wants_topology[workload]:
+            names = [each.flavor for ask, each in chosen if ask.pod_set == p and each.topology]
+            if len(names) != 1:
+                return p, names
+        return None
+
     def may_resume(self, workload: int) -> bool:
         """Whether it could ever be blocked with flavors left to try."""
         asks, queue = self.asks[workload], self.settings(workload)
         stops_early = len(asks) > 1 or queue.when_can_preempt == "MayStopSearch"
+        # A flavor that has room ends the scan too, even if it then lacks the topology.
+        stops_early |= any(
+            ask.pod_set in self._wants_topology[workload] and each.eligible and not each.topology
+            for ask in asks
+            for each in ask.options
+        )
         return stops_early and any(len(ask.options) > 1 for ask in asks)
 
     def options(self, workload: int, flavors: Flavors) -> list[Option]:

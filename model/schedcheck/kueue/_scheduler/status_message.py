@@ -47,6 +47,11 @@ def _message(
     layout, w = attempt.layout, attempt.workload
     asks, found = layout.asks[w], len(said.flavors)
     message: list[Wordings] = [{frozenset()} for _ in layout.workloads[w].pod_sets]
+    if found == len(asks) and (misplaced := layout.misplaced(w, said.flavors)):
+        # An error about the topology replaces all that would have been said.
+        p, names = misplaced
+        message[p] = {frozenset({number(("topology", " ".join(names), "", 0))})}
+        return message
     failures: Wordings = set()
     for a, ask in enumerate(asks):
         if a >= found and ask.pod_set != asks[found].pod_set:
