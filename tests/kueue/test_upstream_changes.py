@@ -40,7 +40,7 @@ SILENT = {
 }
 # These act only on a change of configuration, admission fair sharing or `waitForPodsReady`,
 # which `changes.jsonl.gz` does not cover.
-NOT_AIMED_AT = {13481, 13670, 13685, 13734, 13761, 14153}
+NOT_AIMED_AT = {12786, 13481, 13670, 13685, 13734, 13761, 14153}
 SIDES = [
     pytest.param(change, name, id=name)
     for change in changes.ALL

@@ -126,7 +126,9 @@ def _topology_for_pods_alone(scenario: Scenario) -> Iterator[str]:
     """Kueue finds no node with room for a pod that requests nothing, or crashes."""
     counting = {q.name for q in _with_topology(scenario) if "pods" in _covered(q)}
     for workload in scenario.workloads:
-        if workload.queue in counting and any(p.count and not p.requests for p in workload.pod_sets):
+        if workload.queue in counting and any(
+            p.count and not p.requests for p in workload.pod_sets
+        ):
             yield (
                 "a pod set without requests in a queue with a topology and a quota of pods "
                 f"(Workload {workload.name})"
