@@ -47,8 +47,8 @@ def test_what_ctrl_c_cuts_short_is_not_blamed_on_the_budget():
         assert (INTERRUPTED in text, "budget" in text) == (True, False)
 
 
-@pytest.mark.parametrize("name", ["priority-inversion", "needless-preemption"])
-def test_stopping_at_the_first_witness_saves_states_and_changes_no_id(monkeypatch, name):
+@pytest.mark.parametrize(("name", "examples"), [("priority-inversion", 10), ("starvation", 60)])
+def test_stopping_at_the_first_witness_saves_states_and_changes_no_id(monkeypatch, name, examples):
     def hunted():
         states = []
 
@@ -58,7 +58,7 @@ def test_stopping_at_the_first_witness_saves_states_and_changes_no_id(monkeypatc
             return graph
 
         monkeypatch.setattr(examine, "explore", counting)
-        result = hunt("v0.19.2", name, examples=10, seed=0, workers=1)
+        result = hunt("v0.19.2", name, examples=examples, seed=0, workers=1)
         return [found.to_json() for found in result.counterexamples], sum(states)
 
     early, fewer = hunted()

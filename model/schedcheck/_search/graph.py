@@ -132,10 +132,10 @@ def explore(
     with without_collector():
         if not pack or roots is not None or (budget.states or inf) <= BULK_FROM:
             return _explore(system, budget, progress, roots, until)
-        graph = _explore(system, budget.capped(BULK_FROM), progress, None, until)
-        if graph.expanded == len(graph.states) or len(graph.states) <= BULK_FROM:
-            return graph
-        if graph.gap == ENOUGH:
+        # A monitor's graph is no smaller than that of a system which has been packed before.
+        most = 1 if getattr(inner, "is_packed", False) else BULK_FROM
+        graph = _explore(system, budget.capped(most), progress, None, until)
+        if graph.expanded == len(graph.states) or len(graph.states) <= most or graph.gap == ENOUGH:
             return graph
         from schedcheck._search.bulk.explore import Explorer
         from schedcheck._search.bulk.packing import Packing

@@ -97,6 +97,7 @@ class KueueModel:
         self._unstamped = cached(timestamps.unstamped)
         self._requests_requeue = cached(self.decisions.policy.requests_wake_up)
         self._remember = cached(self.decisions.policy.remember)
+        self._status_changes = cached(self._list_status_changes)
         self._packed: Any = None
 
     def _kept_orders(self, gates: frozenset[str]) -> tuple[list[WorkloadSet], list[WorkloadSet]]:
@@ -146,6 +147,10 @@ class KueueModel:
         """None for a subclass, whose events the tables know nothing of."""
         memoises = isinstance(self.decisions, MemoisedDecisions)
         return self._pack if memoises and type(self) is KueueModel else None
+
+    @property
+    def is_packed(self) -> bool:
+        return self._packed is not None
 
     def _pack(self, packing: Any) -> Any:
         assert isinstance(self.decisions, MemoisedDecisions)
@@ -240,7 +245,8 @@ class KueueModel:
             memory = self._remember(memory, change)
             if self._requests_requeue(change.before, change.after):
                 trees |= self.layout.tree_of[w]
-        after = after._replace(memory=memory)
+        if memory is not after.memory:
+            after = after._replace(memory=memory)
         if self.decisions.own_priorities:
             return self._reprioritised(before, self._woken(after, trees))
         return self._woken(after, trees)
@@ -301,6 +307,13 @@ class KueueModel:
         )
 
     def status_changes(self, before: State, step: Step, after: State) -> dict[int, Change]:
+        parts = before.queues, before.holding, step, after.queues, after.holding
+        return dict(self._status_changes(*parts))
+
+    def _list_status_changes(
+        self, queues: Queues, holding: Holding, step: Step, *parts_after: Any
+    ) -> dict[int, Change]:
+        before, after = State(queues, holding), State(*parts_after)
         layout, workloads = self.layout, self.scenario.workloads
         ending = "finished" if step.verb == "finish" else "deleted"
         changes = {
