@@ -3,7 +3,7 @@
 import pytest
 
 import schedcheck
-from schedcheck import hunt
+from benchmarks.scenarios import flat
 from schedcheck._analyses.prove.examples import Example
 from schedcheck._analyses.remedies import advise
 from schedcheck._base.interrupt import INTERRUPTED
@@ -47,9 +47,9 @@ def test_what_ctrl_c_cuts_short_is_not_blamed_on_the_budget():
         assert (INTERRUPTED in text, "budget" in text) == (True, False)
 
 
-@pytest.mark.parametrize(("name", "examples"), [("priority-inversion", 10), ("starvation", 60)])
-def test_stopping_at_the_first_witness_saves_states_and_changes_no_id(monkeypatch, name, examples):
-    def hunted():
+@pytest.mark.parametrize("name", ["priority-inversion", "needless-preemption"])
+def test_stopping_at_the_first_witness_saves_states_and_changes_no_id(monkeypatch, name):
+    def shrunk():
         states = []
 
         def counting(*arguments, **options):
@@ -58,11 +58,11 @@ def test_stopping_at_the_first_witness_saves_states_and_changes_no_id(monkeypatc
             return graph
 
         monkeypatch.setattr(examine, "explore", counting)
-        result = hunt("v0.19.2", name, examples=examples, seed=0, workers=1)
+        result = schedcheck.check(flat(5), NEWEST, name)
         return [found.to_json() for found in result.counterexamples], sum(states)
 
-    early, fewer = hunted()
+    early, fewer = shrunk()
     monkeypatch.setattr(examine, "_watched", lambda model, plan, until: (plan.goals, None))
-    whole, more = hunted()
+    whole, more = shrunk()
     assert early == whole != []
     assert fewer < more

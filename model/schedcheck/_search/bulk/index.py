@@ -12,6 +12,8 @@ Numbers = NDArray[np.signedinteger[Any]]
 ABSENT = -1
 
 _ROWS_PER_REHASH = 2**16
+# A small table has more slots than it needs, so that its rows seldom collide.
+_FEW_ROWS, _SPARSENESS = 2**16, 8
 
 
 def viewed(stored: "array[int]") -> Numbers:
@@ -46,7 +48,7 @@ class RowIndex:
     """
 
     def __init__(self, width: int) -> None:
-        self.columns: list[Numbers] = [np.empty(0, np.int32) for _ in range(width)]
+        self.columns: list[Numbers] = [np.zeros(1, np.int32) for _ in range(width)]
         self.size = 0
         random = Random(0)
         self._factors = [np.uint64(random.getrandbits(64) | 1) for _ in range(width)]
@@ -56,12 +58,19 @@ class RowIndex:
         """Each row's number, or `ABSENT`."""
         slots = self._home(columns)
         found = self._slots.take(slots)
-        rows = np.flatnonzero(found != ABSENT)
+        rows = np.flatnonzero(self._differ(found, columns) & (found != ABSENT))
         while len(rows):
-            rows = rows[self._differ(found[rows], [column[rows] for column in columns])]
-            slots[rows] = self._next(slots[rows])
-            found[rows] = self._slots.take(slots[rows])
-            rows = rows[found[rows] != ABSENT]
+            slots[rows] = onward = self._next(slots[rows])
+            found[rows] = owners = self._slots.take(onward)
+            differ = self._differ(owners, [column[rows] for column in columns])
+            rows = rows[differ & (owners != ABSENT)]
+        return found
+
+    def numbers(self, columns: Sequence[Numbers]) -> Numbers:
+        """The same as `add`, with less time and memory where few rows are new."""
+        found = self.find(columns)
+        if len(absent := np.flatnonzero(found == ABSENT)):
+            found[absent] = self.add([column[absent] for column in columns])[0]
         return found
 
     def add(self, columns: Sequence[Numbers]) -> tuple[Numbers, Numbers]:
@@ -122,9 +131,10 @@ class RowIndex:
     def _make_room(self, size: int) -> None:
         for place, stored in enumerate(self.columns):
             self.columns[place] = grown(stored, size)
+        size = max(size, min(_SPARSENESS * size, _FEW_ROWS))
         if 2 * size <= len(self._slots):
             return
-        self._slots = np.full(2 ** (3 * size).bit_length(), ABSENT, np.int32)
+        self._slots = np.full(2 ** (2 * size).bit_length(), ABSENT, np.int32)
         for start in range(0, self.size, _ROWS_PER_REHASH):
             end = min(start + _ROWS_PER_REHASH, self.size)
             numbers: Numbers = np.arange(start, end, dtype=np.int32)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 
 # Arrays of the most rows still fit the processor's cache.
-FEWEST_ROWS, MOST_ROWS = 2**8, 2**15
+FEWEST_ROWS, MOST_ROWS = 2**8, 2**14
 SECONDS_PER_BATCH = 0.1
 
 

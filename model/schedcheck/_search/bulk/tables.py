@@ -64,7 +64,7 @@ class Table:
             keys, size = columns[0].numbers, len(arguments[0].listed)
         else:
             self._index = self._index or RowIndex(len(columns))
-            keys, size = self._index.add([each.numbers for each in columns])[0], self._index.size
+            keys, size = self._index.numbers([each.numbers for each in columns]), self._index.size
         self._results = grown(self._results, size, ABSENT)
         results = self._results.take(keys)
         if len(unknown := np.flatnonzero(results == ABSENT)):
