@@ -28,15 +28,20 @@ from schedcheck.kueue._properties.built_in import PROPERTIES
 
 ROOT = Path(__file__).parent.parent
 MEBIBYTE = 2**20
+FIRST_RELEASE = "497731e"
 
 
-def timed(*arguments):
-    """A new Python process's JSON output, with the seconds from its start to its end."""
-    start = time.perf_counter()
+def timed(*arguments, folder=ROOT):
+    """A new Python process's JSON output, with its wall and CPU seconds from start to end."""
+    start, before = time.perf_counter(), spin.children_seconds()
     done = subprocess.run(
-        [sys.executable, "-m", *map(str, arguments)], cwd=ROOT, stdout=subprocess.PIPE
+        [sys.executable, "-m", *map(str, arguments)],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(Path(folder, "model"))},
+        stdout=subprocess.PIPE,
     )
-    return json.loads(done.stdout) | {"seconds": time.perf_counter() - start}
+    times = {"seconds": time.perf_counter() - start, "cpu": spin.children_seconds() - before}
+    return json.loads(done.stdout) | times
 
 
 def work(name, *arguments):
@@ -97,12 +102,12 @@ def sweep():
             flat(4), "quota-limits", sweep=range(1, highest + 1), slots=23 if highest > 4 else 19
         )
         require((ours["verdict"], theirs.violated) == ("holds", False), "the sweep")
-        ratio = (theirs.built + theirs.searched) / ours["seconds"]
+        ratio = (theirs.built + theirs.searched) / ours["cpu"]
         yield {
             "Range": f"1..{highest}",
             "SPIN's states": theirs.states,
             "SPIN, s": theirs.built + theirs.searched,
-            "schedcheck, s": ours["seconds"],
+            "schedcheck, s": ours["cpu"],
             "Times faster": ratio,
             "Goal: 20": met(ratio >= 20) if highest == 8 else "",
         }
@@ -118,12 +123,12 @@ def one_scenario():
                 ours = check(file.name, "--release", RELEASE.name, "--property", name)
             theirs = spin.verify(flat(workloads), name)
             require((ours["results"][0]["verdict"] == "violated") == theirs.violated, name)
-            ratio = (theirs.built + theirs.searched) / ours["seconds"]
+            ratio = (theirs.built + theirs.searched) / ours["cpu"]
             yield {
                 "Workloads": workloads,
                 "Property": name,
                 "SPIN, s": theirs.built + theirs.searched,
-                "schedcheck, s": ours["seconds"],
+                "schedcheck, s": ours["cpu"],
                 "Times faster": ratio,
                 "Goal: 1": met(ratio > 1),
             }
@@ -141,24 +146,24 @@ def raw():
             "SPIN, states/s": round(theirs.states / theirs.searched),
             "schedcheck, states/s": round(ours["states"] / ours["exploring"]),
             "Ratio": ratio,
-            "Goal: 0.1": met(ratio >= 0.1),
+            "Goal: 0.5": met(ratio >= 0.5) if workloads == 7 else "",
             "Bytes a state": round(size),
-            "Goal: 300": met(size <= 300),
+            "Goal: 120": met(size <= 120) if workloads == 7 else "",
         }
 
 
 def prove():
     """One shape, four properties, all non-negative integers, on v0.19.2."""
-    for workloads, goal in ((3, 10), (4, 300)):
+    for workloads, goal in ((3, 10), (4, 50)):
         for fair_sharing in (False, True):
             ours = work("prove", workloads, "v0.19.2", fair_sharing)
             decided = "undecided" not in ours["verdicts"]
-            within = ours["seconds"] <= goal and ours["peak"] <= 2e9
+            within = ours["cpu"] <= goal and ours["peak"] <= 2e9
             yield {
                 "Workloads": workloads,
                 "Preemption": "fair sharing" if fair_sharing else "classical",
                 "All decided": decided,
-                "Seconds": ours["seconds"],
+                "CPU s": ours["cpu"],
                 "MiB": ours["peak"] // MEBIBYTE,
                 "Goal": f"{goal} s: {met(decided and within)}",
             }
@@ -177,15 +182,63 @@ def six_workloads():
 
 
 def growth():
-    """Deciding the seven default properties on v0.14.1, without shrinking."""
-    for workloads in range(3, 9):
+    """Deciding the first seven properties on v0.14.1, without shrinking."""
+    for workloads in range(3, 10):
         ours = work("decide", workloads)
+        within = ours["decided"] and ours["cpu"] <= 180 and ours["peak"] <= 4e9
         yield {
             "Workloads": workloads,
             "States": ours["states"],
             "All decided": ours["decided"],
-            "Seconds": ours["seconds"],
+            "CPU s": ours["cpu"],
             "MiB": ours["peak"] // MEBIBYTE,
+            "Goal: 180 s, 4 GB": met(within),
+        }
+
+
+def eight():
+    """The same for eight workloads, against schedcheck's first release. Needs git's history."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        old = timed("benchmarks.work", json.dumps(["decide", [8]]), folder=folder)
+    new = work("decide", 8)
+    yield {
+        "States": f"{old['states']:,}, {new['states']:,}",
+        f"{FIRST_RELEASE}, CPU s": old["cpu"],
+        "Now": new["cpu"],
+        "Times faster": old["cpu"] / new["cpu"],
+        "Goal: 7": met(new["decided"] and old["cpu"] >= 7 * new["cpu"]),
+    }
+
+
+def derived():
+    """The first seven properties for six workloads, under v0.19.2 and proposals made from it."""
+    release = work("derived", "BASE")
+    for name in (
+        *("priority_first", "yielding", "admission_pause", "threshold_filter", "set_aside"),
+        *("hold_quota", "ready_first"),
+    ):
+        ours = work("derived", name)
+        ratio = ours["searching"] / release["searching"]
+        yield {
+            "Policy": name,
+            "States": f"{ours['states']:,} against {release['states']:,}",
+            "CPU s": ours["searching"],
+            "Times the release's": ratio,
+            "Goal: 3": met(ours["decided"] and ratio <= 3),
+        }
+
+
+def gangs():
+    """Coscheduling's properties for two gangs of three, with default options and shrinking."""
+    for room in (4, 6):
+        ours = work("gangs", room)
+        yield {
+            "Pods that fit": room,
+            "Verdicts": ", ".join(ours["verdicts"]),
+            "CPU s": ours["cpu"],
+            "Goal: 15 s": met(not any(ours["gaps"]) and ours["cpu"] <= 15),
         }
 
 
@@ -220,15 +273,13 @@ def audited(queues, goal):
             scenario = audits.cohort(queues, looping=looping)
             file.write(dump_documents(SCHEDULER.write(scenario, RELEASES["v0.19.2"])))
             file.flush()
-            before = os.times()
             ours = check(file.name, "--workers", 2, command="audit")
-            cpu = sum(os.times()[2:4]) - sum(before[2:4])
         yield {
             "Queues": queues,
             "Verdict": ours["summary"],
             "Remedy checked": ours["remedy"] and ours["remedy"]["checked"],
             "Seconds": ours["seconds"],
-            "CPU s": cpu,
+            "CPU s": ours["cpu"],
             "Goal": f"{goal} s: {met(ours['seconds'] <= goal)}",
         }
 
@@ -267,6 +318,9 @@ PARTS = {
         prove,
         six_workloads,
         growth,
+        eight,
+        derived,
+        gangs,
         explain,
         audit,
         audit_large,

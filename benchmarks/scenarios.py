@@ -1,7 +1,8 @@
-"""The scenarios that are measured. All fit the Promela model."""
+"""The scenarios that are measured. Those for Kueue fit the Promela model."""
 
 from random import Random
 
+from schedcheck import coscheduling
 from schedcheck.kueue import ClusterQueue, Scenario, Workload
 
 REQUESTS = (2, 3, 1, 4, 2, 1, 3, 2, 1)
@@ -19,6 +20,12 @@ def flat(workloads, fair_sharing=False):
         ],
         fair_sharing=fair_sharing,
     )
+
+
+def two_gangs(room, size=3):
+    pods = [coscheduling.Pod(f"{gang}-{n}", 1, gang) for gang in "ab" for n in range(size)]
+    groups = [coscheduling.PodGroup(gang, size) for gang in "ab"]
+    return coscheduling.Scenario([coscheduling.Node("node", room)], pods, groups)
 
 
 def drawn(seed):

@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import tempfile
-import time
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -23,12 +22,17 @@ COMMON = ("-w", "-DNOREDUCE", "-DNOBOUNDCHECK", "-DMEMLIM=16000")
 
 
 class Run(NamedTuple):
-    """`built` and `searched` are seconds."""
+    """`built` and `searched` are CPU seconds."""
 
     violated: bool
     states: int
     built: float
     searched: float
+
+
+def children_seconds():
+    """The CPU time of the processes that this one has started and that have ended."""
+    return sum(os.times()[2:4])
 
 
 def header(scenario, release, sweep):
@@ -94,10 +98,10 @@ def _verify(folder, defines, flags, options, quotas):
             command, cwd=folder, env=environment, check=True, capture_output=True, text=True
         ).stdout
 
-    start = time.perf_counter()
+    start = children_seconds()
     call("spin", *defines, "-a", MODEL.name)
     call("gcc", *flags, "-o", "pan", "pan.c")
-    built, states, violated = time.perf_counter(), 0, False
+    built, states, violated = children_seconds(), 0, False
     for a, b in product(quotas, repeat=2):
         report = call("./pan", *options, NOMINAL0=f"{a}", NOMINAL1=f"{b}")
         violated = "errors: 0" not in report
@@ -107,4 +111,4 @@ def _verify(folder, defines, flags, options, quotas):
         states += round(float(re.search(r"(\S+) states, stored", report)[1])) - 1
         if violated:
             break
-    return Run(violated, states, built - start, time.perf_counter() - built)
+    return Run(violated, states, built - start, children_seconds() - built)

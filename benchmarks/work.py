@@ -8,16 +8,21 @@ import time
 from click.testing import CliRunner
 
 import schedcheck
-from benchmarks.scenarios import flat
+from benchmarks.scenarios import flat, two_gangs
+from properties import proposals
+from schedcheck._analyses.check import check_all
 from schedcheck._cli.main import main
 from schedcheck._findings.examine import Examiner
+from schedcheck._search.budget import Budget
 from schedcheck._search.graph import explore
+from schedcheck.coscheduling._plugin import SCHEDULER as COSCHEDULING
 from schedcheck.kueue import RELEASES
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._properties.built_in import PROPERTIES
 
 RELEASE = RELEASES["v0.14.1"]
+FIRST_SEVEN = [each for each in PROPERTIES.values() if each.by_default][:7]
 PROVED = ["priority-inversion", "starvation", "preemption-loop", "quota-limits"]
 
 
@@ -26,16 +31,35 @@ def peak_bytes():
 
 
 def raw(workloads):
-    before, start = peak_bytes(), time.perf_counter()
+    before, start = peak_bytes(), time.process_time()
     graph = explore(KueueModel(flat(workloads), RELEASE, Reduction.NONE))
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     return {"states": len(graph.states), "exploring": seconds, "growth": peak_bytes() - before}
 
 
+def decided(examiner, properties):
+    start = time.process_time()
+    found = [examiner.examine(each) for each in properties]
+    return {
+        "states": len(found[0].graph.states),
+        "decided": not any(each.gap for each in found),
+        "searching": time.process_time() - start,
+    }
+
+
 def decide(workloads):
-    examiner = Examiner(flat(workloads), RELEASE)
-    found = [examiner.examine(each) for each in PROPERTIES.values() if each.by_default]
-    return {"states": len(found[0].graph.states), "decided": not any(each.gap for each in found)}
+    return decided(Examiner(flat(workloads), RELEASE), FIRST_SEVEN)
+
+
+def derived(name):
+    return decided(Examiner(flat(6), getattr(proposals, name)), FIRST_SEVEN)
+
+
+def gangs(room):
+    scenario = two_gangs(room)
+    policy, properties = COSCHEDULING.default_release, list(COSCHEDULING.properties.values())
+    results = check_all(scenario, COSCHEDULING.releases[policy], properties, Budget.of(seconds=600))
+    return {"verdicts": [each.verdict for each in results], "gaps": [each.gap for each in results]}
 
 
 def sweep(highest):
@@ -56,7 +80,7 @@ def explain(path):
     """The whole command, in this process."""
     done = CliRunner().invoke(main, ["explain", path, "--json"], catch_exceptions=False)
     states = json.loads(done.stdout)["states"]
-    return {"status": done.exit_code, "states": states, "cpu": time.process_time()}
+    return {"status": done.exit_code, "states": states}
 
 
 if __name__ == "__main__":

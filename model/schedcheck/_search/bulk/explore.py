@@ -7,7 +7,7 @@ import numpy as np
 
 from schedcheck._search.budget import Budget
 from schedcheck._search.bulk.graph import MONITOR, BulkGraph
-from schedcheck._search.bulk.index import ABSENT, Numbers, RowIndex, extend
+from schedcheck._search.bulk.index import ABSENT, Numbers, RowIndex, extend, extended
 from schedcheck._search.bulk.pace import batches
 from schedcheck._search.bulk.packing import MOVE, BulkSystem
 from schedcheck._search.bulk.reads import Reader
@@ -78,7 +78,7 @@ class Explorer(Generic[S, M]):
         extend(graph.found_by, new + len(graph.targets))
         extend(graph.first, ends + len(graph.targets))
         extend(graph.targets, targets[: ends[-1]])
-        extend(graph.moves.numbers, steps[MOVE].numbers[: ends[-1]])
+        graph.moves.numbers = extended(graph.moves.numbers, steps[MOVE].numbers[: ends[-1]])
 
     def _steps(self, states: Frame, rows: Numbers) -> Frame:
         steps = merged(list(self._bulk.moves(states.at(rows))), [*self._values, MOVE])

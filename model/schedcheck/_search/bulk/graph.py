@@ -22,7 +22,7 @@ _STATES_PER_UNPACKING = 2**12
 
 class _Moves(Sequence[Any]):
     def __init__(self, values: Values) -> None:
-        self.numbers, self.values = array("i"), values
+        self.numbers, self.values = array("h"), values
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -18,11 +18,24 @@ _FEW_ROWS, _SPARSENESS = 2**16, 8
 
 def viewed(stored: "array[int]") -> Numbers:
     """The same memory as NumPy's array. It cannot grow while that is in use."""
-    return np.frombuffer(stored, np.int32)
+    numbers: Numbers = np.frombuffer(stored, stored.typecode)
+    return numbers
+
+
+def _is_short(numbers: Numbers) -> bool:
+    return bool(numbers.max(initial=0) <= np.iinfo(np.int16).max)
 
 
 def extend(stored: "array[int]", numbers: Numbers) -> None:
-    stored.frombytes(numbers.astype(np.int32).tobytes())
+    stored.frombytes(numbers.astype(stored.typecode).tobytes())
+
+
+def extended(stored: "array[int]", numbers: Numbers) -> "array[int]":
+    """`extend` for an array of short integers, which becomes one of longer ones if it must."""
+    if stored.typecode == "h" and not _is_short(numbers):
+        stored = array("i", stored)
+    extend(stored, numbers)
+    return stored
 
 
 def grown(numbers: Numbers, size: int, fill: int | None = None) -> Numbers:
@@ -44,11 +57,12 @@ def first_places(numbers: Numbers) -> Numbers:
 class RowIndex:
     """Numbers rows of `width` integers in the order in which they are first added.
 
-    Rows are given and kept as one array for each column. Collisions take the next slot.
+    Rows are given and kept as one array for each column, of short integers while they fit.
+    A row whose slot is taken tries the next.
     """
 
     def __init__(self, width: int) -> None:
-        self.columns: list[Numbers] = [np.zeros(1, np.int32) for _ in range(width)]
+        self.columns: list[Numbers] = [np.zeros(1, np.int16) for _ in range(width)]
         self.size = 0
         random = Random(0)
         self._factors = [np.uint64(random.getrandbits(64) | 1) for _ in range(width)]
@@ -78,8 +92,10 @@ class RowIndex:
         start, count = self.size, len(columns[0])
         self._make_room(start + count)
         # Every row is stored under a provisional number, with which it may claim a free slot.
-        for stored, column in zip(self.columns, columns, strict=True):
-            stored[start : start + count] = column
+        for place, column in enumerate(columns):
+            if self.columns[place].dtype == np.int16 and not _is_short(column):
+                self.columns[place] = self.columns[place].astype(np.int32)
+            self.columns[place][start : start + count] = column
         provisional = np.arange(start, start + count, dtype=np.int32)
         slots = self._home(columns)
         found = self._claim(slots, provisional)

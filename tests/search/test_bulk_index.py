@@ -1,0 +1,27 @@
+"""The hash table of the bulk search, against a dictionary."""
+
+from array import array
+
+import numpy as np
+import pytest
+
+from schedcheck._search.bulk.index import ABSENT, RowIndex, extended
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rows_are_numbered_as_they_are_first_met(seed):
+    random, index, numbers = np.random.default_rng(seed), RowIndex(3), {}
+    # The later batches outgrow both the slots and short integers.
+    for count, highest in ((0, 2), (50, 3), (3000, 20), (30_000, 40), (9000, 2**31), (500, 40)):
+        columns = list(random.integers(highest, size=(3, count), dtype=np.int32))
+        rows = list(zip(*(column.tolist() for column in columns), strict=True))
+        assert index.find(columns).tolist() == [numbers.get(row, ABSENT) for row in rows]
+        found = index.numbers(columns) if seed % 2 else index.add(columns)[0]
+        assert found.tolist() == [numbers.setdefault(row, len(numbers)) for row in rows]
+    stored = zip(*(column[: index.size].tolist() for column in index.columns), strict=True)
+    assert list(stored) == list(numbers)
+
+
+def test_an_array_of_short_integers_takes_long_ones():
+    stored = extended(extended(array("h"), np.array([1, 32_767])), np.array([32_768]))
+    assert list(stored) == [1, 32_767, 32_768]
