@@ -18,6 +18,7 @@ from schedcheck._findings.examine import Examiner
 from schedcheck._search.budget import Budget
 from schedcheck.kueue import RELEASES
 from schedcheck.kueue._api.spec import resource_groups
+from schedcheck.kueue._model.timed import uses_time
 from schedcheck.kueue._properties.built_in import PROPERTIES
 from schedcheck.kueue._releases import changes
 from schedcheck.kueue._releases.releases import changes_in, policy_with
@@ -41,6 +42,10 @@ def states_preference(scenario):
     return any(queue._stated_preference for queue in scenario.queues)
 
 
+def is_timed(scenario):
+    return uses_time(scenario, RELEASES["v0.19.2"])
+
+
 def has_twins(scenario):
     kinds = {(each.queue, each.priority, each.pod_sets) for each in scenario.workloads}
     return len(kinds) < len(scenario.workloads)
@@ -57,7 +62,14 @@ CAN_ACT = {
     changes.NO_CRASH_WITHOUT_COHORT: lambda s: not all(queue.cohort for queue in s.queues),
     changes.NO_CANDIDATES_LAST: states_preference,
     changes.SCAN_PROGRESS: has_choice,
+    changes.PENALTIES_NOT_NEGATIVE: is_timed,
+    changes.ZERO_WEIGHT_LOCAL_QUEUES_LAST: is_timed,
+    changes.SECOND_PASS_NOT_BLOCKED: is_timed,
+    changes.PRECISE_USAGE: is_timed,
+    changes.PENALTIES_BY_WORKLOAD: is_timed,
 }
+# These concern edits of the configuration, which a hunt makes only with `--changes`.
+WITH_EDITS = (changes.TAINTS_REQUEUE, changes.LABELS_REQUEUE)
 
 
 @cache
@@ -71,7 +83,7 @@ def shown(fix, checked, number):
     """The code of what the hunt's scenario with this number breaks only without the fix, if any."""
     before, after = sides(fix)
     unit, place = divmod(number, SCENARIOS_PER_UNIT)
-    settings = Settings(before, checked, SEED, "search", BUDGET.states)
+    settings = Settings(before, checked, SEED, "search", BUDGET.states, changes=fix in WITH_EDITS)
     scenario = settings.draw(Random(f"{SEED}/{unit}/{place}"))
     if fix in CAN_ACT and not CAN_ACT[fix](scenario):
         return None
