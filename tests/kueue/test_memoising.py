@@ -1,6 +1,6 @@
 """The model's keys and shortcuts, against a model that works everything out afresh."""
 
-from functools import partial
+from functools import cache, partial
 from random import Random
 
 import pytest
@@ -8,6 +8,7 @@ from attrs import evolve
 
 from schedcheck._search.graph import explore
 from schedcheck.kueue import RELEASES, ClusterQueue, Quota, Scenario, Workload
+from schedcheck.kueue._model.changing.model import ChangingModel
 from schedcheck.kueue._model.keys import HeadsKey
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
@@ -15,6 +16,7 @@ from schedcheck.kueue._model.timed import model_of
 from schedcheck.kueue._scenarios.draw import draw, exercised
 from schedcheck.kueue._scheduler.pieces import STANDARD, TERMS, VICTIMS
 from schedcheck.kueue._scheduler.workload_set import NOBODY, only, set_of
+from tests.changes import scenarios
 
 SEEDS = range(60)
 
@@ -40,6 +42,18 @@ def test_memoising_changes_no_state_or_move(seed):
         policy = policy.derive("own", **{p: partial(getattr(policy, p)) for p in pieces})
     plain = graph(scenario, policy, Reduction.NONE, memo=None)
     assert graph(scenario, policy, Reduction.NONE) == plain
+
+
+@pytest.mark.parametrize("seed", SEEDS[:16])
+def test_memoising_changes_nothing_with_edits_and_faults(seed):
+    scenario, policy = scenarios.drawn(seed, most=2)
+    if seed % 3 == 0:
+        pieces = Random(seed).sample(list(UNUSUAL), 3)
+        policy = policy.derive("own", **{p: partial(getattr(policy, p)) for p in pieces})
+    plain, memoised = (
+        explore(ChangingModel(scenario, policy, Reduction.NONE, memo)) for memo in (None, cache)
+    )
+    assert (plain.states, plain.moves) == (memoised.states, memoised.moves)
 
 
 @pytest.mark.parametrize("seed", SEEDS[:30])

@@ -23,6 +23,7 @@ from schedcheck.kueue import (
     eventually,
     invariant,
 )
+from schedcheck.kueue._model.changing.model import ChangingModel
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._plugin import SCHEDULER
@@ -35,7 +36,8 @@ RECENT = [each[-1] for each in SCHEDULER.alike_releases() if not each[-1].starts
 
 
 def plain(scenario, policy, checked):
-    plan = checked.plan(KueueModel(scenario, policy, Reduction.NONE, memo=None))
+    model = ChangingModel if scenario.then or scenario.faults else KueueModel
+    plan = checked.plan(model(scenario, policy, Reduction.NONE, memo=None))
     graph = explore(plan.system, Budget(STATES))
     return "violated" if find(graph, plan.goals) else "undecided" if graph.gap else "holds"
 
@@ -169,6 +171,17 @@ def holds_of_survey(random):
     return holds_of_check(random, given)
 
 
+def holds_of_changes(random):
+    policy, checked = some_policy(random, RELEASES["v0.19.2"]), some_property(random)
+    changes = random.random() < 0.7
+    given = SCHEDULER.draw_changes(
+        random, some_scenario(random, most=3), policy, changes=changes, faults=int(not changes)
+    )
+    result = schedcheck.check(given, policy, checked, states=STATES, keep_configuration=True)
+    if result.verdict == "holds":
+        yield given, policy, checked
+
+
 def holds_of_compare(random):
     given = random.choice([some_scenario, some_configuration])(random)
     baseline, checked = some_policy(random), some_property(random)
@@ -233,7 +246,7 @@ def every_shortcut(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "holds_of", [holds_of_check, holds_of_survey, holds_of_compare, holds_of_hunt, holds_of_prove]
+    "holds_of", [holds_of_check, holds_of_survey, holds_of_changes, holds_of_compare, holds_of_hunt, holds_of_prove]
 )
 def test_plain_search_agrees_with_every_holds(holds_of):
     verdicts = Counter()
