@@ -12,11 +12,8 @@ OWNER, GUEST = ClusterQueue("owner", 4, "old"), ClusterQueue("guest", 0, "old")
 
 
 def between(audit, old, new, *options, **more):
-    old, new = (
-        written(*each)
-        for each in (("old.yaml", Scenario(old, **more)), ("new.yaml", Scenario(new, **more)))
-    )
-    return audit(new, "--baseline", old, *options)
+    baseline = written("old.yaml", Scenario(old, **more))
+    return audit(written("new.yaml", Scenario(new, **more)), "--baseline", baseline, *options)
 
 
 def test_moving_a_borrower_away_strands_the_owner(audit):

@@ -8,7 +8,6 @@ from schedcheck._search.budget import Budget
 from schedcheck._search.goals import find
 from schedcheck._search.graph import explore
 from schedcheck.kueue import (
-    Admission,
     ClusterQueue,
     Cohort,
     Edit,
@@ -109,13 +108,13 @@ def test_no_more_faults_happen_than_were_asked_for(faults, verdict):
 def test_quota_that_is_cut_under_a_workload_breaks_no_limit_but_an_invariant_sees_it():
     scenario = Scenario(
         [ClusterQueue("team", 2)],
-        [Workload("job", "team", 2, admission=Admission(((("cpu", "default"),),)))],
+        [Workload("job", "team", 2)],
         then=[Edit.update("ClusterQueue", "team", quotas=1)],
     )
     assert codes(scenario, "quota-limits") == set()
     small = invariant("small", lambda c: all(w.queue.quotas[0].nominal > 1 for w in c.workloads))
-    (found,) = schedcheck.check(scenario, NEWEST, small).counterexamples
-    assert found.events == ("update ClusterQueue/team",)
+    (found,) = schedcheck.check(scenario, NEWEST, small, keep_configuration=True).counterexamples
+    assert sorted(found.events) == ["submit job", "update ClusterQueue/team"]
 
 
 def test_a_plan_for_one_configuration_is_refused():

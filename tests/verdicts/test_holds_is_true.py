@@ -246,7 +246,15 @@ def every_shortcut(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "holds_of", [holds_of_check, holds_of_survey, holds_of_changes, holds_of_compare, holds_of_hunt, holds_of_prove]
+    "holds_of",
+    [
+        holds_of_check,
+        holds_of_survey,
+        holds_of_changes,
+        holds_of_compare,
+        holds_of_hunt,
+        holds_of_prove,
+    ],
 )
 def test_plain_search_agrees_with_every_holds(holds_of):
     verdicts = Counter()

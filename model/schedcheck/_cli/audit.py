@@ -55,7 +55,10 @@ def _rollout(
         both = evolve(old, options={**old.options, "then": given.manifests.documents})
         scenario = both.read(policy).scenario
         if not given.scheduler.has_changes(scenario):
-            return None
+            sides = (given.scenario, old.read(policy).scenario)
+            known = {text for side in sides for text in given.scheduler.assumptions(side, policy)}
+            assumed = given.scheduler.assumptions(scenario, policy)
+            return "; ".join(text for text in assumed if text not in known) or None
         if policy.release != given.policy.release:
             return "the release changes too"
         return Subject.of(scenario, policy, depth)

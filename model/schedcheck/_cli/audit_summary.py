@@ -142,6 +142,10 @@ def _of_rollout(report: Report) -> Iterator[str]:
     else:
         yield f"The rollout itself does no new harm in what was searched. {searched}."
     yield f"Searched in the rollout: {'; '.join((heading, *families))}."
+    subject = rollout.coverage.subject
+    said = {text for each in report.results for text in each.assumptions}
+    assumed = scheduler_of(subject.scenario).assumptions(subject.scenario, subject.policy)
+    yield f"Assumed in the rollout: {'; '.join(text for text in assumed if text not in said)}."
 
 
 def _against_baseline(report: Report) -> Iterator[str]:

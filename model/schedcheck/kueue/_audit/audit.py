@@ -54,7 +54,6 @@ class KueueAudit:
                 for_new_workloads(scenario, touched),
                 queues=[each for each in scenario.queues if each.name in touched],
                 workloads=(),
-                installation=evolve(scenario._installation, reachable=None),
             )
         self._scenario, self._policy = scenario, policy
         installation = scenario._installation

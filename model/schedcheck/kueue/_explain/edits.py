@@ -152,3 +152,9 @@ def unmade_text(model: KueueModel, state: State) -> str:
     left = [each for n, each in enumerate(model.rollout.edits) if n not in model.stage.made]
     objects = listed(subject(each, Sentence.name).replace("The ", "the ", 1) for each in left)
     return f" The rollout is then half done, and has yet to change {objects}." if left else ""
+
+
+def submitted_to(model: KueueModel, w: int) -> str:
+    """Its ClusterQueue, even while its LocalQueue keeps it out of that."""
+    scenario = model.rollout.scenario if isinstance(model, StageModel) else model.scenario
+    return scenario.workloads[w].queue

@@ -6,7 +6,7 @@ from attrs import evolve
 
 from schedcheck.kueue._explain import timed_words
 from schedcheck.kueue._explain.cycles import ExplainedCycle, explain_cycle
-from schedcheck.kueue._explain.edits import edit_text, failures_text, restart_text
+from schedcheck.kueue._explain.edits import edit_text, failures_text, restart_text, submitted_to
 from schedcheck.kueue._explain.terms import Terms
 from schedcheck.kueue._explain.words import MarkedWords, listed, requests_text, share_text
 from schedcheck.kueue._model.model import KueueModel
@@ -73,7 +73,7 @@ def _event(model: KueueModel, before: State, step: Step, after: State) -> str:
     workload = model.scenario.workloads[w]
     passed = "waits for its second pass" if w in after.holding.second_pass else "is admitted"
     text = {
-        "submit": f"is submitted to {words.queue(w)}{timed_words.through(model, w)} "
+        "submit": f"is submitted to {Sentence.name(submitted_to(model, w))}{timed_words.through(model, w)} "
         f"at priority {workload.priority}, "
         f"asking for {requests_text(workload, Sentence.name)}",
         "evicted": {

@@ -16,7 +16,7 @@ from schedcheck.kueue._api.edits import (
     updated,
     validate_edits,
 )
-from schedcheck.kueue._api.spec import Cohort, ResourceFlavor, Scenario
+from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._manifests.integrations import INTEGRATIONS
 from schedcheck.kueue._manifests.inventory import CONFIGURATION_GROUP, GROUP
 from schedcheck.kueue._manifests.versions import versions_in
@@ -30,6 +30,7 @@ Key = tuple[str, str, str]
 _NAMED = ("ClusterQueue", "Cohort", "ResourceFlavor")
 _WORK = ("Workload", *INTEGRATIONS)
 _QUEUE_NAME = re.compile(r"queue(?:Name|-name)': '([^']*)'")
+_ONLY_GIVEN = "only workloads in the input follow a change of a WorkloadPriorityClass"
 _COMPARED = ("queues", "workloads", "cohorts", "flavors", "priority_classes", "assumptions")
 
 
@@ -122,7 +123,8 @@ def read_then(read: Read, old: Sequence[Document], given: Sequence[Document]) ->
         *_local_queue_edits(start, local[0] | local[1], policies, _joined(old, new)),
         Edit.update("Configuration", "", **differences("Configuration", start, end)),
     ]
-    assumptions = dict.fromkeys((*start.assumptions, *end.assumptions))
+    classes = [_ONLY_GIVEN] * (start.priority_classes != end.priority_classes)
+    assumptions = dict.fromkeys((*start.assumptions, *end.assumptions, *classes))
     scenario = effective(evolve(start, then=edits, assumptions=assumptions))
     if all(each.admission for each in start.workloads):
         # Workloads are yet to be made up, and may use any LocalQueue.
@@ -235,16 +237,24 @@ def _local_queue_edits(
 
 def write_side(scenario: Scenario, release: str, made: Sequence[Edit]) -> list[Object]:
     """The manifests once these edits have been made."""
-    side, edits = updated(scenario, made), scenario.then
-    # What is only named needs an object, for an edit to be made to it.
-    extra: dict[str, list[Any]] = {"Cohort": [], "ResourceFlavor": []}
-    for edit in (each for each in edits if each.kind in extra):
-        extra[edit.kind].append(object_of(side, edit))
-    cohorts: Iterable[Cohort] = dict.fromkeys((*side.cohorts, *extra["Cohort"]))
-    flavors: Iterable[ResourceFlavor] = dict.fromkeys((*side.flavors, *extra["ResourceFlavor"]))
+    if not scenario.then:
+        return write(scenario, release)
+    edits, created = scenario.then, {(e.kind, e.name) for e in scenario.then if e.verb == "create"}
+
+    def listed(kind: str, given: Iterable[Any]) -> list[Any]:
+        """With an object for each that is edited, and the new ones last, as they are read."""
+        edited = (object_of(scenario, each) for each in edits if each.kind == kind)
+        return sorted(dict.fromkeys((*given, *edited)), key=lambda e: (kind, e.name) in created)
+
+    start = evolve(
+        scenario,
+        queues=listed("ClusterQueue", scenario.queues),
+        cohorts=listed("Cohort", scenario.cohorts),
+        flavors=listed("ResourceFlavor", scenario.flavors),
+    )
     by_object = {(each.kind, each.name): each for each in edits}
     objects = []
-    for item in write(evolve(side, cohorts=cohorts, flavors=flavors), release):
+    for item in write(updated(start, made), release):
         kind, name = item["kind"], item.get("metadata", {}).get("name")
         if kind == "LocalQueue":
             name = f"{item['metadata']['namespace']}/{item['spec']['clusterQueue']}"

@@ -67,10 +67,12 @@ class _Staged:
         system: Any = self._model
         if isinstance(first := self._first.system, Monitored):
             system = Monitored(self._model, first.memory, observe)
+        stages = self._model.rollout.widest_stages()
+        own = [goal for stage in stages for goal in self._of(stage).goals]
+        rests = sorted({each.at_rest for each in own if isinstance(each, BadState)})
         goals: list[Goal[Any, Step]] = [
-            BadState(partial(self._state_faults, False)),
-            BadState(partial(self._state_faults, True), at_rest=True),
-            BadStep(self._step_faults),
+            *(BadState(partial(self._state_faults, each), each) for each in rests),
+            *[BadStep(self._step_faults)] * any(isinstance(each, BadStep) for each in own),
             *self._cycles(),
         ]
         return Plan(

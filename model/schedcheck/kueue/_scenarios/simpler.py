@@ -116,7 +116,6 @@ def _lower(amount: Amount, lowest: int = 0) -> Iterator[Amount]:
 def _candidates(scenario: Scenario, keep_configuration: bool) -> Iterator[Scenario]:
     workloads = scenario.workloads
     yield from (evolve(scenario, workloads=fewer) for fewer in _without_one(workloads))
-    yield from (evolve(scenario, then=fewer) for fewer in _without_one(scenario.then))
     yield from (evolve(scenario, faults=fewer) for fewer in range(scenario.faults))
     if keep_configuration:
         # Requests and priorities stay too: they are in the user's units and priority classes.
@@ -151,12 +150,13 @@ def _candidates(scenario: Scenario, keep_configuration: bool) -> Iterator[Scenar
 
 
 def _simpler_edits(scenario: Scenario) -> Iterator[Scenario]:
-    """An update is made before the start, or changes less."""
+    """An edit is dropped, is made before the start, or changes less."""
 
     def less(edit: Edit) -> Iterator[Edit]:
         yield from (evolve(edit, settings=fewer) for fewer in _without_one(edit.settings))
         yield from (edit._with(quotas=x) for x in _one_changed(edit._get("quotas", ()), _quota))
 
+    yield from (evolve(scenario, then=fewer) for fewer in _without_one(scenario.then))
     for edit in scenario.then:
         others = [each for each in scenario.then if each is not edit]
         yield evolve(updated(scenario, [edit]), then=others, faults=scenario.faults)

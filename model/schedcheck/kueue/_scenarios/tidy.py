@@ -8,7 +8,6 @@ from attrs import evolve
 from schedcheck.kueue._api.edits import Edit, effective, local_queue_name
 from schedcheck.kueue._api.spec import PodSet, Quota, Scenario, Workload
 from schedcheck.kueue._scenarios.simpler import cohort_names, mapped, quotas_of
-from schedcheck.kueue._scenarios.timed import with_plain_local_queues
 from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.plugin import Trace
 
@@ -16,20 +15,8 @@ from schedcheck.plugin import Trace
 def tidy(scenario: Scenario, trace: Trace[State, Step], *, rename: bool) -> Scenario:
     touched = {w for state in trace.states for w in state.live}
     scenario = evolve(scenario, workloads=[scenario.workloads[w] for w in sorted(touched)])
-    if scenario.then:
-        events = {step.event for step in trace.moves}
-        # Something that is never created, or never restarted, is part of the start.
-        needed = (
-            each
-            for each in scenario.then
-            if str(each) in events or each.verb == "create" or each._sets("was") or _deletes(each)
-        )
-        scenario = effective(evolve(scenario, then=needed))
-    return with_plain_local_queues(_renamed(_plain_resources(scenario))) if rename else scenario
-
-
-def _deletes(edit: Edit) -> bool:
-    return (edit.verb, edit.kind) == ("delete", "Workload")
+    scenario = effective(scenario)
+    return _renamed(_plain_resources(scenario)) if rename else scenario
 
 
 def _numbered(names: Iterable[str], prefix: str) -> dict[Any, Any]:

@@ -70,9 +70,6 @@ class StageModel(KueueModel):
     def at(self, state: State) -> "StageModel":
         return self if state.course is None else self.of(state.course.stage)
 
-    def packed(self) -> None:
-        return None
-
     # Cohort trees by name, since their numbers differ from stage to stage.
 
     def _in_queues(self, test: Callable[[ClusterQueue], bool]) -> WorkloadSet:
@@ -190,7 +187,8 @@ class StageModel(KueueModel):
         quiet = after._replace(queues=after.queues._replace(requeue_due=NOBODY))
         told = model._reported(before._replace(holding=kept), step, quiet)
         controllers = Controllers(model, told)
-        controllers.request_for(told.queues.requeue_due)
+        if not self.policy._is_standard("requests_wake_up", "effective_priority"):
+            controllers.request_for(told.queues.requeue_due)
         return controllers.settled()
 
     # Cycles.

@@ -85,8 +85,12 @@ class KueueSurvey:
         return Probe(self._with(configuration, workloads))
 
     def _with(self, configuration: Scenario, workloads: Sequence[Workload]) -> Scenario:
-        if configuration.then and not self._scenario.workloads:
-            configuration = for_new_workloads(configuration, {each.queue for each in workloads})
+        if configuration.then and self.generates:
+            made_up = {each.queue for each in workloads if not each.exists}
+            edits = (*for_new_workloads(configuration, made_up).then, *configuration.then)
+            configuration = evolve(
+                configuration, then={(e.kind, e.name): e for e in edits}.values()
+            )
         return effective(evolve(configuration, workloads=workloads))
 
     def _placed(self, probe: Probe, drawn: int) -> Iterator[Probe]:
