@@ -43,18 +43,10 @@ preemptors_first = _ahead(_is_not_blocked, _ahead(lambda e: e.workload.preemptor
 # Keeping room for a preemptor.
 
 
-def held_for_preemptor(waiting, head):
-    return waiting.preemptor and not head.preemptor and waiting.queue.name != head.queue.name
-
-
-def _is_still_to_be_tried(w):
-    if w.queue.queueing_strategy == "BestEffortFIFO":
-        return w.status == "queued"
-    return w.could_proceed and not any(p.pending and BASE.queue_order(p, w) for p in w.peers)
-
-
-def held_until_blocked(waiting, head):
-    return held_for_preemptor(waiting, head) and _is_still_to_be_tried(waiting)
+def held_until_set_aside(waiting, head):
+    """A StrictFIFO queue sets nobody aside, so a hold of its own would never end."""
+    owed = _sticky(waiting) and waiting.status == "queued"
+    return owed and not head.preemptor and waiting.queue.name != head.queue.name
 
 
 # Waking workloads that are set aside.
@@ -153,11 +145,7 @@ CHOICES = {
         "blocked-last": {"head_order": blocked_last},
         "preemptors-first": {"head_order": preemptors_first},
     },
-    "hold": {
-        "none": {},
-        "until-admitted": {"reserves_for": held_for_preemptor},
-        "until-blocked": {"reserves_for": held_until_blocked},
-    },
+    "hold": {"none": {}, "until-set-aside": {"reserves_for": held_until_set_aside}},
     "wake-up": {"on-release": {}, "on-admission": {"requests_wake_up": on_any_change_of_holders}},
     "above-nominal": {"as-released": {}, "preempts": {"preempts_while_borrowing": lambda w: True}},
     "borrowing": {"as-released": {}, "contested": {"may_lose": borrows_what_is_contested}},
@@ -191,8 +179,8 @@ def combined(options, name=None):
 
 ANSWER = (
     "priority-first",
-    "blocked-last",
-    "until-blocked",
+    "preemptors-first",
+    "until-set-aside",
     "on-admission",
     "preempts",
     "contested",
