@@ -185,7 +185,7 @@ ANSWER = (
     "preempts",
     "contested",
     "reclaim",
-    "whole-scan",
+    "no-progress",
     "without-own-victims",
     "not-twice",
 )

@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -17,6 +18,7 @@ from properties.design import CHOICES, GOALS, MISSED
 from schedcheck import prove
 from schedcheck._findings.examine import Examiner
 from schedcheck.kueue import shapes
+from schedcheck.kueue._scenarios.draw import exercised
 from schedcheck.kueue._scenarios.shapes import described
 
 
@@ -80,6 +82,24 @@ def prove_all(progress):
     show(rows, "Property", "Classical", "Fair sharing")
     if any(verdict != "holds" for each in done.values() for verdict in each[: len(GOALS)]):
         raise click.ClickException("a goal is not proved")
+
+
+@main.command()
+@click.option("--examples", default=1000, show_default=True)
+def hunt(examples):
+    """Search the answer for every goal in random scenarios that the search has not seen."""
+    counts = defaultdict(Counter)
+    for scenario in tqdm(islice(scenarios.drawn("hunt"), examples), total=examples, mininterval=10):
+        examiner, size = Examiner(scenario, design.answer), scenarios.size_of(scenario)
+        found = {goal.name: examiner.examine(goal, BUDGET) for goal in GOALS}
+        one = found[GOALS[0].name]
+        rows = {"scenarios", *{"several flavors", "nested cohorts"} & {*exercised(one.model, ())}}
+        rows |= {"too large to finish" for each in found.values() if each.gap}
+        rows |= {f"{goal}: {code}" for goal, each in found.items() for _, code in each.witnesses}
+        for row in rows:
+            counts[row][size] += 1
+    sizes = list(counts["scenarios"])
+    show([[row, *(counts[row][size] for size in sizes)] for row in sorted(counts)], "", *sizes)
 
 
 @main.command()

@@ -1,6 +1,6 @@
 """The scenarios in which candidates are searched. They are the same on every run."""
 
-from itertools import chain, count, islice
+from itertools import count, islice
 from random import Random
 
 from benchmarks.design.conflicts import two_queues
@@ -9,6 +9,8 @@ from properties import test_reported_bugs as reported
 from properties.design import BASE, GOALS
 from properties.test_proposals import NO_RESTING_STATE, ONE_AT_A_TIME, OVERSIZED_OUTRANKS
 from schedcheck.kueue._scenarios.draw import draw
+
+SMALL = "up to three workloads"
 
 KNOWN = [
     promises.SKIPPED_FLAVOR,
@@ -28,18 +30,15 @@ KNOWN = [
 ]
 
 
-def drawn(how_many, seed):
-    """From the hunts' generator, with flavors, resources and nested cohorts.
+def drawn(seed):
+    """Endless scenarios from the hunts' generator, with flavors, resources and nested cohorts."""
+    return (draw(Random(f"{seed}/{n}"), BASE, GOALS[n % len(GOALS)].name) for n in count())
 
-    No piece chooses flavors for several pod sets together, so each workload has one.
-    """
-    scenarios = (draw(Random(f"{seed}/{n}"), BASE, GOALS[n % len(GOALS)].name) for n in count())
-    small = (
-        each
-        for each in scenarios
-        if len(each.workloads) <= 3 and all(len(w.pod_sets) == 1 for w in each.workloads)
-    )
-    return list(islice(small, how_many))
+
+def size_of(scenario):
+    if any(len(each.pod_sets) > 1 for each in scenario.workloads):
+        return "several pod sets"
+    return SMALL if len(scenario.workloads) <= 3 else "more workloads"
 
 
 def contended(how_many, seed):
@@ -55,6 +54,8 @@ def contended(how_many, seed):
 
 
 def for_the_search(examples):
-    mixed = [*chain(drawn(examples, "search"), contended(examples // 3, "search"))]
+    """No piece chooses flavors for several pod sets together, so each workload has one."""
+    small = (each for each in drawn("search") if size_of(each) == SMALL)
+    mixed = [*islice(small, examples), *contended(examples // 3, "search")]
     Random(0).shuffle(mixed)
     return [*KNOWN, *mixed]
