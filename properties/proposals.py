@@ -72,7 +72,7 @@ hold_quota = BASE.derive(
 """No sticky head. Other queues may not take the quota that a preemptor has paid for."""
 
 
-# The best that was found: `ready_first`, and `settled` on top of it.
+# No inversion of any kind: `ready_first`, and `settled` on top of it.
 
 
 class _Memory(NamedTuple):

@@ -5,7 +5,9 @@ import pytest
 from benchmarks.design import scenarios
 from benchmarks.design.conflicts import defeats_every_policy, smallest_conflicts, unkept_promises
 from properties.design import BASE, GOALS, MISSED, answer
-from schedcheck import check, prove
+from properties.test_promises import POD_SETS_IN_TURN, SMALL_FIRST_VICTIM
+from schedcheck import prove
+from schedcheck._findings.examine import Examiner
 from schedcheck.kueue import ClusterQueue, Scenario, Workload, shapes
 
 ALLOWS = {"reclaim_within_cohort": "Any", "within_cluster_queue": "LowerPriority"}
@@ -16,14 +18,16 @@ IN_A_CIRCLE = Scenario(
 )
 
 
-def named(goal):
-    return goal.name
+def breaks(policy, name, scenario):
+    """Unlike `check`, this spends no time on shrinking what it finds."""
+    (goal,) = (each for each in (*GOALS, MISSED) if each.name == name)
+    return bool(Examiner(scenario, policy).examine(goal).witnesses)
 
 
-@pytest.mark.parametrize("goal", GOALS, ids=named)
-def test_the_answer_meets_the_goal_in_the_known_bugs(claim, goal):
+def test_the_answer_meets_every_goal_in_the_known_bugs():
     for scenario in scenarios.KNOWN:
-        claim.holds(check(scenario, answer, goal))
+        examiner = Examiner(scenario, answer)
+        assert not any(found.witnesses or found.gap for found in map(examiner.examine, GOALS))
 
 
 def test_and_for_all_numbers_in_the_shape_of_the_smallest_conflict(claim):
@@ -37,6 +41,11 @@ def test_and_in_every_shape_of_three_workloads(claim, fair):
     goals = GOALS if fair else [*GOALS, MISSED]
     for result in prove(shapes(3, fair_sharing=fair), answer, goals, workers=None):
         claim.holds(result)
+
+
+def test_no_piece_searches_all_flavors_of_pod_sets_or_all_orders_of_victims():
+    assert breaks(answer, "idle-quota", POD_SETS_IN_TURN)
+    assert breaks(answer, "unreclaimed-quota", SMALL_FIRST_VICTIM)
 
 
 def test_whoever_runs_in_the_smallest_conflict_another_is_owed_quota():
@@ -55,5 +64,5 @@ def test_no_conflict_is_smaller():
 
 
 def test_there_the_release_loops_and_the_answer_misses_a_preemption():
-    assert check(IN_A_CIRCLE, BASE, "preemption-loop").verdict == "violated"
-    assert check(IN_A_CIRCLE, answer, MISSED).verdict == "violated"
+    assert breaks(BASE, "preemption-loop", IN_A_CIRCLE)
+    assert breaks(answer, "missed-preemption", IN_A_CIRCLE)

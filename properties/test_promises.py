@@ -19,17 +19,19 @@ def pod_sets(leader, workers):
     return [PodSet(leader, name="leader"), PodSet(workers, name="workers")]
 
 
+POD_SETS_IN_TURN = Scenario(
+    [
+        ClusterQueue("owner", flavors(reserved=2, spot=1), "root"),
+        ClusterQueue(
+            "guest", flavors(reserved=0, spot=0), "root", when_can_borrow="TryNextFlavor"
+        ),
+    ],
+    [Workload("job", "guest", pod_sets(1, 2))],
+)
+
+
 def test_quota_lies_idle_as_pod_sets_choose_their_flavors_in_turn(claim):
-    scenario = Scenario(
-        [
-            ClusterQueue("owner", flavors(reserved=2, spot=1), "root"),
-            ClusterQueue(
-                "guest", flavors(reserved=0, spot=0), "root", when_can_borrow="TryNextFlavor"
-            ),
-        ],
-        [Workload("job", "guest", pod_sets(1, 2))],
-    )
-    claim.known(check(scenario, "v0.19.2", "idle-quota"), "pod-sets-choose-in-turn")
+    claim.known(check(POD_SETS_IN_TURN, "v0.19.2", "idle-quota"), "pod-sets-choose-in-turn")
 
 
 SKIPPED_FLAVOR = Scenario(
@@ -80,21 +82,23 @@ def test_a_cohort_that_borrows_one_resource_cannot_reclaim_another(claim):
     )
 
 
+SMALL_FIRST_VICTIM = Scenario(
+    [
+        ClusterQueue("owner", 2, "root", reclaim_within_cohort="LowerPriority"),
+        ClusterQueue("guest", 2, "root"),
+        ClusterQueue("other", 0, "root"),
+    ],
+    [
+        Workload("small", "guest"),
+        Workload("large", "guest", 2, priority=1),
+        Workload("safe", "other", priority=2),
+        Workload("owner", "owner", 2, priority=2),
+    ],
+)
+
+
 def test_a_small_first_victim_protects_the_large_one(claim):
-    scenario = Scenario(
-        [
-            ClusterQueue("owner", 2, "root", reclaim_within_cohort="LowerPriority"),
-            ClusterQueue("guest", 2, "root"),
-            ClusterQueue("other", 0, "root"),
-        ],
-        [
-            Workload("small", "guest"),
-            Workload("large", "guest", 2, priority=1),
-            Workload("safe", "other", priority=2),
-            Workload("owner", "owner", 2, priority=2),
-        ],
-    )
-    claim.known(check(scenario, "v0.19.2", "unreclaimed-quota"), "first-victim-ends-borrowing")
+    claim.known(check(SMALL_FIRST_VICTIM, "v0.19.2", "unreclaimed-quota"), "first-victim-ends-borrowing")
 
 
 # https://github.com/kubernetes-sigs/kueue/issues/16049

@@ -183,7 +183,7 @@ def test_a_higher_priority_that_keeps_coming_back_forces_starvation_or_inversion
     assert check(scenario, oldest_first, INVERSION).verdict == "violated"
 
 
-# The best policy that was found.
+# No loop and no inversion of any kind.
 
 
 @pytest.mark.parametrize("goal", GOALS)

@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from itertools import islice
 from pathlib import Path
+from random import Random
 
 import click
 from tabulate import tabulate
@@ -13,7 +14,7 @@ from tqdm import tqdm
 from benchmarks.design import scenarios
 from benchmarks.design.conflicts import defeats_every_policy, smallest_conflicts, unkept_promises
 from benchmarks.design.search import BUDGET, Search
-from properties import design, proposals
+from properties import design
 from properties.design import CHOICES, GOALS, MISSED
 from schedcheck import prove
 from schedcheck._findings.examine import Examiner
@@ -62,6 +63,8 @@ def _repeats_another(shape):
 def prove_all(progress):
     """Prove the answer on every shape of three workloads."""
     every = [each for fair in (False, True) for each in shapes(3, fair_sharing=fair)]
+    # In this order, a run that is cut short has covered a fair sample.
+    Random(0).shuffle(every)
     every.sort(key=_repeats_another)
     lines = progress.read_text().splitlines() if progress and progress.exists() else []
     done = dict(map(json.loads, lines))
@@ -85,7 +88,7 @@ def prove_all(progress):
 
 
 @main.command()
-@click.option("--examples", default=1000, show_default=True)
+@click.option("--examples", default=500, show_default=True)
 def hunt(examples):
     """Search the answer for every goal in random scenarios that the search has not seen."""
     counts = defaultdict(Counter)
@@ -103,7 +106,7 @@ def hunt(examples):
 
 
 @main.command()
-@click.option("--examples", default=200, show_default=True)
+@click.option("--examples", default=100, show_default=True)
 def misses(examples):
     """Count the scenarios in which policies break each goal, and in which every policy must."""
     sample, goals, rows = scenarios.contended(examples, "misses"), [*GOALS, MISSED], []
@@ -111,7 +114,7 @@ def misses(examples):
         design.combined((*design.ANSWER[:-1], limit), f"limit: {limit}")
         for limit in CHOICES["limit"]
     ]
-    for policy in tqdm([design.BASE, proposals.settled, *others]):
+    for policy in tqdm([design.BASE, *others]):
         examiners = (Examiner(scenario, policy) for scenario in sample)
         broken = Counter(g for e in examiners for g in goals if e.examine(g, BUDGET).witnesses)
         rows.append([policy.name, *(broken[goal] for goal in goals)])
