@@ -238,11 +238,7 @@ minimum_run_time = minimum_run_time_alone.derive(
 
 # Ageing.
 
-MOST_BOOST = 2
-
-
-def _boost(w):
-    return w.snapshot.memory.count(w.name)
+CEILING = 2
 
 
 def _aged(boosts, change):
@@ -255,9 +251,9 @@ def _aged(boosts, change):
 
 ageing = BASE.derive(
     "ageing",
-    timer=lambda w: w.pending and _boost(w) < MOST_BOOST,
+    timer=lambda w: w.pending and w.priority < CEILING,
     memory=(),
     remember=_aged,
-    effective_priority=lambda w: w.base_priority + _boost(w),
+    effective_priority=lambda w: w.base_priority + w.snapshot.memory.count(w.name),
 )
-"""A pending workload gains a point of priority for each period that it waits, up to two."""
+"""A pending workload gains a point of priority for each period that it waits, up to a ceiling."""

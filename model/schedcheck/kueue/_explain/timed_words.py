@@ -31,7 +31,7 @@ def of_workload(w: int, after: State) -> dict[str, str]:
         "deactivate": "does not have its pods ready in time, has reached backoffLimitCount, and is "
         "deactivated",
         "backoff-ends": "ends its backoff and queues again",
-        "timer": "has its timer fire",
+        "timer": "reaches the end of the policy's timer",
     }
     if w in after.queues.backing_off:
         said["evicted"] = "stops, releases its quota and backs off"
