@@ -93,7 +93,7 @@ def test_a_local_queue_of_weight_0_goes_first_until_it_is_fixed(claim):
 
 
 def test_a_change_of_usage_breaks_the_order_of_priorities_in_a_local_queue(claim):
-    scenario = by_usage({"a1": 0, "a2": 0, "b1": 1, "b2": 0}, 2, queueing_strategy="StrictFIFO")
+    scenario = by_usage({"a1": 0, "a2": 0, "b1": 0, "b2": 1}, 2, queueing_strategy="StrictFIFO")
     claim.known(check(scenario, NEWEST, INVERSION), "heap-out-of-order")
 
 

@@ -34,7 +34,9 @@ def test_a_backoff_limit_ends_the_loop():
     assert check(limited, NEWEST, "preemption-loop").verdict == "holds"
 
 
-@pytest.mark.parametrize(("timestamp", "verdict"), [("Eviction", "violated"), ("Creation", "holds")])
+@pytest.mark.parametrize(
+    ("timestamp", "verdict"), [("Eviction", "violated"), ("Creation", "holds")]
+)
 def test_the_requeuing_timestamp_decides_who_is_next(timestamp, verdict):
     scenario = Scenario(
         [ClusterQueue("q", 1, queueing_strategy="StrictFIFO")],
@@ -71,15 +73,20 @@ def test_block_admission_is_read_with_each_versions_default(text, expected):
     assert read(text).scenario.wait_for_pods_ready == expected
 
 
-def test_older_releases_refuse_timers_by_name_and_keep_their_verdict_on_block_admission():
+def test_older_releases_refuse_timers_by_name():
     with pytest.raises(InputError, match=r"timeout of waitForPodsReady .* Kueue v0\.17\.8"):
         check(SLOW, "v0.17.8", "starvation")
     old = RELEASES["v0.17.8"].derive("timed", timer=lambda w: False)
     with pytest.raises(InputError, match="the timer of the policy timed is not modelled"):
         check(PREEMPTING, old, "starvation")
-    result = check(PREEMPTING.replace(wait_for_pods_ready=BLOCKING), "v0.17.8", "preemption-loop")
-    assert result.verdict == "holds"
-    assert "so waitForPodsReady never acts" in " ".join(result.assumptions)
+    with pytest.raises(InputError, match="blockAdmission is not modelled"):
+        check(PREEMPTING.replace(wait_for_pods_ready=BLOCKING), "v0.17.8", "preemption-loop")
+
+
+def test_manifests_with_block_admission_get_a_verdict_on_older_releases(run):
+    text = waiting("{enable: true}", "v1beta1")
+    result = run("check", "-", "--release", "v0.17.8", "--property", "starvation", stdin=text)
+    assert (result.exit_code, "so waitForPodsReady never acts" in result.output) == (0, True)
 
 
 def test_slow_pods_need_wait_for_pods_ready_to_be_on(run):

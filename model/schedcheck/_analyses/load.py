@@ -53,7 +53,7 @@ class Manifests:
     documents: Sequence[Document]
     options: Mapping[str, Any]
     gates: Mapping[str, bool]
-    _readings: dict[object, Reading] = field(factory=dict, init=False)
+    _readings: dict[object, list[tuple[set[int], Reading]]] = field(factory=dict, init=False)
 
     def release(self, warn: Callable[[str], None]) -> Choice:
         """The release that the files say is installed, or else the newest."""
@@ -94,9 +94,13 @@ class Manifests:
         scheduler, tag = self.scheduler, policy.release
         # Most releases read alike, and a large dump takes seconds to read.
         way = tuple(each for each in scheduler.changes_in(tag) if each.reads_manifests) or tag
-        if way not in self._readings:
-            self._readings[way] = scheduler.read_for(self.documents, self.options, tag, self.gates)
-        return self._readings[way]
+        pulls = {each.pull for each in scheduler.changes_in(tag)}
+        known = self._readings.setdefault(way, [])
+        for theirs, reading in known:
+            if reading.consulted.isdisjoint(pulls ^ theirs):
+                return reading
+        known.append((pulls, scheduler.read_for(self.documents, self.options, tag, self.gates)))
+        return known[-1][1]
 
 
 def load(

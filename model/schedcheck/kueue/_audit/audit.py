@@ -12,7 +12,6 @@ from schedcheck.kueue._audit.case import KueueCase, Member
 from schedcheck.kueue._audit.changes import changes
 from schedcheck.kueue._audit.edits import edits
 from schedcheck.kueue._audit.families import Ask, Key, Tree, families
-from schedcheck.kueue._model.timed import blocks_admission
 from schedcheck.kueue._scenarios.survey.menu import Menu, is_open
 from schedcheck.kueue._scenarios.survey.trees import alike, edited_queues, folded, trees
 from schedcheck.kueue._scheduler.policy import Policy
@@ -158,7 +157,7 @@ class KueueAudit:
         priorities = "any priorities, as the input has no priority class"
         if self._levels:
             priorities = f"the priorities {', '.join(map(str, self._levels))}"
-        if blocks_admission(self._scenario, self._policy) and len(self._whole) > 1:
+        if self._scenario.wait_for_pods_ready.block_admission and len(self._whole) > 1:
             queues += " (one cohort tree at a time, though blockAdmission joins them)"
         history = any(each.local_queues for each in self._scenario.queues)
         extras = ", slow pods" * self._scenario.slow_pods + ", any history of usage" * history

@@ -1,9 +1,10 @@
 """Where a change of settings goes in the user's manifests, in the spelling of their API version."""
 
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 
 from schedcheck.kueue._api.spec import ClusterQueue, Scenario
-from schedcheck.kueue._scenarios.adjustments import FIELDS, V1BETA1
+from schedcheck.kueue._scenarios.adjustments import FIELDS, V1BETA1, WAITING_FIELDS
 from schedcheck.plugin import Edit
 from schedcheck.plugin.k8s import Document, Field, parse_documents
 
@@ -39,6 +40,10 @@ def _of_configuration(old: Scenario, new: Scenario, source: Field) -> Iterator[E
     for gate, on in new.gates:
         if (gate, on) not in old.gates:
             yield Edit(source, ("featureGates", gate), on)
+    for attribute, path in WAITING_FIELDS.items():
+        value = getattr(new.wait_for_pods_ready, attribute)
+        if value != getattr(old.wait_for_pods_ready, attribute):
+            yield Edit(source, tuple(path.split(".")), value)
     if old.fair_sharing == new.fair_sharing:
         return
     version = _configuration(source).version
@@ -59,7 +64,8 @@ def edits(
         if before != after
         for edit in _of_queue(before, after, sources["ClusterQueue", before.name])
     ]
-    if (old.gates, old.fair_sharing) == (new.gates, new.fair_sharing):
+    settings = attrgetter("gates", "fair_sharing", "wait_for_pods_ready")
+    if settings(old) == settings(new):
         return found
     source = sources.get(("Configuration", ""))
     # OpenShift's operator writes the Configuration itself, from a few settings of its own.

@@ -4,21 +4,17 @@ from collections.abc import Iterator
 
 from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._releases import changes
-from schedcheck.kueue._releases.unmodelled import TIME_MODELLED_FROM
 
 
 def about_pods(scenario: Scenario, release: str) -> Iterator[str]:
     """What Kueue does with a running workload's pods by default, and the model leaves out."""
     waits = scenario._installation.waits_for_pods_ready
-    blocks = scenario.wait_for_pods_ready.block_admission
-    if scenario.slow_pods or (blocks and TIME_MODELLED_FROM.is_in(release)):
+    if scenario.slow_pods or scenario.wait_for_pods_ready.block_admission:
         yield "pods that have become ready stay ready, so recoveryTimeout never acts"
         if not scenario.slow_pods:
             yield "pods are ready before the timeout of waitForPodsReady (see --slow-pods)"
-    elif waits or blocks or (waits is None and changes.WAITS_FOR_PODS_BY_DEFAULT.is_in(release)):
-        setting = (
-            "waitForPodsReady" if waits or blocks else "waitForPodsReady, which is on by default,"
-        )
+    elif waits or (waits is None and changes.WAITS_FOR_PODS_BY_DEFAULT.is_in(release)):
+        setting = "waitForPodsReady" if waits else "waitForPodsReady, which is on by default,"
         yield f"pods are ready as soon as they are admitted, so {setting} never acts"
     # A generated workload stands for any that asks for as much, in however many pods.
     generates = all(each.admission for each in scenario.workloads)

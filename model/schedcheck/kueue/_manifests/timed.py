@@ -36,7 +36,8 @@ def with_waiting(
                 f"--slow-pods: waitForPodsReady is off in this configuration of {release.name}"
             )
     blocks = bool(waits) and block["blockAdmission"].boolean(block.document.version == "v1beta1")
-    if not (slow_pods or blocks):
+    # On older releases pods are taken to be ready at once, as every verdict on them says.
+    if not (slow_pods or (blocks and configuration.release.has(TIME_MODELLED_FROM))):
         return scenario
     strategy = block["requeuingStrategy"]
     strategy.only("timestamp backoffLimitCount backoffBaseSeconds backoffMaxSeconds")

@@ -27,7 +27,6 @@ from schedcheck.kueue._manifests.status import ranked
 from schedcheck.kueue._manifests.timed import USAGE_BASED
 from schedcheck.kueue._releases import changes
 from schedcheck.kueue._releases.releases import RELEASES, gates_of
-from schedcheck.kueue._releases.unmodelled import TIME_MODELLED_FROM
 from schedcheck.plugin import Amount, format_quantity
 
 Object = dict[str, Any]
@@ -79,7 +78,7 @@ def _configuration(scenario: Scenario, version: str, release: str) -> Object:
     return head | _given(
         fairSharing=fair_sharing,
         admissionFairSharing=_admission_fair_sharing(scenario),
-        waitForPodsReady=_waiting(scenario) if _waits(scenario, release) else None,
+        waitForPodsReady=_waiting(scenario) if _waits(scenario) else None,
         featureGates=gates,
     )
 
@@ -92,9 +91,8 @@ def _admission_fair_sharing(scenario: Scenario) -> Object | None:
     return _given(usageHalfLifeTime="10m", usageSamplingInterval="1m", resourceWeights=weights)
 
 
-def _waits(scenario: Scenario, release: str) -> bool:
-    blocks = scenario.wait_for_pods_ready.block_admission
-    return (scenario.slow_pods or blocks) and TIME_MODELLED_FROM.is_in(release)
+def _waits(scenario: Scenario) -> bool:
+    return scenario.slow_pods or scenario.wait_for_pods_ready.block_admission
 
 
 def _waiting(scenario: Scenario) -> Object:
@@ -350,6 +348,6 @@ def write(scenario: Scenario, release: str) -> list[Object]:
         used = {each.namespace for each in scenario.workloads if each.queue == queue.name}
         for namespace in sorted(used - {"default"}):
             objects.append(local | {"metadata": local["metadata"] | {"namespace": namespace}})
-    queues, waits = {queue.name: queue for queue in scenario.queues}, _waits(scenario, release)
+    queues, waits = {queue.name: queue for queue in scenario.queues}, _waits(scenario)
     workloads = _renumbered(ranked(scenario.workloads))
     return objects + [_workload(w, queues[w.queue], version, waits=waits) for w in workloads]

@@ -25,17 +25,12 @@ from schedcheck.plugin import InputError, Memo, every_outcome
 Moves = list[tuple[Step, State]]
 
 
-def blocks_admission(scenario: Scenario, policy: Policy) -> bool:
-    """On older releases pods are taken to be ready at once, as every verdict on them says."""
-    return scenario.wait_for_pods_ready.block_admission and policy._mechanics.follows_time
-
-
 def uses_time(scenario: Scenario, policy: Policy) -> str | None:
     """The name of something in the scenario or the policy that depends on time, if any does."""
     uses = {
         "admission fair sharing": any(queue.local_queues for queue in scenario.queues),
         "the timeout of waitForPodsReady (--slow-pods)": scenario.slow_pods,
-        "waitForPodsReady's blockAdmission": blocks_admission(scenario, policy),
+        "waitForPodsReady's blockAdmission": scenario.wait_for_pods_ready.block_admission,
         f"the timer of the policy {policy.name}": not policy._is_standard("timer"),
     }
     return next((name for name, used in uses.items() if used), None)
@@ -59,7 +54,7 @@ class TimedModel(KueueModel):
     def __init__(
         self, scenario: Scenario, policy: Policy, reductions: Reduction, memo: Memo | None
     ) -> None:
-        self.blocks = blocks_admission(scenario, policy)
+        self.blocks = scenario.wait_for_pods_ready.block_admission
         if self.blocks:
             # The order of the heads of different cohort trees decides which is admitted first.
             reductions &= ~Reduction.ORDERS

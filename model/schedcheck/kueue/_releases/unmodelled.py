@@ -89,6 +89,8 @@ def _usage_of_pods(scenario: Scenario) -> Iterator[str]:
 def _time(scenario: Scenario) -> Iterator[str]:
     if scenario.slow_pods:
         yield "the timeout of waitForPodsReady (--slow-pods)"
+    if scenario.wait_for_pods_ready.block_admission:
+        yield "waitForPodsReady's blockAdmission"
     for queue in scenario.queues:
         if queue.local_queues:
             yield f"admission fair sharing (ClusterQueue {queue.name})"

@@ -31,6 +31,11 @@ FIELDS = {
     "weight": "fairSharing.weight",
     "borrowing_limit": "every borrowingLimit",
 }
+WAITING_FIELDS = {
+    "block_admission": "waitForPodsReady.blockAdmission",
+    "timestamp": "waitForPodsReady.requeuingStrategy.timestamp",
+    "backoff_limit_count": "waitForPodsReady.requeuingStrategy.backoffLimitCount",
+}
 _LADDERS = {
     "within_cluster_queue": ("Never", "LowerPriority", "LowerOrNewerEqualPriority"),
     "reclaim_within_cohort": ("Never", "LowerPriority", "Any"),
@@ -129,6 +134,22 @@ def _is_worth_turning(gate: str, scenario: Scenario) -> bool:
     return gate != "TopologyAwareScheduling"
 
 
+def _with_waiting(settings: dict[str, Any], scenario: Scenario) -> Scenario:
+    return evolve(scenario, wait_for_pods_ready=evolve(scenario.wait_for_pods_ready, **settings))
+
+
+def _waiting_adjustments(scenario: Scenario) -> Iterator[Adjustment]:
+    waiting = scenario.wait_for_pods_ready
+    choices: list[tuple[str, Any, int]] = [("block_admission", False, WEAKER)]
+    if scenario.slow_pods:
+        choices += [("timestamp", each, ORDER) for each in ("Eviction", "Creation")]
+        choices += [("backoff_limit_count", 1, WEAKER)] * (waiting.backoff_limit_count is None)
+    for attribute, value, cost in choices:
+        if getattr(waiting, attribute) != value:
+            text = f"set {WAITING_FIELDS[attribute]} to {'false' if value is False else value}"
+            yield Adjustment(text, attribute, cost, partial(_with_waiting, {attribute: value}))
+
+
 def adjustments(scenario: Scenario, policy: Policy) -> Iterator[Adjustment]:
     for gate, on in {**policy._mechanics.gates, **dict(scenario.gates)}.items():
         if _is_worth_turning(gate, scenario) and gate not in dict(policy._gates):
@@ -147,4 +168,5 @@ def adjustments(scenario: Scenario, policy: Policy) -> Iterator[Adjustment]:
     for strategies, (text, cost) in choices.items():
         if strategies != scenario.fair_sharing and any(queue.cohort for queue in scenario.queues):
             yield Adjustment(text, "fair sharing", cost, partial(_with_strategies, strategies))
+    yield from _waiting_adjustments(scenario)
     yield from _queue_adjustments(scenario, policy)

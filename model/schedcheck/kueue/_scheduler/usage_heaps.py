@@ -10,7 +10,7 @@ from functools import reduce
 from schedcheck.kueue._scheduler.cluster import Cluster
 from schedcheck.kueue._scheduler.state import State, Step, UsageOrder
 from schedcheck.kueue._scheduler.usage_order import rank
-from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet
+from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of
 
 # Up to here a binary heap is a root and its children, which one pop or one sample puts right.
 _SHALLOW = 3
@@ -42,9 +42,13 @@ class Heaps:
     ) -> UsageOrder:
         order, q = self.after_move(old, new, local, queued), self._queue_of[local]
         heap = queued & self.layout.in_queue[q]
-        if len(heap) > _SHALLOW and self._is_unsorted(order, q):
-            return self._with_misplaced(order, heap)
-        return self.sorted_again(order, local)
+        if len(heap) <= _SHALLOW or not self._is_unsorted(order, q):
+            return self.sorted_again(order, local)
+        mine = heap & self.layout.in_local_queue[local]
+        # The best of all rises to the top once it is mended, whatever it leaves below.
+        if mine and all(self._rank(order, w) > self._rank(order, min(mine)) for w in heap - mine):
+            return order
+        return self._with_misplaced(order, heap if len(heap) > _SHALLOW + 1 else heap - mine)
 
     def sorted_again(self, order: UsageOrder, local: int) -> UsageOrder:
         """Samples that leave the order as it is do this in the end."""
@@ -60,11 +64,16 @@ class Heaps:
                 order = self._all_sorted(order, q)
             if self._is_unsorted(order, q):
                 pops = step.verb == "cycle" or old - new
-                misplaced |= new if pops and len(old) > _SHALLOW else new - old
-            # A sticky head that loses its mark to another LocalQueue's stays where it is.
-            unmarked = new & before.queues.preemptors - after.queues.preemptors
-            if unmarked and layout.queues[q].queueing_strategy == "BestEffortFIFO":
-                misplaced |= new if len(new) > _SHALLOW else unmarked
+                rising = (w for w in new - old if self._may_pass_the_top(order, w, old))
+                misplaced |= new if pops and len(old) > _SHALLOW else set_of(rising)
+            # A sticky head that loses its mark to another LocalQueue's stays above its equals.
+            others = new - after.queues.preemptors
+            for w in others & before.queues.preemptors:
+                equals = (
+                    v for v in others if v != w and self._rank(order, v) == self._rank(order, w)
+                )
+                if layout.queues[q].queueing_strategy == "BestEffortFIFO" and set_of(equals):
+                    misplaced |= others if len(new) > _SHALLOW else only(w)
         order = self._with_misplaced(order, misplaced)
         for q, rivals in layout.local_queues_of.items():
             heap = after.queued & layout.in_queue[q]
@@ -72,6 +81,15 @@ class Heaps:
             if len(heap) < 2 or (competing < 2 and not order.misplaced & heap):
                 order = self._all_sorted(order, q)
         return order._replace(misplaced=order.misplaced & after.queued)
+
+    def _may_pass_the_top(self, order: UsageOrder, w: int, heap: WorkloadSet) -> bool:
+        """Whether a workload that is pushed may be better than one that is wrongly at the top."""
+        others = heap - self.layout.local_peers(w)
+        behind = any(self._rank(order, each) >= self._rank(order, w) for each in others)
+        return behind or bool(heap & order.misplaced)
+
+    def _rank(self, order: UsageOrder, w: int) -> float:
+        return rank(self.layout, self.mechanics, order.levels, self.layout.local_queue_of[w])
 
     def _all_sorted(self, order: UsageOrder, q: int) -> UsageOrder:
         return reduce(self.sorted_again, self.layout.local_queues_of[q], order)

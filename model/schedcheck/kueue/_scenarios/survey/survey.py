@@ -9,7 +9,6 @@ from attrs import evolve
 
 from schedcheck.kueue._api.edits import effective, for_new_workloads, upsets
 from schedcheck.kueue._api.spec import Scenario, Workload
-from schedcheck.kueue._model.timed import blocks_admission
 from schedcheck.kueue._scenarios.survey import sample, tiers
 from schedcheck.kueue._scenarios.survey.left_out import left_out
 from schedcheck.kueue._scenarios.survey.menu import Menu
@@ -32,7 +31,9 @@ class KueueSurvey:
     def __init__(self, scenario: Scenario, policy: Policy, *, reduced: bool = True) -> None:
         self._scenario, self._policy = scenario, policy
         # A cycle that waits for pods holds up every cohort tree.
-        self._reduced = reduced and policy._is_standard() and not blocks_admission(scenario, policy)
+        self._reduced = (
+            reduced and policy._is_standard() and not scenario.wait_for_pods_ready.block_admission
+        )
         self.generates = all(each.admission for each in scenario.workloads)
         self.is_live = any(each.exists for each in scenario.workloads)
         self.sampling = "selections of the workloads given"
