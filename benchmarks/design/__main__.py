@@ -69,21 +69,20 @@ def prove_all(progress):
     lines = progress.read_text().splitlines() if progress and progress.exists() else []
     done = dict(map(json.loads, lines))
     for shape in tqdm([each for each in every if described(each) not in done], mininterval=10):
-        results = prove(shape, design.answer, [*GOALS, MISSED])
-        done[described(shape)] = [result.verdict for result in results]
+        # Under fair sharing, no policy avoids a missed preemption too.
+        goals = GOALS if shape.fair_sharing else [*GOALS, MISSED]
+        results = prove(shape, design.answer, goals)
+        done[described(shape)] = {each.property_name: each.verdict for each in results}
         if progress:
             with progress.open("a") as file:
                 print(json.dumps([described(shape), done[described(shape)]]), file=file)
-    rows = [
-        [goal.name]
-        + [
-            dict(Counter(done[described(s)][n] for s in every if bool(s.fair_sharing) == fair))
-            for fair in (False, True)
-        ]
-        for n, goal in enumerate([*GOALS, MISSED])
-    ]
-    show(rows, "Property", "Classical", "Fair sharing")
-    if any(verdict != "holds" for each in done.values() for verdict in each[: len(GOALS)]):
+    counts = Counter(
+        ("fair sharing" if shape.fair_sharing else "classical", *outcome)
+        for shape in every
+        for outcome in done[described(shape)].items()
+    )
+    show([(*key, n) for key, n in sorted(counts.items())], "Mode", "Property", "Verdict", "Shapes")
+    if any(verdict != "holds" for *_, verdict in counts):
         raise click.ClickException("a goal is not proved")
 
 
