@@ -12,7 +12,7 @@ from tabulate import tabulate
 from tqdm import tqdm
 
 from benchmarks.design import scenarios
-from benchmarks.design.conflicts import defeats_every_policy, smallest_conflicts, unkept_promises
+from benchmarks.design.conflicts import smallest_conflicts, unkept_promises
 from benchmarks.design.search import BUDGET, Search
 from properties import design
 from properties.design import CHOICES, GOALS, MISSED
@@ -97,28 +97,12 @@ def hunt(examples):
         one = found[GOALS[0].name]
         rows = {"scenarios", *{"several flavors", "nested cohorts"} & {*exercised(one.model, ())}}
         rows |= {"too large to finish" for each in found.values() if each.gap}
+        rows |= {goal for goal, each in found.items() if each.witnesses}
         rows |= {f"{goal}: {code}" for goal, each in found.items() for _, code in each.witnesses}
         for row in rows:
             counts[row][size] += 1
     sizes = list(counts["scenarios"])
     show([[row, *(counts[row][size] for size in sizes)] for row in sorted(counts)], "", *sizes)
-
-
-@main.command()
-@click.option("--examples", default=100, show_default=True)
-def misses(examples):
-    """Count the scenarios in which policies break each goal, and in which every policy must."""
-    sample, goals, rows = scenarios.contended(examples, "misses"), [*GOALS, MISSED], []
-    others = [
-        design.combined((*design.ANSWER[:-1], limit), f"limit: {limit}")
-        for limit in CHOICES["limit"]
-    ]
-    for policy in tqdm([design.BASE, *others]):
-        examiners = (Examiner(scenario, policy) for scenario in sample)
-        broken = Counter(g for e in examiners for g in goals if e.examine(g, BUDGET).witnesses)
-        rows.append([policy.name, *(broken[goal] for goal in goals)])
-    show(rows, "Policy", *(goal.name for goal in goals))
-    click.echo(f"{sum(map(defeats_every_policy, sample))} of {len(sample)} defeat every policy.")
 
 
 @main.command()

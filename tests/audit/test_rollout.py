@@ -2,10 +2,12 @@
 
 import json
 
+import pytest
 from attrs import evolve
 
-from schedcheck.kueue import ClusterQueue, Scenario
+from schedcheck.kueue import ClusterQueue, Scenario, WaitForPodsReady, Workload
 from tests.audit.inputs import LOOP, PAIRS, pair, written
+from tests.changes.scenarios import one_of_two_drained
 
 IDLE = ("--depth", 2, "--property", "idle-quota", "--no-remedy")
 OWNER, GUEST = ClusterQueue("owner", 4, "old"), ClusterQueue("guest", 0, "old")
@@ -46,3 +48,23 @@ def test_a_rollout_that_is_not_modelled_is_named(audit):
     done = between(audit, [OWNER, GUEST], new, *IDLE, "--release", "v0.17.8")
     assert done.exit_code == 0
     assert "The rollout itself was not judged: " in done.stdout
+
+
+@pytest.mark.parametrize("workloads", [[], [Workload("sample", "q", namespace="steady")]])
+def test_draining_one_of_two_local_queues_strands_the_other(audit, workloads):
+    old, new = one_of_two_drained(workloads)
+    done = audit(new, "--baseline", old, *IDLE)
+    assert done.exit_code == 1
+    assert "can do harm: no-requeue-from-stopped-local-queue." in done.stdout
+
+
+def test_block_admission_is_assumed_away_only_on_request_and_only_if_anything_changes(audit):
+    blocks = {"wait_for_pods_ready": WaitForPodsReady(block_admission=True)}
+    assert "rollout" not in between(audit, [OWNER], [OWNER], *IDLE, **blocks).stdout
+    ends = [OWNER], [evolve(OWNER, quotas=6)]
+    said = between(audit, *ends, *IDLE, **blocks).stdout
+    assert "was not judged: " in said
+    assert "Pass --assume" in said
+    said = between(audit, *ends, *IDLE, "--assume", **blocks).stdout
+    assert "does no new harm" in said
+    assert "blockAdmission together with --then is not modelled; pods are ready at once" in said

@@ -1,6 +1,9 @@
+from pathlib import Path
 from random import Random
 
+from schedcheck._k8s.documents import dump_documents
 from schedcheck.kueue import RELEASES, ClusterQueue, Edit, Quota, Scenario, Workload
+from schedcheck.kueue._manifests.then import write_side
 from schedcheck.kueue._plugin import SCHEDULER
 
 NEWEST = RELEASES["v0.19.2"]
@@ -28,3 +31,17 @@ def borrower_leaves(**more):
 def two_flavors(**more):
     quotas = [Quota(1, flavor="reserved"), Quota(0, flavor="spot")]
     return Scenario([ClusterQueue("team", quotas)], [Workload("job", "team")], **more)
+
+
+def one_of_two_drained(workloads=()):
+    """Writes the manifests before and after one of a queue's two LocalQueues is drained."""
+    both = [Workload(each, "q", namespace=each) for each in ("drained", "steady")]
+    drain = Edit.update("LocalQueue", "drained/q", stop_policy="HoldAndDrain")
+    scenario = Scenario([ClusterQueue("q", 1)], [*both, *workloads], then=[drain])
+    left_out = [{"name": each.name, "namespace": each.namespace} for each in both]
+    for name, made in (("old.yaml", ()), ("new.yaml", [drain])):
+        objects = write_side(scenario, NEWEST.release, made)
+        Path(name).write_text(
+            dump_documents([e for e in objects if e.get("metadata") not in left_out])
+        )
+    return "old.yaml", "new.yaml"

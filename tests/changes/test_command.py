@@ -9,11 +9,20 @@ from attrs import evolve
 import schedcheck
 from schedcheck._findings.recording import Recording
 from schedcheck._k8s.documents import dump_documents
-from schedcheck.kueue import AdmissionCheck, ClusterQueue, Cohort, Edit, Scenario, Workload
+from schedcheck.kueue import (
+    AdmissionCheck,
+    ClusterQueue,
+    Cohort,
+    Edit,
+    LocalQueue,
+    Scenario,
+    WaitForPodsReady,
+    Workload,
+)
 from schedcheck.kueue._api.edits import updated
 from schedcheck.kueue._plugin import SCHEDULER
 from tests.audit.inputs import written
-from tests.changes.scenarios import NEWEST, borrower_leaves, drawn, two_flavors
+from tests.changes.scenarios import NEWEST, borrower_leaves, drawn, one_of_two_drained, two_flavors
 from tests.data import ROOT
 
 CASES = ROOT / "tests/cases"
@@ -180,3 +189,39 @@ def test_workloads_are_made_up_for_queues_alone(run):
     old, new = ends(borrower_leaves(workloads=()))
     done = run("check", old, "--then", new, *IDLE, "--budget", 8)
     assert (done.exit_code, "no-requeue-after-tree-edit" in done.stdout) == (1, True)
+
+
+def test_workloads_are_made_up_for_edited_local_queues_and_for_the_others(run):
+    old, new = one_of_two_drained()
+    done = run("check", old, "--then", new, *IDLE, "--budget", 8)
+    assert (done.exit_code, "no-requeue-from-stopped-local-queue" in done.stdout) == (1, True)
+
+
+@pytest.mark.usefixtures("run")
+def test_a_change_of_one_local_queue_of_a_namespace_is_refused_without_workloads_too():
+    old = objects([A])
+    other = old[-1] | {"metadata": {"name": "other", "namespace": "default"}}
+    drained = other | {"spec": other["spec"] | {"stopPolicy": "HoldAndDrain"}}
+    with pytest.raises(schedcheck.InputError, match="only some of the LocalQueues"):
+        edits_between([*old, other], [*old, drained])
+
+
+@pytest.mark.parametrize("option", ["--then", "--faults"])
+@pytest.mark.parametrize(
+    ("what", "timed"),
+    [
+        (
+            "blockAdmission",
+            Scenario([A], JOBS, wait_for_pods_ready=WaitForPodsReady(block_admission=True)),
+        ),
+        ("admission fair sharing", Scenario([evolve(A, local_queues=[LocalQueue("l")])], JOBS)),
+    ],
+)
+def test_what_depends_on_time_is_refused_or_assumed_away(run, option, what, timed):
+    old, new = ends(evolve(timed, then=[Edit.update("ClusterQueue", "a", quotas=2)]))
+    command = ("check", old, option, new if option == "--then" else 1, *IDLE)
+    refusal = f"{what} together with {option} is not modelled"
+    done = run(*command)
+    assert (done.exit_code, refusal in done.stderr) == (2, True)
+    done = run(*command, "--assume")
+    assert (done.exit_code, f"{refusal}; " in done.stdout) == (0, True)

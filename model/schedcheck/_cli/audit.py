@@ -51,19 +51,26 @@ def _rollout(
     old: Manifests, policy: Policy, given: options.Input, depth: int
 ) -> Subject | str | None:
     """The changes from the baseline's manifests, why they cannot be judged, or None if none is."""
+    scheduler = given.scheduler
+    # The workloads in the input must not decide which changes count.
+    start, end = (scheduler.without_workloads(each.documents) for each in (old, given.manifests))
+
+    def between(first: Sequence[Any], then: Sequence[Any], **more: bool) -> Any:
+        reading = {**old.options, **more, "recurring": (), "then": then}
+        return evolve(old, documents=first, options=reading).read(policy).scenario
+
     try:
-        both = evolve(old, options={**old.options, "then": given.manifests.documents})
-        scenario = both.read(policy).scenario
-        if not given.scheduler.has_changes(scenario):
-            sides = (given.scenario, old.read(policy).scenario)
-            known = {text for side in sides for text in given.scheduler.assumptions(side, policy)}
-            assumed = given.scheduler.assumptions(scenario, policy)
+        scenario = between(start, end, assume=True)
+        if not scheduler.has_changes(scenario):
+            sides = (between(each, each, assume=True) for each in (start, end))
+            known = {text for side in sides for text in scheduler.assumptions(side, policy)}
+            assumed = scheduler.assumptions(scenario, policy)
             return "; ".join(text for text in assumed if text not in known) or None
         if policy.release != given.policy.release:
             return "the release changes too"
-        return Subject.of(scenario, policy, depth)
+        return Subject.of(between(start, end), policy, depth)
     except InputError as error:
-        return str(error).removeprefix("--then: ")
+        return str(error).removeprefix("--then: ").replace("\n", ". ").rstrip(".")
 
 
 def _save(report: Report, out: Path, budget: Budget) -> tuple[dict[str, Path], Path | None]:

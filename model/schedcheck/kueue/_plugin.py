@@ -14,7 +14,7 @@ from schedcheck.kueue._api.validate import validate, validate_amounts
 from schedcheck.kueue._export.pacing import due
 from schedcheck.kueue._manifests.assumptions import about_pods, about_reading, about_usage
 from schedcheck.kueue._manifests.read import read
-from schedcheck.kueue._manifests.then import documents_in, read_then, write_side
+from schedcheck.kueue._manifests.then import documents_in, read_then, without_workloads, write_side
 from schedcheck.kueue._manifests.versions import versions_in
 from schedcheck.kueue._model.changing.model import ChangingModel, require_modelled
 from schedcheck.kueue._model.model import KueueModel
@@ -79,6 +79,7 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable)
     formats = ("kubectl",)
 
     versions_in = staticmethod(versions_in)
+    without_workloads = staticmethod(without_workloads)
     simpler = staticmethod(simpler)
     size = staticmethod(size)
     tidy = staticmethod(tidy)

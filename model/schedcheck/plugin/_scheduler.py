@@ -189,6 +189,10 @@ class Scheduler(ABC):
         """A drawn scenario with what `hunt --changes` and `--faults` ask for."""
         raise InputError(f"changes and faults are not modelled for {self.title}")
 
+    def without_workloads(self, documents: Sequence["Document"]) -> Sequence["Document"]:
+        """The manifests of the configuration alone, for the audit of a rollout."""
+        return documents
+
     def has_changes(self, scenario: Scenario) -> bool:
         """Whether the option `then` has given the scenario any change of configuration."""
         return False

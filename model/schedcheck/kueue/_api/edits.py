@@ -168,21 +168,6 @@ def with_quotas(edits: Iterable[Edit], change: Callable[[Quota], Quota | None]) 
     ]
 
 
-def for_new_workloads(scenario: Scenario, queues: Collection[str]) -> Scenario:
-    """The edits that workloads feel which are made up for these queues, in the default namespace.
-
-    They are taken to use the first of a queue's LocalQueues that changes.
-    """
-    edits: dict[str, Edit] = {}
-    for edit in scenario.then:
-        queue = edit.name.partition("/")[2]
-        if edit.kind == "LocalQueue" and queue in queues:
-            edits.setdefault(queue, evolve(edit, name=f"default/{queue}"))
-        elif edit.kind not in ("LocalQueue", "Workload"):
-            edits[f"/{edit}"] = edit
-    return evolve(scenario, then=edits.values())
-
-
 def effective(scenario: Scenario) -> Scenario:
     """The scenario without the edits, and the parts of edits, that change nothing in it."""
     if not scenario.then:

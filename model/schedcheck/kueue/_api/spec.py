@@ -322,6 +322,8 @@ class Installation:
 
     # The ClusterQueues that some LocalQueue leads to. None if no LocalQueue is given.
     reachable: frozenset[str] | None = None
+    # Under `--then`: for each ClusterQueue, a namespace whose LocalQueue runs throughout.
+    steady_namespaces: tuple[tuple[str, str], ...] = field(default=(), converter=_pairs)
     # Kubernetes' PriorityClasses, and the priority of a workload that names no class.
     pod_priorities: tuple[tuple[str, int], ...] = field(default=(), converter=_pairs)
     default_priority: int = 0

@@ -6,7 +6,8 @@ from typing import cast
 
 from attrs import evolve
 
-from schedcheck.kueue._api.edits import effective, for_new_workloads
+from schedcheck.kueue._api.edits import Edit as ObjectEdit
+from schedcheck.kueue._api.edits import effective, local_queue_name
 from schedcheck.kueue._api.spec import ClusterQueue, Scenario, Workload
 from schedcheck.kueue._audit.case import KueueCase, Member
 from schedcheck.kueue._audit.changes import changes
@@ -30,18 +31,21 @@ def _lender(queue: ClusterQueue) -> ClusterQueue:
     return ClusterQueue(queue.name, queue.quotas, queue.cohort, stop_policy=queue.stop_policy)
 
 
-def _felt_in(tree: Scenario, used: Collection[str]) -> Scenario:
-    """The tree without the edits of other queues that do not change what those lend."""
-    if not tree.then:
-        return tree
-    felt = (
-        each
-        for each in for_new_workloads(tree, used).then
-        if (each.verb, each.kind) != ("update", "ClusterQueue")
-        or each.name in used
-        or each._sets("quotas", "cohort", "stop_policy")
-    )
-    return evolve(tree, then=felt)
+def _felt_in(tree: Scenario, local_queues: Collection[str]) -> Scenario:
+    """The tree with the edits that workloads in these LocalQueues feel.
+
+    Other ClusterQueues count only for what they lend.
+    """
+    used = {name.partition("/")[2] for name in local_queues}
+
+    def is_felt(edit: ObjectEdit) -> bool:
+        if edit.kind == "LocalQueue":
+            return edit.name in local_queues
+        if (edit.verb, edit.kind) == ("update", "ClusterQueue") and edit.name not in used:
+            return edit._sets("quotas", "cohort", "stop_policy")
+        return True
+
+    return evolve(tree, then=filter(is_felt, tree.then)) if tree.then else tree
 
 
 class KueueAudit:
@@ -50,9 +54,10 @@ class KueueAudit:
             # A rollout is searched only in the trees that it touches.
             touched = {q.name for tree in trees(scenario) if tree.then for q in tree.queues}
             scenario = evolve(
-                for_new_workloads(scenario, touched),
+                scenario,
                 queues=[each for each in scenario.queues if each.name in touched],
                 workloads=(),
+                then=[each for each in scenario.then if each.kind != "Workload"],
             )
         self._scenario, self._policy = scenario, policy
         installation = scenario._installation
@@ -89,8 +94,9 @@ class KueueAudit:
     def families(self, depth: int) -> list[Family]:
         return families(self._trees, depth)
 
-    def _folded(self, tree: Tree, used: frozenset[str]) -> Scenario:
-        configuration = folded(_felt_in(tree.menu.tree, used), used)
+    def _folded(self, tree: Tree, local_queues: frozenset[str]) -> Scenario:
+        used = frozenset(name.partition("/")[2] for name in local_queues)
+        configuration = folded(_felt_in(tree.menu.tree, local_queues), used)
         kept = used | edited_queues(configuration)
         queues = [each if each.name in kept else _lender(each) for each in configuration.queues]
         return evolve(configuration, queues=queues)
@@ -108,7 +114,8 @@ class KueueAudit:
         local = next((each for each in known if ask.local_queue in ("", each.name)), None)
         if known and not local:
             return None
-        return Member(tuple(offers), evolve(template, count=ask.pods), ask.pod_sets, local)
+        template = evolve(template, count=ask.pods)
+        return Member(tuple(offers), template, ask.pod_sets, local, ask.namespace)
 
     def case(self, key: Hashable) -> KueueCase | None:
         asks = [a._replace(queue=self._searched_as.get(a.queue, "")) for a in cast(Key, key)]
@@ -118,7 +125,8 @@ class KueueAudit:
         members = [each for ask in asks if (each := self._member(tree, ask))]
         if len(members) < len(asks):
             return None
-        configuration = self._configuration(tree, frozenset(each.queue for each in asks))
+        local_queues = frozenset(f"{each.namespace}/{each.queue}" for each in asks)
+        configuration = self._configuration(tree, local_queues)
         levels = self._levels or tree.menu.levels(MOST_LEVELS)
         return KueueCase(configuration, tuple(members), tuple(levels))
 
@@ -197,7 +205,7 @@ class KueueAudit:
 
     def restored(self, scenario: Scenario) -> Scenario:
         tree = self._whole_of[scenario.workloads[0].queue]
-        tree = _felt_in(tree, {each.queue for each in scenario.workloads})
+        tree = _felt_in(tree, set(map(local_queue_name, scenario.workloads)))
         return effective(evolve(tree, workloads=scenario.workloads))
 
     def describe(self, scenario: Scenario) -> str:

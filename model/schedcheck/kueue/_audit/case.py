@@ -54,6 +54,7 @@ class Member:
     template: PodSet
     pod_sets: int = 1
     local_queue: LocalQueue | None = None
+    namespace: str = "default"
 
     @property
     def queue(self) -> str:
@@ -130,7 +131,9 @@ class KueueCase:
                 count = asked.pop("pods", member.template.count)
                 asked = {resource: size for resource, size in asked.items() if size is not None}
                 pod_sets.append(evolve(member.template, name=name, count=count, requests=asked))
-            workload = Workload(f"job-{n}", member.queue, pod_sets, priority=priority)
+            workload = Workload(
+                f"job-{n}", member.queue, pod_sets, priority=priority, namespace=member.namespace
+            )
             if local := member.local_queue:
                 workload = evolve(workload, local_queue=local.name, namespace=local._key[0])
             yield workload

@@ -13,9 +13,9 @@ from attrs import evolve
 
 from schedcheck.kueue._api.spec import ClusterQueue, Cohort
 from schedcheck.kueue._properties.built_in import PROPERTIES
+from schedcheck.kueue._scenarios.placing import namespaces, placements
 from schedcheck.kueue._scenarios.survey.menu import Menu, Offer
 from schedcheck.kueue._scenarios.survey.trees import twins
-from schedcheck.kueue._scenarios.timed import placements
 from schedcheck.plugin import Family
 
 # Beyond so many combinations in a family, some are drawn at random, since few can be searched.
@@ -35,6 +35,7 @@ class Ask(NamedTuple):
     flavors: tuple[str, ...] = ()
     pods: int = 1
     local_queue: str = ""
+    namespace: str = "default"
 
 
 Key = tuple[Ask, ...]
@@ -166,12 +167,14 @@ class Tree:
         return all(queues.issuperset(self.twins[queue]) for queue in queues)
 
     def in_local_queues(self, key: Key) -> Iterator[Key]:
-        """Under admission fair sharing, each way to spread its workloads over LocalQueues."""
-        if not any(self.queues[each.queue].local_queues for each in key):
+        """Each way to spread its workloads over LocalQueues that are edited, or go by usage."""
+        wanted = [each.queue for each in key]
+        if not (self.menu.tree.then or any(self.queues[each].local_queues for each in wanted)):
             yield key
             return
-        for names in placements(self.queues, [each.queue for each in key]):
-            yield tuple(sorted(a._replace(local_queue=n) for a, n in zip(key, names, strict=True)))
+        for choice in product(placements(self.queues, wanted), namespaces(self.menu.tree, wanted)):
+            places = zip(key, *choice, strict=True)
+            yield tuple(sorted(a._replace(local_queue=n, namespace=ns) for a, n, ns in places))
 
     def promise(self, key: Key) -> tuple[bool, bool, int]:
         """Lower for workloads that meet in a flavor and may preempt, best across two queues."""

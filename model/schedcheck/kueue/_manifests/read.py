@@ -71,7 +71,7 @@ def read(
     release: str | None,
     gates: Mapping[str, bool],
 ) -> Reading:
-    """`options` may hold `deletion`, `retries`, `slow_pods`, `recurring` and `assume`.
+    """`options` are those of the command line. The caller adds `then` and `faults` itself.
 
     `gates` win over those of the manifests. Without a `release`, every version of the API will do.
     """
@@ -122,9 +122,10 @@ def read(
         ),
     )
     active = [name for name in queues if name not in inactive]
-    scenario = with_local_queues(scenario, configuration, routing, active, notes)
+    upset = next((f"--{each}" for each in ("then", "faults") if options.get(each)), "")
+    scenario = with_local_queues(scenario, configuration, routing, active, notes, upset=upset)
     slow_pods = bool(options.get("slow_pods"))
-    scenario = with_waiting(scenario, configuration, notes, slow_pods=slow_pods)
+    scenario = with_waiting(scenario, configuration, notes, slow_pods=slow_pods, upset=upset)
     scenario = on_hold(scenario, inactive)
     refuse_missing_levels(scenario, inventory, notes)
     if not options.get("assume"):

@@ -26,7 +26,10 @@ from schedcheck.plugin.k8s import Document, Field, name_of, namespace_of, shown
 
 Read = Callable[[Sequence[Document]], Reading]
 Key = tuple[str, str, str]
+Policies = tuple[str | None, str | None]
+"""A LocalQueue's stopPolicy before and after, or None where it does not exist."""
 
+_RUNS = ("None", "None")
 _NAMED = ("ClusterQueue", "Cohort", "ResourceFlavor")
 _WORK = ("Workload", *INTEGRATIONS)
 _QUEUE_NAME = re.compile(r"queue(?:Name|-name)': '([^']*)'")
@@ -56,6 +59,10 @@ def _configures_kueue(document: Document) -> bool:
 
 def _is_work(document: Document) -> bool:
     return document.kind in _WORK and not versions_in([document])
+
+
+def without_workloads(documents: Sequence[Document]) -> list[Document]:
+    return [each for each in documents if not _is_work(each)]
 
 
 def _of_kind(documents: Iterable[Document], kind: str) -> dict[Key, Document]:
@@ -112,29 +119,39 @@ def read_then(read: Read, old: Sequence[Document], given: Sequence[Document]) ->
         flavors = _of_kind(new, "ResourceFlavor").values()
         old = [*old, *(evolve(each, content={**each.content, "spec": {}}) for each in flavors)]
     local = _of_kind(old, "LocalQueue"), _of_kind(new, "LocalQueue")
-    policies = {key: [_stop_policy(e.get(key)) for e in local] for key in local[0] | local[1]}
+    policies = {
+        key: (_stop_policy(local[0].get(key)), _stop_policy(local[1].get(key)))
+        for key in local[0] | local[1]
+    }
     changed = [key for key, (before, after) in policies.items() if before != after]
     first, last = (read(_running(_joined(*pair), changed)) for pair in ((old, new), (new, old)))
     start, end = first.scenario, last.scenario
     _refuse_other_differences(start, end, old, new)
+    courses = _local_queue_courses(start, local[0] | local[1], policies, _joined(old, new))
+    steady = {n.partition("/")[2]: n.partition("/")[0] for n in courses if courses[n] == _RUNS}
+    start = evolve(start, installation=evolve(start._installation, steady_namespaces=steady))
     edits = [
         *_object_edits(start, end, old, new),
         *_workload_edits(start, end, old, new),
-        *_local_queue_edits(start, local[0] | local[1], policies, _joined(old, new)),
+        *_local_queue_edits(courses),
         Edit.update("Configuration", "", **differences("Configuration", start, end)),
     ]
     classes = [_ONLY_GIVEN] * (start.priority_classes != end.priority_classes)
     assumptions = dict.fromkeys((*start.assumptions, *end.assumptions, *classes))
     scenario = effective(evolve(start, then=edits, assumptions=assumptions))
-    if all(each.admission for each in start.workloads):
-        # Workloads are yet to be made up, and may use any LocalQueue.
-        then = {*scenario.then, *(each for each in edits if each.kind == "LocalQueue")}
-        scenario = evolve(scenario, then=then)
+    if _makes_up_workloads(start):
+        then = (*scenario.then, *(each for each in edits if each.kind == "LocalQueue"))
+        scenario = evolve(scenario, then=dict.fromkeys(then))
     validate_edits(scenario)
     idle = ["--then changes nothing that bears on scheduling"] * (not scenario.then)
     earlier = (each for each in first.warnings if "can never be admitted" not in each)
     warnings = dict.fromkeys((*earlier, *last.warnings, *idle))
     return Reading(scenario, tuple(warnings), first.sources, first.consulted | last.consulted)
+
+
+def _makes_up_workloads(scenario: Scenario) -> bool:
+    """Those may use any LocalQueue."""
+    return all(each.admission for each in scenario.workloads)
 
 
 def _not_modelled(what: str) -> InputError:
@@ -202,12 +219,12 @@ def _workload_edits(
         yield Edit.update("Workload", name, priority=priority, by_class=bool(after._priority_class))
 
 
-def _local_queue_edits(
+def _local_queue_courses(
     scenario: Scenario,
     local: Mapping[Key, Document],
-    policies: Mapping[Key, Sequence[str | None]],
+    policies: Mapping[Key, Policies],
     documents: Sequence[Document],
-) -> Iterator[Edit]:
+) -> dict[str, Policies]:
     """The model knows one LocalQueue for each namespace and ClusterQueue."""
     named = {n for e in documents if _is_work(e) for n in _QUEUE_NAME.findall(str(e.content))}
     groups: dict[str, list[Key]] = {}
@@ -219,14 +236,22 @@ def _local_queue_edits(
         ]
         for namespace in {key[1], *users} if queue in {q.name for q in scenario.queues} else ():
             groups.setdefault(f"{namespace}/{queue}", []).append(key)
-    for name, keys in groups.items():
+    found = {}
+    for name, keys in sorted(groups.items()):
         used = [key for key in keys if key[2] in (*named, "default")]
+        used = keys if _makes_up_workloads(scenario) else used
         # A workload in a LocalQueue that stays stopped has been left out.
-        courses = {tuple(policies[key]) for key in used or keys}
+        courses = {policies[key] for key in used or keys}
         courses -= {(each, each) for each in ("Hold", "HoldAndDrain")}
-        if len(courses) > 1 and (used or ("None", "None") not in courses):
+        if len(courses) > 1 and (used or _RUNS not in courses):
             raise _not_modelled(f"a change of only some of the LocalQueues for {shown(name)}")
-        before, after = courses.pop() if len(courses) == 1 else ("None", "None")
+        if len(courses) == 1:
+            found[name] = courses.pop()
+    return found
+
+
+def _local_queue_edits(courses: Mapping[str, Policies]) -> Iterator[Edit]:
+    for name, (before, after) in courses.items():
         if before and after and before != after:
             yield Edit.update("LocalQueue", name, stop_policy=after, was=before)
         elif before != after and "None" not in (before, after):

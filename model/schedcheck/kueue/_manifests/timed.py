@@ -21,12 +21,16 @@ from schedcheck.plugin import InputError
 from schedcheck.plugin.k8s import Field, condition, name_of, namespace_of
 
 USAGE_BASED = "UsageBasedAdmissionFairSharing"
+_WITHOUT_USAGE = "queues are ordered by priority and age"
 
 
 def with_waiting(
-    scenario: Scenario, configuration: Configuration, notes: Notes, *, slow_pods: bool
+    scenario: Scenario, configuration: Configuration, notes: Notes, *, slow_pods: bool, upset: str
 ) -> Scenario:
-    """The settings of waitForPodsReady count only if pods are slow, or admission is blocked."""
+    """The settings of waitForPodsReady count only if pods are slow, or admission is blocked.
+
+    `upset` is `--then` or `--faults`, if one of them is given.
+    """
     block, waits = configuration.root["waitForPodsReady"], configuration.waits_for_pods_ready
     if slow_pods and not waits:
         release = configuration.release
@@ -38,6 +42,9 @@ def with_waiting(
     blocks = bool(waits) and block["blockAdmission"].boolean(block.document.version == "v1beta1")
     # On older releases pods are taken to be ready at once, as every verdict on them says.
     if not (slow_pods or (blocks and configuration.release.has(TIME_MODELLED_FROM))):
+        return scenario
+    if upset and not slow_pods:
+        notes.refuse(block, f"blockAdmission together with {upset}", "pods are ready at once")
         return scenario
     strategy = block["requeuingStrategy"]
     strategy.only("timestamp backoffLimitCount backoffBaseSeconds backoffMaxSeconds")
@@ -61,7 +68,9 @@ def with_waiting(
     return evolve(scenario, workloads=workloads, slow_pods=slow_pods, wait_for_pods_ready=settings)
 
 
-def _is_usage_based(queue: ClusterQueue, configuration: Configuration, notes: Notes) -> bool:
+def _is_usage_based(
+    queue: ClusterQueue, configuration: Configuration, notes: Notes, upset: str
+) -> bool:
     scope = notes.place("ClusterQueue", queue.name, "")["spec"]["admissionScope"]
     mode = scope.only("admissionMode")["admissionMode"]
     if mode.choice((USAGE_BASED, "NoAdmissionFairSharing"), "") != USAGE_BASED:
@@ -72,8 +81,9 @@ def _is_usage_based(queue: ClusterQueue, configuration: Configuration, notes: No
     elif configuration.source and not settings.present:
         notes.warn(mode, "does nothing without admissionFairSharing in the Configuration")
     elif not configuration.release.has(TIME_MODELLED_FROM):
-        what = "admission fair sharing before v0.18.0"
-        notes.refuse(mode, what, "queues are ordered by priority and age")
+        notes.refuse(mode, "admission fair sharing before v0.18.0", _WITHOUT_USAGE)
+    elif upset:
+        notes.refuse(mode, f"admission fair sharing together with {upset}", _WITHOUT_USAGE)
     else:
         settings.only("usageHalfLifeTime usageSamplingInterval resourceWeights")
         half_life = settings["usageHalfLifeTime"]
@@ -102,12 +112,14 @@ def with_local_queues(
     routing: Routing,
     active: Sequence[str],
     notes: Notes,
+    *,
+    upset: str,
 ) -> Scenario:
     """Gives the LocalQueues of each active ClusterQueue that has admission fair sharing."""
     members: dict[str, dict[str, LocalQueue]] = {
         queue.name: {}
         for queue in scenario.queues
-        if queue.name in active and _is_usage_based(queue, configuration, notes)
+        if queue.name in active and _is_usage_based(queue, configuration, notes, upset)
     }
     for given in routing.local_queues():
         item = given.item

@@ -8,6 +8,7 @@ from attrs import evolve
 from schedcheck.kueue._api.edits import Edit, effective, local_queue_name
 from schedcheck.kueue._api.spec import PodSet, Quota, Scenario, Workload
 from schedcheck.kueue._scenarios.simpler import cohort_names, mapped, quotas_of
+from schedcheck.kueue._scenarios.timed import with_plain_local_queues
 from schedcheck.kueue._scheduler.state import State, Step
 from schedcheck.plugin import Trace
 
@@ -16,7 +17,7 @@ def tidy(scenario: Scenario, trace: Trace[State, Step], *, rename: bool) -> Scen
     touched = {w for state in trace.states for w in state.live}
     scenario = evolve(scenario, workloads=[scenario.workloads[w] for w in sorted(touched)])
     scenario = effective(scenario)
-    return _renamed(_plain_resources(scenario)) if rename else scenario
+    return with_plain_local_queues(_renamed(_plain_resources(scenario))) if rename else scenario
 
 
 def _numbered(names: Iterable[str], prefix: str) -> dict[Any, Any]:
@@ -32,12 +33,18 @@ def _renamed(scenario: Scenario) -> Scenario:
     cohorts[None] = None
     queues = _numbered((queue.name for queue in scenario.queues), "q")
     workloads = sorted(scenario.workloads, key=lambda each: each.name)
+    # Only an edit of a LocalQueue tells the namespaces of one ClusterQueue apart.
+    several = len(set(map(local_queue_name, workloads))) > len({each.queue for each in workloads})
+    apart = several and any(each.kind == "LocalQueue" for each in scenario.then)
+    given = dict.fromkeys((each.namespace for each in workloads), "default")
+    namespaces = _numbered(given, "ns") if apart else given
     names = {
         "Cohort": cohorts,
         "ClusterQueue": queues,
         "Workload": _numbered((each.name for each in workloads), "w"),
         "LocalQueue": {
-            local_queue_name(each): f"default/{queues[each.queue]}" for each in workloads
+            local_queue_name(each): f"{namespaces[each.namespace]}/{queues[each.queue]}"
+            for each in workloads
         },
     }
 
@@ -57,7 +64,7 @@ def _renamed(scenario: Scenario) -> Scenario:
             evolve(
                 each,
                 name=f"w{n}",
-                namespace="default",
+                namespace=namespaces[each.namespace],
                 queue=queues[each.queue],
                 pod_sets=_plain_pod_sets(each),
             )

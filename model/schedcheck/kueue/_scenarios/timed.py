@@ -1,7 +1,7 @@
 """Drawing, placing and shrinking what depends on time: waitForPodsReady, and LocalQueues."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from random import Random
 from string import ascii_lowercase
 
@@ -61,32 +61,6 @@ def with_local_queues(random: Random, scenario: Scenario) -> Scenario:
             for each in scenario.workloads
         ],
     )
-
-
-def placements(
-    queues: Mapping[str, ClusterQueue],
-    wanted: Sequence[str],
-    used: frozenset[str] = frozenset(),
-    *,
-    reduced: bool = True,
-) -> Iterator[tuple[str, ...]]:
-    """A LocalQueue, or "", for a workload in each `wanted` ClusterQueue, in every way that differs.
-
-    Since any history is possible, LocalQueues that are not yet `used` differ only in having the
-    weight 0, and in sharing their name with one of another namespace.
-    """
-    if not wanted:
-        yield ()
-        return
-    local_queues = queues[wanted[0]].local_queues
-    names = Counter(each._key[1] for each in local_queues)
-    kinds: dict[Hashable, str] = {}
-    for each in local_queues:
-        kind = not each.weight, each._key[1] if names[each._key[1]] > 1 else ""
-        kinds.setdefault(kind if reduced and each.name not in used else each.name, each.name)
-    for name in kinds.values() or [""]:
-        for rest in placements(queues, wanted[1:], used | {name}, reduced=reduced):
-            yield name, *rest
 
 
 def placed(workload: Workload, queue: ClusterQueue) -> Workload:

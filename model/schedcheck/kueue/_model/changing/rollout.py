@@ -105,7 +105,7 @@ class Rollout:
         )
 
     def widest_stages(self) -> Iterator[Stage]:
-        """For each set of edits, the stage at which the most workloads are served and share trees."""
+        """For each set of edits, the stage at which most workloads are served and share trees."""
         places = range(len(self.edits))
         for made in (
             each for count in (*places, len(places)) for each in combinations(places, count)

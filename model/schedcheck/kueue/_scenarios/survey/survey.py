@@ -7,14 +7,15 @@ from random import Random
 
 from attrs import evolve
 
-from schedcheck.kueue._api.edits import effective, for_new_workloads, upsets
+from schedcheck.kueue._api.edits import effective, local_queue_name, upsets
 from schedcheck.kueue._api.spec import Scenario, Workload
+from schedcheck.kueue._scenarios.placing import namespaces, placements
 from schedcheck.kueue._scenarios.survey import sample, tiers
 from schedcheck.kueue._scenarios.survey.left_out import left_out
 from schedcheck.kueue._scenarios.survey.menu import Menu
 from schedcheck.kueue._scenarios.survey.tiers import Family, Request
 from schedcheck.kueue._scenarios.survey.trees import alike, folded, trees
-from schedcheck.kueue._scenarios.timed import all_placed, placements
+from schedcheck.kueue._scenarios.timed import all_placed
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.plugin import Probe, Tier
 
@@ -76,38 +77,35 @@ class KueueSurvey:
         taken = {each.name for each in self._scenario.workloads}
         return (name for n in count(1) if (name := f"job-{n}") not in taken)
 
-    def _probe(self, given: Iterable[Workload], drawn: Iterable[Request] = ()) -> Probe:
-        workloads = list(given)
-        for (queue, priority, pod_sets), name in zip(drawn, self._names(), strict=False):
-            workloads.append(Workload(name, queue, pod_sets, priority=priority))
-        queues = frozenset(each.queue for each in workloads)
-        tree = self._tree_of[workloads[0].queue]
-        configuration = self._folded(tree, queues) if self._reduced else self._scenario
-        return Probe(self._with(configuration, workloads))
+    def _probes(self, given: Iterable[Workload], drawn: Iterable[Request] = ()) -> Iterator[Probe]:
+        """One for each choice of LocalQueues for the `drawn`."""
+        given = list(given)
+        fresh = [
+            Workload(name, queue, pod_sets, priority=priority)
+            for (queue, priority, pod_sets), name in zip(drawn, self._names(), strict=False)
+        ]
+        queues = [each.queue for each in (*given, *fresh)]
+        configuration = self._scenario
+        if self._reduced:
+            configuration = self._folded(self._tree_of[queues[0]], frozenset(queues))
+        used = frozenset(map(local_queue_name, given))
+        for names in namespaces(configuration, queues[len(given) :], used):
+            chosen = (evolve(w, namespace=name) for w, name in zip(fresh, names, strict=True))
+            scenario = effective(evolve(configuration, workloads=(*given, *chosen)))
+            yield from map(Probe, self._placed(scenario, len(given)))
 
-    def _with(self, configuration: Scenario, workloads: Sequence[Workload]) -> Scenario:
-        if configuration.then and self.generates:
-            made_up = {each.queue for each in workloads if not each.exists}
-            edits = (*for_new_workloads(configuration, made_up).then, *configuration.then)
-            configuration = evolve(
-                configuration, then={(e.kind, e.name): e for e in edits}.values()
-            )
-        return effective(evolve(configuration, workloads=workloads))
-
-    def _placed(self, probe: Probe, drawn: int) -> Iterator[Probe]:
-        """The probe with its last so many workloads in each choice of LocalQueues."""
-        scenario = probe.scenario
+    def _placed(self, scenario: Scenario, split: int) -> Iterator[Scenario]:
+        """Under admission fair sharing, the workloads from `split` on in each LocalQueue."""
         queues = {each.name: each for each in scenario.queues}
-        split = len(scenario.workloads) - drawn
         given, fresh = scenario.workloads[:split], scenario.workloads[split:]
         if not any(queues[each.queue].local_queues for each in fresh):
-            yield probe
+            yield scenario
             return
         used = frozenset(each.local_queue for each in all_placed(scenario).workloads[:split])
         wanted = [each.queue for each in fresh]
         for names in placements(queues, wanted, used, reduced=self._reduced):
             chosen = (evolve(w, local_queue=name) for w, name in zip(fresh, names, strict=True))
-            yield Probe(all_placed(evolve(scenario, workloads=(*given, *chosen))))
+            yield all_placed(evolve(scenario, workloads=(*given, *chosen)))
 
     def tiers(self) -> Iterator[Tier]:
         if not self.generates or not all(map(self.is_small, self._trees)):
@@ -118,11 +116,11 @@ class KueueSurvey:
         def fresh(family: Family) -> Iterator[Probe]:
             for menu in self._menus:
                 if not menu.offers and family is families[0]:
-                    yield self._probe(menu.tree.workloads)
+                    yield from self._probes(menu.tree.workloads)
                 for drawn in tiers.members(menu, family):
                     if drawn not in seen:
                         seen.add(drawn)
-                        yield from self._placed(self._probe(menu.tree.workloads, drawn), len(drawn))
+                        yield from self._probes(menu.tree.workloads, drawn)
 
         holders = len(self._scenario.workloads)
         names = list(islice(self._names(), max(each.count for each in families)))
@@ -151,9 +149,8 @@ class KueueSurvey:
         kept.update(each.name for each in sample.neighbours(random, pending, wanted))
         if not (kept or drawn):
             return None
-        probe = self._probe((each for each in tree.workloads if each.name in kept), drawn)
-        if drawn and any(each.local_queues for each in probe.scenario.queues):
-            probe = random.choice(list(self._placed(probe, len(drawn))))
+        probes = list(self._probes((each for each in tree.workloads if each.name in kept), drawn))
+        probe = random.choice(probes) if len(probes) > 1 else probes[0]
         if not crowded:
             return probe
         lasting = [each.name for each in holders if each not in some]
@@ -162,7 +159,7 @@ class KueueSurvey:
 
     def restored(self, scenario: Scenario) -> Scenario:
         tree = self._trees[self._tree_of[scenario.workloads[0].queue]]
-        return self._with(tree, scenario.workloads)
+        return effective(evolve(tree, workloads=scenario.workloads))
 
     def qualified(
         self, scenario: Scenario, replays: Callable[[Scenario], bool | None]
