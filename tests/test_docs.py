@@ -5,6 +5,7 @@ import pytest
 import schedcheck
 from schedcheck._findings.recording import load_recording
 from schedcheck._findings.replay import Replay
+from tests.counts import counted
 from tests.data import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "counterexamples/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -16,6 +17,11 @@ def test_every_link_leads_to_a_file(page):
     prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_counts_are_current():
+    stale = [name for name, text in counted().items() if text != (ROOT / name).read_text()]
+    assert not stale, "run `python -m tests.counts`"
 
 
 def test_the_readme_shows_a_stored_counterexample_as_it_is_told():
