@@ -7,6 +7,7 @@ from attrs import frozen
 from schedcheck._analyses.survey import Summary, Surveyor
 from schedcheck._base.text import part_of
 from schedcheck._findings.examine import Examiner
+from schedcheck._findings.shortcuts import decided
 from schedcheck._search.budget import Budget
 from schedcheck._search.graph import Progress
 from schedcheck.plugin import Auditable, Policy, Property, Scenario, Survey
@@ -99,7 +100,7 @@ class Search:
         for index, (checked, summary) in enumerate(zip(properties, summaries, strict=True)):
             # The first property pays for the graph that most of the others share.
             share = max(1 / (len(properties) - index), 0.6 * (not index))
-            found = examiner.examine(checked, budget.portion(share))
+            found = decided(examiner, checked, budget.portion(share), self.progress)
             if summary.vacuous or not summary.states:
                 summary.vacuous = found.vacuous
             summary.states += len(found.graph.states)

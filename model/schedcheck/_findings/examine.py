@@ -69,6 +69,14 @@ class Examiner:
         self._trials: dict[bool, Any] = {}
         self._graphs: dict[int, Graph[Any, Any]] = {}
 
+    def model_for(self, checked: Property) -> Model:
+        reduced = checked.reducible
+        if reduced not in self._models:
+            scheduler = scheduler_named(self._policy.system)
+            self._models[reduced] = scheduler.model(self._scenario, self._policy, reduced=reduced)
+            self._trials[reduced] = getattr(self._models[reduced], "first_trial", lambda: None)()
+        return self._models[reduced]
+
     def examine(
         self, checked: Property, budget: Budget = UNLIMITED, *, until: Wanted | None = None
     ) -> Examination:
@@ -76,12 +84,7 @@ class Examiner:
 
         A whole search gives that witness too, and no earlier one that is wanted.
         """
-        reduced = checked.reducible
-        if reduced not in self._models:
-            scheduler = scheduler_named(self._policy.system)
-            self._models[reduced] = scheduler.model(self._scenario, self._policy, reduced=reduced)
-            self._trials[reduced] = getattr(self._models[reduced], "first_trial", lambda: None)()
-        model = self._models[reduced]
+        model, reduced = self.model_for(checked), checked.reducible
         while (trial := None if self._shortest else self._trials[reduced]) is not None:
             with suppress(InputError):
                 found = self._examine(trial, checked, budget, until)
@@ -109,10 +112,10 @@ class Examiner:
         witnesses = [unmonitored(plan, each) for each in find(graph, goals, budget)]
         # Running out of time on one property leaves the graph whole for the next.
         gap, graph.gap = graph.gap, unexplored
-        return Examination(model, plan, graph, gap, _by_signature(checked, model, witnesses))
+        return Examination(model, plan, graph, gap, by_signature(checked, model, witnesses))
 
 
-def _by_signature(
+def by_signature(
     checked: Property, model: Model, witnesses: Sequence[Witness[Any, Any]]
 ) -> dict[Signature, list[Witness[Any, Any]]]:
     variants: dict[Signature, list[Witness[Any, Any]]] = {}
@@ -129,7 +132,7 @@ def _carried_over(found: Examination, checked: Property, model: Model) -> Examin
         if (same := next((each for each in shown if each.fault == witness.fault), None)) is None:
             return None
         witnesses.append(same)
-    return evolve(found, model=model, variants=_by_signature(checked, model, witnesses))
+    return evolve(found, model=model, variants=by_signature(checked, model, witnesses))
 
 
 def _watched(model: Model, plan: Plan, until: Wanted | None) -> tuple[Sequence[Any], Until | None]:

@@ -1,7 +1,7 @@
 """`starvation` and `queue-order`, and the mechanisms that their findings are grouped by."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 from schedcheck.coscheduling._explain.causes import (
@@ -25,6 +25,8 @@ from schedcheck.coscheduling._explain.causes import (
     WRONG_POP,
 )
 from schedcheck.coscheduling._model.model import Model, Step
+from schedcheck.coscheduling._properties.coarse import coarse_queue_order, coarse_starvation
+from schedcheck.coscheduling._scheduler.policy import ORDERS_WITHOUT_NAMES
 from schedcheck.coscheduling._scheduler.state import ACTIVE, BOUND, WAITING, State
 from schedcheck.plugin import (
     BadCycle,
@@ -75,6 +77,7 @@ def _plan_starvation(model: Model) -> Plan:
         [goal for pod in hopeful for goal in _starving(model, pod)],
         relevant=lambda state, _: any(model.setting.could_bind(state, pod) for pod in hopeful),
         idle="no pod could ever be bound",
+        coarser=partial(coarse_starvation, model),
     )
 
 
@@ -176,6 +179,9 @@ def _plan_queue_order(model: Model) -> Plan:
         [BadState(faults), BadStep(wrong_pops)],
         relevant=lambda state, _: len(state.active_q) > 1,
         idle="activeQ never holds two pods",
+        coarser=partial(coarse_queue_order, model),
+        # These are total orders, so only a stale sort time can go wrong.
+        has_one_cause=model.policy.less in ORDERS_WITHOUT_NAMES,
     )
 
 
