@@ -2,10 +2,23 @@
 
 import click
 
+from schedcheck._base.errors import InputError
 from schedcheck._cli import options
 from schedcheck._cli.output import counting, print_json, say, say_assumed
-from schedcheck._findings.recording import load_recordings
+from schedcheck._findings.observed import unexplained
+from schedcheck._findings.recording import Recording, load_recordings, member
 from schedcheck._findings.replay import Replay
+from schedcheck.plugin import Confirmable, Model
+
+
+def _difference(recording: Recording, model: Model) -> str | None:
+    scheduler = recording.scheduler
+    if not member(recording.data, "live", bool, recording.source, False):
+        divergence = Replay(model, recording.steps, recording.loop_start).divergence
+        return str(divergence) if divergence else None
+    if not isinstance(scheduler, Confirmable):
+        raise InputError(f"live: runs of {scheduler.title} on a live server cannot be read")
+    return unexplained(scheduler, model, recording.steps)
 
 
 @click.command("conform")
@@ -26,6 +39,7 @@ def command(
     """Hold the model against recordings of the real scheduler.
 
     A FILE holds recordings or counterexamples in JSON, one after another, and may end in .gz.
+    A run from `confirm --record` matches if some order of the unseen cycles explains it.
     """
     total, differences, assumed = 0, [], dict[str, None]()
     with counting("recordings") as progress:
@@ -35,9 +49,10 @@ def command(
                 assumed |= dict.fromkeys(choice.assumed)
                 with recording.blamed():
                     model = recording.scheduler.replaying(recording.scenario(), choice.policy)
-                if divergence := Replay(model, recording.steps, recording.loop_start).divergence:
+                    divergence = _difference(recording, model)
+                if divergence:
                     where = {"source": recording.source, "name": recording.name}
-                    differences.append(where | {"difference": str(divergence)})
+                    differences.append(where | {"difference": divergence})
                 total += 1
                 progress(total)
     matching = total - len(differences)

@@ -24,6 +24,7 @@ COMMANDS = (
     "replay",
     "export",
     "minimize",
+    "confirm",
     "conform",
 )
 

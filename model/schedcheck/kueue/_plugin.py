@@ -12,6 +12,7 @@ from schedcheck.kueue._api.edits import upsets, validate_edits, validate_orders
 from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._api.validate import validate, validate_amounts
 from schedcheck.kueue._export.pacing import due
+from schedcheck.kueue._live.capability import LiveKueue
 from schedcheck.kueue._manifests.assumptions import about_pods, about_reading, about_usage
 from schedcheck.kueue._manifests.read import read
 from schedcheck.kueue._manifests.then import documents_in, read_then, without_workloads, write_side
@@ -67,7 +68,7 @@ OPTIONS = (
 _THEN_AS = "v0.19.2"
 
 
-class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable):
+class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable, LiveKueue):
     name = "kueue"
     title = "Kueue"
     releases = RELEASES

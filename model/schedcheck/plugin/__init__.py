@@ -32,6 +32,7 @@ from schedcheck.plugin._capabilities import (
     Tier,
 )
 from schedcheck.plugin._history import UpstreamChange
+from schedcheck.plugin._live import Cluster, Confirmable, Kind, Stage
 from schedcheck.plugin._mechanism import Mechanism, UpstreamReport
 from schedcheck.plugin._outlook import DumpPart, Explainable, Loop, Outlook, Runs
 from schedcheck.plugin._own import own_property
@@ -51,6 +52,8 @@ __all__ = [
     "Case",
     "Cause",
     "Change",
+    "Cluster",
+    "Confirmable",
     "Cycle",
     "DumpPart",
     "Edit",
@@ -64,6 +67,7 @@ __all__ = [
     "Guarantee",
     "Holder",
     "InputError",
+    "Kind",
     "Loop",
     "Mechanism",
     "Memo",
@@ -91,6 +95,7 @@ __all__ = [
     "Sentence",
     "Severity",
     "Shape",
+    "Stage",
     "Story",
     "Survey",
     "System",

@@ -1,0 +1,84 @@
+"""What one try shows, in a word and in a sentence."""
+
+from collections import Counter
+from typing import Literal
+
+from attrs import frozen
+
+from schedcheck._analyses.confirm.player import Observation
+from schedcheck._analyses.confirm.script import Script
+from schedcheck._base.text import counted
+from schedcheck._findings.observed import WRITE, unexplained
+from schedcheck._findings.recording import statuses_after
+from schedcheck.plugin import Confirmable
+
+Outcome = Literal["harm", "no harm", "undecided", "skipped"]
+
+
+@frozen
+class Try:
+    script: Script
+    observation: Observation
+    outcome: Outcome
+    sentence: str
+
+
+def judged(scheduler: Confirmable, script: Script, seen: Observation) -> Try:
+    outcome, sentence = _judged(scheduler, script, seen)
+    return Try(script, seen, outcome, sentence)
+
+
+def _judged(scheduler: Confirmable, script: Script, seen: Observation) -> tuple[Outcome, str]:
+    if seen.departure is None:
+        return "harm", _harm(scheduler, script, seen)
+    departure = _departure(script, seen)
+    if seen.departure.is_before(script.deciding):
+        return "undecided", f"{departure}; that is before the deciding step"
+    loop = [cue for cue in script.cues if cue.round > 1]
+    is_loop_of_evictions = loop and all(cue.owed for cue in loop)
+    still_waits = script.waiting is not None and script.waiting in _never_served(scheduler, seen)
+    if seen.churns and is_loop_of_evictions and (still_waits or not script.waiting):
+        return "harm", f"{_harm(scheduler, script, seen)}, in another order than the model's"
+    if seen.churns:
+        return "undecided", f"{departure}; then evictions did not end"
+    if still_waits:
+        return "undecided", f"{departure}; but {script.waiting} got no quota"
+    if script.needs_luck and not unexplained(scheduler, script.run._model, seen.steps):
+        return "undecided", f"{departure}; a race or a tie may have gone the other way"
+    served = f"{script.waiting} got quota, and " if script.waiting else ""
+    return "no harm", f"{departure}; then {served}the cluster came to rest"
+
+
+def _never_served(scheduler: Confirmable, seen: Observation) -> list[str]:
+    written = {name for step in seen.steps if step.event == WRITE for name in step.changes}
+    statuses = statuses_after(seen.steps)
+    return [w for w, status in statuses.items() if status == scheduler.pending and w not in written]
+
+
+def _harm(scheduler: Confirmable, script: Script, seen: Observation) -> str:
+    seconds = f"{seen.seconds:.0f} s"
+    if not script.loops:
+        if script.waiting:
+            return f"{script.waiting} was still pending when the cluster had come to rest"
+        last = next((cue.changes for cue in reversed(script.cues) if cue.changes), {})
+        return f"the cluster took every step, and at the last {_said(dict(last))}"
+    changes = [change for step in seen.steps for change in step.changes.items()]
+    evicted = Counter(name for name, status in changes if scheduler.is_eviction(status))
+    what = " and ".join(f"{w} was evicted {counted(n, 'time')}" for w, n in evicted.most_common())
+    what = what or f"the loop went round {counted(script.cues[-1].round, 'time')}"
+    starved = " and ".join(_never_served(scheduler, seen))
+    return f"{what} in {seconds}" + (f", and {starved} never got quota" if starved else "")
+
+
+def _said(changes: dict[str, str]) -> str:
+    return " and ".join(f"{name} is {status}" for name, status in changes.items())
+
+
+def _departure(script: Script, seen: Observation) -> str:
+    assert seen.departure
+    index, did = seen.departure.index, seen.departure.seen or "nothing happened"
+    cue = script.cues[index]
+    place = f"step {cue.number} ({cue.event}){f' of round {cue.round}' * (cue.round > 1)}"
+    if seen.departure.after:
+        return f"after {place} the model writes nothing more, but on the cluster {did}"
+    return f"at {place} the model says {_said(dict(cue.changes))}, but on the cluster {did}"

@@ -1,0 +1,158 @@
+"""The requests that bring a finding's steps about."""
+
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Mapping
+from functools import partial
+from threading import Event
+
+from schedcheck.kueue._api.spec import Scenario
+from schedcheck.kueue._live import statuses
+from schedcheck.kueue._live.objects import decoys, objects_of
+from schedcheck.kueue._manifests.write import Object
+from schedcheck.plugin import Cluster, InputError
+
+_WRITES: Mapping[str, Callable[[Object], Object]] = {
+    "finish": statuses.finished,
+    "evicted": statuses.released,
+    "check-ready": partial(statuses.checks_answered, state="Ready"),
+    "check-retry": partial(statuses.checks_answered, state="Retry"),
+}
+VERBS = ("submit", "delete", *_WRITES)
+_CONFLICTS = 20
+_NAME = "schedcheck/workload"
+
+
+class KueueStage:
+    """`seen` is called from another thread than the rest."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        release: str,
+        prefix: str,
+        namespace: str,
+        labels: Mapping[str, str],
+        *,
+        races: bool,
+    ) -> None:
+        place = partial(objects_of, release=release, namespace=namespace, labels=labels)
+        objects = list(place(scenario, prefix=prefix))
+        self._decoys = lambda quota: list(place(decoys(quota), prefix=f"decoy-{prefix}"))
+        self.work = [each for each in objects if each["kind"] == "Workload"]
+        self.setup = [each for each in objects if each["kind"] != "Workload"]
+        self.setup += self._decoys(0) if races else []
+        self._prefix = prefix
+        self._templates = {w.name: o for w, o in zip(scenario.workloads, self.work, strict=True)}
+        for name, each in self._templates.items():
+            each["metadata"]["annotations"] = {_NAME: name}
+        self._deleted = {w.name for w in scenario.workloads if w.after_eviction == "gone"}
+        self._created = Counter[str]()
+        self._prepared: dict[str, deque[Object]] = defaultdict(deque)
+        self._current: dict[str, Object] = {}
+        self._names: dict[str, str] = {}
+        self._ended: set[str] = set()
+        self._occupations, self._decoy_written = 0, Event()
+
+    def set_up(self, cluster: Cluster, patience: float) -> None:
+        for each in self.setup:
+            cluster.create(each)
+            if each["kind"] == "AdmissionCheck":
+                active = statuses.with_conditions(each, ("Active", True, "Active"))
+                cluster.patch(each, {"status": active}, status=True)
+        for each in self.setup:
+            if each["kind"] == "ClusterQueue" and "stopPolicy" not in each["spec"]:
+                _await_active(cluster, each, patience)
+
+    def prepare(self, cluster: Cluster, event: str) -> bool:
+        """A Workload that names no queue has its creation time, and is not yet pending."""
+        verb, _, name = event.partition(" ")
+        if verb == "submit":
+            self._prepared[name].append(self._create(cluster, name, queue=""))
+        return verb == "submit"
+
+    def occupy(self, cluster: Cluster, patience: float) -> None:
+        self._occupations += 1
+        queue = next(o for o in self._decoys(self._occupations) if o["kind"] == "ClusterQueue")
+        self._decoy_written.clear()
+        cluster.patch(queue, {"spec": queue["spec"]})
+        self._decoy_written.wait(patience)
+
+    def perform(self, cluster: Cluster, event: str) -> None:
+        verb, _, name = event.partition(" ")
+        if verb == "submit":
+            self._submit(cluster, name)
+        elif verb == "delete" or (verb == "evicted" and name in self._deleted):
+            cluster.delete(self._current[name])
+        else:
+            _write_status(cluster, self._current[name], _WRITES[verb])
+
+    def _submit(self, cluster: Cluster, name: str) -> None:
+        queue = self._templates[name]["spec"]["queueName"]
+        if self._prepared[name]:
+            self._current[name] = self._prepared[name].popleft()
+            cluster.patch(self._current[name], {"spec": {"queueName": queue}})
+        else:
+            self._current[name] = self._create(cluster, name, queue)
+
+    def _create(self, cluster: Cluster, name: str, queue: str) -> Object:
+        """A recurring workload is a new object each time."""
+        template = self._templates[name]
+        again = f".{self._created[name]}" if self._created[name] else ""
+        self._created[name] += 1
+        metadata = template["metadata"] | {"name": template["metadata"]["name"] + again}
+        spec = {key: value for key, value in template["spec"].items() if key != "queueName"}
+        spec |= {"queueName": queue} if queue else {}
+        return cluster.create(template | {"metadata": metadata, "spec": spec})
+
+    def seen(self, item: Object, *, deleted: bool) -> tuple[str, str] | None:
+        name = item["metadata"].get("annotations", {}).get(_NAME)
+        if name is None:
+            self._decoy_written.set()
+        if name is None or not item["spec"].get("queueName"):
+            return None
+        self._names[item["metadata"]["uid"]] = name
+        if "Finished" in statuses.true_conditions(item):
+            # Kueue may write to it again, or delete it, after its successor was submitted.
+            if item["metadata"]["uid"] in self._ended:
+                return None
+            self._ended.add(item["metadata"]["uid"])
+        return name, "deleted" if deleted else statuses.status_of(item, self._names, self._prefix)
+
+    def event_behind(self, name: str, old: str, new: str) -> str | None:
+        before, after = old.partition(" ")[0], new.partition(" ")[0]
+        verb = {
+            ("evicting", statuses.PENDING): "evicted",
+            ("evicting", "deleted"): "evicted" if name in self._deleted else "delete",
+            ("reserved", "admitted"): "check-ready",
+        }.get((before, after)) or {"finished": "finish", "deleted": "delete"}.get(after)
+        if before in ("", "finished", "deleted"):
+            verb = "submit"
+        elif new == "evicting AdmissionCheck":
+            verb = "check-retry"
+        return verb and f"{verb} {name}"
+
+    def owed(self, name: str, status: str) -> str | None:
+        verb = {"evicting": "evicted", "reserved": "check-ready"}.get(status.partition(" ")[0])
+        return verb and f"{verb} {name}"
+
+
+def _write_status(cluster: Cluster, workload: Object, change: Callable[[Object], Object]) -> None:
+    for _ in range(_CONFLICTS):
+        current = cluster.get(workload)
+        version = {"resourceVersion": current["metadata"]["resourceVersion"]}
+        if cluster.patch(current, {"metadata": version, "status": change(current)}, status=True):
+            return
+    raise InputError(f"something keeps writing to Workload {workload['metadata']['name']}")
+
+
+def _await_active(cluster: Cluster, queue: Object, patience: float) -> None:
+    deadline = time.monotonic() + patience
+    while "Active" not in statuses.true_conditions(current := cluster.get(queue)):
+        if time.monotonic() > deadline:
+            said = [each["message"] for each in current.get("status", {}).get("conditions", [])]
+            raise InputError(
+                f"ClusterQueue {queue['metadata']['name']} is not active after {patience:g} s: "
+                f"{'; '.join(said) or 'nothing has written its status. Is Kueue running?'}"
+            )
+        time.sleep(0.1)
