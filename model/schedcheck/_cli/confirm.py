@@ -1,6 +1,7 @@
 """`schedcheck confirm`."""
 
 import json
+import re
 import signal
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -25,7 +26,7 @@ from schedcheck._findings.counterexample import Counterexample, from_recording
 from schedcheck._findings.recording import load_recording
 from schedcheck._k8s.documents import documents_of, dump_documents, load_documents
 from schedcheck.plugin import Confirmable, scheduler_named, systems
-from schedcheck.plugin._release_names import gate_settings, modelled_release
+from schedcheck.plugin._release_names import gate_settings, modelled_release, nearest_release
 
 if TYPE_CHECKING:
     from schedcheck._analyses.confirm.client import Client
@@ -100,7 +101,7 @@ def command(path: Path | None, context: str | None, cleanup: bool, **given: Any)
     for out in filter(None, (given["record"], given["junit"])):
         if is_input(out):
             raise InputError(f"{out} is an input; name another file")
-        require_writable(out)
+        require_writable(out.parent)
     reports: list[Report] = []
     with _connected(given["kubeconfig"], context or "") as cluster:
         if not given["allow_other_queues"]:
@@ -150,8 +151,8 @@ def _entries(path: Path, policy: str | None) -> Iterator[Counterexample | Report
     files = sorted(path.glob("*.json")) if path.is_dir() else [path]
     note_inputs(files)
     for file in files:
-        recording = load_recording(file)
         try:
+            recording = load_recording(file)
             with recording.blamed():
                 if path.is_dir() and recording.data.get("withdrawn"):
                     raise InputError("it is withdrawn")
@@ -161,7 +162,7 @@ def _entries(path: Path, policy: str | None) -> Iterator[Counterexample | Report
         except InputError as error:
             if not path.is_dir():
                 raise
-            yield Report(file.stem, "skipped", str(error).removeprefix(f"{recording.source}: "))
+            yield Report(file.stem, "skipped", re.sub(rf"^{re.escape(str(file))}[:\d]* ", "", str(error)))
         else:
             yield found
 
@@ -175,7 +176,9 @@ def _session(
     else:
         documents = documents_of(playable(found).installation(cluster), "the cluster")
     version = next((version for version, _ in scheduler.versions_in(documents)), None)
-    release = settings.release or (version and modelled_release(scheduler, version)) or None
+    release = settings.release
+    if version and not release:
+        release = modelled_release(scheduler, version) or nearest_release(scheduler, version)
     return Session(
         cluster, evolve(settings, release=release), documents, version or settings.release
     )

@@ -12,10 +12,14 @@ UNKNOWN_REFERENCE = "MODULE:NAME"
 
 
 class Evidence(NamedTuple):
-    """Where a run has been seen, and the name of the recording that shows it."""
+    """Where a run has been seen, and the name of the recording that shows it.
+
+    `observed` is what a live server did, if it was tried on one, with or without the harm.
+    """
 
     source: Literal["live server", "stepped scheduler", "model only"]
     recording: str = ""
+    observed: str = ""
 
 
 class AffectedReleases(NamedTuple):

@@ -25,7 +25,9 @@ def _shipped(system: str) -> Mapping[object, list[Recording]]:
     shipped: dict[object, list[Recording]] = {}
     scheduler = scheduler_named(system)
     for each in (*shipped_in(scheduler.known_bugs), *shipped_in(scheduler.real_runs)):
-        shipped.setdefault((each.release, each.steps), []).append(each)
+        # A live run shows no cycles, so it is known by the finding that was played.
+        run = each.data.get("finding") if each.data.get("live") else each.steps
+        shipped.setdefault((each.release, run), []).append(each)
     return shipped
 
 
@@ -35,13 +37,19 @@ def _scenario(recording: Recording) -> Scenario:
 
 
 def evidence_for(stored: Recording) -> Evidence:
-    """The best recording with the same release, steps and scenario.
+    """The best recording of the same release and scenario.
 
-    A recording is of the scheduler's code run step by step, unless it says that it is `live`.
+    That is a `live` one in which `confirm` saw the harm, or else one of the scheduler's code run
+    step by step that has the same steps.
     """
     shipped = _shipped(stored.scheduler.name) if stored.data.get("policy") is None else {}
-    alike = shipped.get((stored.release, stored.steps), ())
-    same = [each for each in alike if _scenario(each) == _scenario(stored)]
-    if live := [each for each in same if each.data.get("live")]:
-        return Evidence("live server", live[0].name)
-    return Evidence("stepped scheduler", same[0].name) if same else Evidence("model only")
+    live, stepped = (
+        next((each for each in alike if _scenario(each) == _scenario(stored)), None)
+        for alike in (shipped.get((stored.release, run), ()) for run in (stored.name, stored.steps))
+    )
+    observed = str(live.data["observed"]) if live else ""
+    if live and live.data["outcome"] == "harm":
+        return Evidence("live server", live.name, observed)
+    if stepped:
+        return Evidence("stepped scheduler", stepped.name, observed)
+    return Evidence("model only", "", observed)

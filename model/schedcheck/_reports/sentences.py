@@ -25,10 +25,10 @@ def loop_sentence(story: Story) -> str:
 
 def sentences(facts: Facts) -> dict[str, str]:
     """As plain text, by the names that the templates use."""
-    source, recording = facts.evidence
+    source, recording, observed = facts.evidence
     evidence, seen = {
         "live server": (
-            f"A live server took the same steps (recording {recording}).",
+            f"Confirmed on a live server: {observed} (recording {recording}).",
             "seen on a live server",
         ),
         "stepped scheduler": (
@@ -40,6 +40,8 @@ def sentences(facts: Facts) -> dict[str, str]:
             "model only",
         ),
     }[source]
+    if observed and source != "live server":
+        evidence += f" A live server did not confirm it: {observed}."
     shrinking = "Not fully shrunk: a smaller example may exist."
     if facts.minimal:
         shrinking = "Fully shrunk: no simplification that was tried still shows it."

@@ -1,8 +1,7 @@
 """For `confirm`: what a scheduler supplies so that its findings can be played on a cluster."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from importlib.resources.abc import Traversable
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from schedcheck.plugin._property import Finding
@@ -54,8 +53,11 @@ class Stage(Protocol):
     def prepare(self, cluster: Cluster, event: str) -> bool:
         """Gives a coming event its timestamp now. False if it has none."""
 
-    def occupy(self, cluster: Cluster, patience: float) -> None:
-        """Returns when the scheduler has begun a long cycle about other work."""
+    def occupy(self, cluster: Cluster, seconds: float, patience: float) -> None:
+        """Returns when the scheduler has begun its next cycle, and other work will keep it there.
+
+        That lasts for some requests at least, and for `seconds`.
+        """
 
     def perform(self, cluster: Cluster, event: str) -> None: ...
 
@@ -82,8 +84,6 @@ class Confirmable(ABC):
     """Every kind that a stage creates, in the order in which to delete them."""
     tenant_kind: Kind
     """A cluster that has other objects of this kind is in use."""
-    live_runs: Traversable | None = None
-    """A file from `confirm --record`. A finding whose harm it shows is so labelled."""
 
     @abstractmethod
     def visible(self, status: str) -> str:
@@ -108,10 +108,9 @@ class Confirmable(ABC):
         prefix: str,
         namespace: str,
         labels: Mapping[str, str],
-        *,
-        races: bool,
+        holds: Collection[float],
     ) -> Stage:
-        """Every object's name begins with `prefix`. Only a stage for `races` can `occupy`."""
+        """Every object's name has `prefix` in it. `holds` are the seconds to `occupy` for."""
 
     @abstractmethod
     def installation(self, cluster: Cluster) -> list[Object]:

@@ -37,6 +37,10 @@ class Timing:
         """How long an expected change may take."""
         return self.settle * 8
 
+    def hold(self, cue: Cue) -> float:
+        """The least time for which a cycle is held open."""
+        return self.settle if cue.held == "long" else 0
+
 
 @frozen
 class Departure:
@@ -85,9 +89,11 @@ class Player:
     def _follow(self, script: Script) -> Departure | None:
         cues, timing = script.cues, self._timing
         for index, cue in enumerate(cues):
+            if cue.ours and (departure := self._await_turn(cues, index)):
+                return departure
+            if cue.held:
+                self._stage.occupy(self._cluster, timing.hold(cue), timing.patience)
             if cue.ours:
-                if departure := self._await_turn(script, index):
-                    return departure
                 self._stage.perform(self._cluster, cue.event)
             self._expected += [(index, *change) for change in cue.changes.items()]
         departure = self._catch_up()
@@ -98,8 +104,7 @@ class Player:
         self._steps.append(RecordedStep(REST, {}))
         return None
 
-    def _await_turn(self, script: Script, index: int) -> Departure | None:
-        cues, timing = script.cues, self._timing
+    def _await_turn(self, cues: tuple[Cue, ...], index: int) -> Departure | None:
         cue, previous = cues[index], cues[index - 1]
         if cue.pace != "rest" and index and previous.ours:
             return None
@@ -109,11 +114,9 @@ class Player:
             return None
         if cue.pace == "soon":
             return self._stays_quiet(self._pause_after(cues[:index]), index - 1)
-        if departure := self._stays_quiet(timing.settle, index - 1):
+        if departure := self._stays_quiet(self._timing.settle, index - 1):
             return departure
         self._stamp_ahead(cues[index:])
-        if script.wins_race_from(index):
-            self._stage.occupy(self._cluster, timing.patience)
         return None
 
     def _pause_after(self, past: tuple[Cue, ...]) -> float:

@@ -20,6 +20,8 @@ class Cue:
 
     It comes when the scheduler is at `rest`, `soon` (before a delayed event), or `now` (before a
     prompt one). It is `owed` if it happens without a user. `changes` are those that the API shows.
+    To win a race, a cycle is `held` open: this one, or else an idle one before this step of ours.
+    It is held for `long` if a delayed event must come within it.
     """
 
     number: int
@@ -30,6 +32,7 @@ class Cue:
     pace: Literal["rest", "soon", "now"]
     tie: bool
     round: int = 1
+    held: Literal["", "short", "long"] = ""
 
 
 @frozen
@@ -57,28 +60,12 @@ class Script:
     def needs_luck(self) -> bool:
         return any(cue.pace == "now" or cue.tie for cue in self.cues)
 
-    def wins_race_from(self, index: int) -> bool:
-        """Whether this cue starts, from rest, a row of ours that must all land before a cycle."""
-        first, following = self.cues[index], self.cues[index + 1 :]
-        for cue in following if first.ours and first.pace == "rest" else ():
-            if not cue.ours or cue.pace != "soon":
-                return cue.ours and cue.pace == "now"
-        return False
-
-    @property
-    def has_races(self) -> bool:
-        return any(map(self.wins_race_from, range(len(self.cues))))
-
     @property
     def difficulty(self) -> tuple[int, ...]:
-        """Races that nothing helps to win count most, then ties, other races and haste."""
-        hard, races, helped = 0, 0, False
-        for index, cue in enumerate(self.cues):
-            helped = cue.ours and (helped or self.wins_race_from(index))
-            hard += cue.pace == "now" and not helped
-            races += cue.pace == "now"
+        """Nothing helps with a tie, so those count most; then races and haste."""
+        races = sum(cue.pace == "now" for cue in self.cues)
         haste = sum(cue.ours and cue.pace == "soon" for cue in self.cues)
-        return hard, sum(cue.tie for cue in self.cues), races, haste
+        return sum(cue.tie for cue in self.cues), races, haste
 
 
 def _due(state: Any, moves: Moves, events: frozenset[str]) -> Moves:
@@ -98,6 +85,21 @@ def _cues(scheduler: Confirmable, run: Counterexample) -> Iterator[Cue]:
         yield Cue(number, move.event, changes, ours, move.fair, pace, tie)
 
 
+def _with_holds(scheduler: Confirmable, cues: list[Cue]) -> tuple[Cue, ...]:
+    """Holds every cycle on the way to a race, from our last step that needed no help."""
+    held, racing, long = [], False, False
+    for cue in reversed(cues):
+        racing |= cue.pace == "now"
+        long |= racing and cue.event in scheduler.delayed_events
+        begins = cue.ours and cue.pace != "now"
+        if racing and (begins or cue.event in scheduler.prompt_events):
+            held.append(evolve(cue, held="long" if long else "short"))
+            racing, long = not begins, False
+        else:
+            held.append(cue)
+    return tuple(reversed(held))
+
+
 def _script(scheduler: Confirmable, run: Counterexample, rounds: int) -> Script:
     cues = list(_cues(scheduler, run))
     lead_in = cues[: run.loop_start]
@@ -105,7 +107,7 @@ def _script(scheduler: Confirmable, run: Counterexample, rounds: int) -> Script:
     if any(cue.changes for cue in loop):
         cues += [evolve(cue, round=again) for again in range(2, rounds + 1) for cue in loop]
     deciding = max((cue.number for cue in lead_in if not cue.owed), default=0)
-    return Script(run, tuple(cues), deciding, scheduler.left_waiting(run._finding))
+    return Script(run, _with_holds(scheduler, cues), deciding, scheduler.left_waiting(run._finding))
 
 
 def _easier_runs(

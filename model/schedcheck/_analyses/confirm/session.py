@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 
 from schedcheck._analyses.confirm.player import Player, Timing, Update
 from schedcheck._analyses.confirm.script import Script, scripts_for
-from schedcheck._analyses.confirm.tidy import LABEL, remove
+from schedcheck._analyses.confirm.tidy import LABEL, removing
 from schedcheck._analyses.confirm.verdict import Outcome, Try, judged
 from schedcheck._base.errors import InputError
 from schedcheck._findings.counterexample import Counterexample
@@ -90,7 +90,7 @@ class Settings:
             f"sc-{token}-",
             self.namespace,
             {LABEL: token},
-            races=script.has_races,
+            {self.timing.hold(cue) for cue in script.cues if cue.held},
         )
 
     def with_gates(self, found: Counterexample, policy: Policy) -> Policy:
@@ -149,12 +149,12 @@ class Session:
             if update := stage.seen(item, deleted=deleted):
                 updates.put(update)
 
-        try:
-            with cluster.watching(stage.work[0], label, changed, updates.put):
-                stage.set_up(cluster, timing.patience * _SLOWER)
-                seen = Player(scheduler, cluster, stage, updates, timing).play(script)
-        finally:
-            remove(scheduler, cluster, label, timing.patience * _SLOWER)
+        with (
+            removing(scheduler, cluster, label, timing.patience * _SLOWER),
+            cluster.watching(stage.work[0], label, changed, updates.put),
+        ):
+            stage.set_up(cluster, timing.patience * _SLOWER)
+            seen = Player(scheduler, cluster, stage, updates, timing).play(script)
         return judged(scheduler, script, seen)
 
     def _recording(

@@ -1,6 +1,8 @@
 """Telling what `confirm` created from everything else in a cluster, and removing it."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from schedcheck._base.errors import InputError
@@ -44,3 +46,18 @@ def remove(scheduler: Confirmable, cluster: "Client", label: str, patience: floa
                 )
             time.sleep(0.2)
     return count
+
+
+@contextmanager
+def removing(
+    scheduler: Confirmable, cluster: "Client", label: str, patience: float
+) -> Iterator[None]:
+    """Removes what `label` picks after the block, even if Ctrl-C comes during the removal."""
+    try:
+        yield
+    finally:
+        try:
+            remove(scheduler, cluster, label, patience)
+        except KeyboardInterrupt:
+            remove(scheduler, cluster, label, patience)
+            raise

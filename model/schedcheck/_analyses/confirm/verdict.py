@@ -43,7 +43,8 @@ def _judged(scheduler: Confirmable, script: Script, seen: Observation) -> tuple[
         return "undecided", f"{departure}; then evictions did not end"
     if still_waits:
         return "undecided", f"{departure}; but {script.waiting} got no quota"
-    if script.needs_luck and not unexplained(scheduler, script.run._model, seen.steps):
+    # A pass needs something that the release with the harm could not have done.
+    if not unexplained(scheduler, script.run._model, seen.steps):
         return "undecided", f"{departure}; a race or a tie may have gone the other way"
     served = f"{script.waiting} got quota, and " if script.waiting else ""
     return "no harm", f"{departure}; then {served}the cluster came to rest"

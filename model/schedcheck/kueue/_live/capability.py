@@ -1,7 +1,6 @@
 """Kueue, as `confirm` sees it."""
 
-from collections.abc import Mapping, Sequence
-from importlib.resources import files
+from collections.abc import Collection, Mapping, Sequence
 
 from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._live import needs, statuses
@@ -20,7 +19,6 @@ class LiveKueue(Confirmable):
     pending = statuses.PENDING
     live_kinds = tuple(Kind(GROUP, name) for name in _KINDS)
     tenant_kind = Kind(GROUP, "ClusterQueue")
-    live_runs = files("schedcheck.kueue") / "confirmed.jsonl"
 
     visible = staticmethod(statuses.visible)
     installation = staticmethod(needs.installation)
@@ -42,7 +40,6 @@ class LiveKueue(Confirmable):
         prefix: str,
         namespace: str,
         labels: Mapping[str, str],
-        *,
-        races: bool,
+        holds: Collection[float],
     ) -> Stage:
-        return KueueStage(scenario, release, prefix, namespace, labels, races=races)
+        return KueueStage(scenario, release, prefix, namespace, labels, holds)

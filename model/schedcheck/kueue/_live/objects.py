@@ -5,12 +5,11 @@ from typing import Any
 
 from attrs import evolve
 
-from schedcheck.kueue._api.spec import ClusterQueue, Scenario, Workload
+from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._manifests.write import Object, write
 
 # No controller answers to this name, so the checks wait for the steps.
 CONTROLLER = "schedcheck/confirm"
-DECOYS = 24
 
 # The fields that hold another object's name.
 _REFERENCES = ("cohort", "cohortName", "parent", "parentName", "clusterQueue", "queueName")
@@ -43,12 +42,3 @@ def objects_of(
         elif each["kind"] != "ResourceFlavor":
             spec = _renamed(spec, prefix)
         yield each | {"metadata": metadata, "spec": spec}
-
-
-def decoys(quota: int) -> Scenario:
-    """A cohort of its own in which nothing ever fits, and whose messages all state `quota`.
-
-    When that changes, one cycle rewrites the status of every workload, one request after another.
-    """
-    queues = [ClusterQueue(f"q{n}", 0 if n else quota, "all") for n in range(DECOYS)]
-    return Scenario(queues, [Workload(each.name, each.name, 10**6) for each in queues])

@@ -2,13 +2,13 @@
 
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from threading import Event
 
 from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._live import statuses
-from schedcheck.kueue._live.objects import decoys, objects_of
+from schedcheck.kueue._live.decoys import Decoys
+from schedcheck.kueue._live.objects import objects_of
 from schedcheck.kueue._manifests.write import Object
 from schedcheck.plugin import Cluster, InputError
 
@@ -33,15 +33,16 @@ class KueueStage:
         prefix: str,
         namespace: str,
         labels: Mapping[str, str],
-        *,
-        races: bool,
+        holds: Collection[float],
     ) -> None:
         place = partial(objects_of, release=release, namespace=namespace, labels=labels)
         objects = list(place(scenario, prefix=prefix))
-        self._decoys = lambda quota: list(place(decoys(quota), prefix=f"decoy-{prefix}"))
+        self._decoys = {
+            seconds: Decoys(place, f"decoy{n}-{prefix}")
+            for n, seconds in enumerate(sorted(holds))
+        }
         self.work = [each for each in objects if each["kind"] == "Workload"]
-        self.setup = [each for each in objects if each["kind"] != "Workload"]
-        self.setup += self._decoys(0) if races else []
+        self._queues = [each for each in objects if each["kind"] != "Workload"]
         self._prefix = prefix
         self._templates = {w.name: o for w, o in zip(scenario.workloads, self.work, strict=True)}
         for name, each in self._templates.items():
@@ -52,17 +53,22 @@ class KueueStage:
         self._current: dict[str, Object] = {}
         self._names: dict[str, str] = {}
         self._ended: set[str] = set()
-        self._occupations, self._decoy_written = 0, Event()
+
+    @property
+    def setup(self) -> list[Object]:
+        return [*self._queues, *(o for each in self._decoys.values() for o in each.objects())]
 
     def set_up(self, cluster: Cluster, patience: float) -> None:
-        for each in self.setup:
+        for each in self._queues:
             cluster.create(each)
             if each["kind"] == "AdmissionCheck":
                 active = statuses.with_conditions(each, ("Active", True, "Active"))
                 cluster.patch(each, {"status": active}, status=True)
-        for each in self.setup:
+        for each in self._queues:
             if each["kind"] == "ClusterQueue" and "stopPolicy" not in each["spec"]:
                 _await_active(cluster, each, patience)
+        for seconds, decoys in self._decoys.items():
+            decoys.set_up(cluster, seconds, patience)
 
     def prepare(self, cluster: Cluster, event: str) -> bool:
         """A Workload that names no queue has its creation time, and is not yet pending."""
@@ -71,12 +77,8 @@ class KueueStage:
             self._prepared[name].append(self._create(cluster, name, queue=""))
         return verb == "submit"
 
-    def occupy(self, cluster: Cluster, patience: float) -> None:
-        self._occupations += 1
-        queue = next(o for o in self._decoys(self._occupations) if o["kind"] == "ClusterQueue")
-        self._decoy_written.clear()
-        cluster.patch(queue, {"spec": queue["spec"]})
-        self._decoy_written.wait(patience)
+    def occupy(self, cluster: Cluster, seconds: float, patience: float) -> None:
+        self._decoys[seconds].occupy(cluster, patience)
 
     def perform(self, cluster: Cluster, event: str) -> None:
         verb, _, name = event.partition(" ")
@@ -107,8 +109,8 @@ class KueueStage:
 
     def seen(self, item: Object, *, deleted: bool) -> tuple[str, str] | None:
         name = item["metadata"].get("annotations", {}).get(_NAME)
-        if name is None:
-            self._decoy_written.set()
+        for decoys in self._decoys.values() if name is None else ():
+            decoys.seen(item)
         if name is None or not item["spec"].get("queueName"):
             return None
         self._names[item["metadata"]["uid"]] = name
