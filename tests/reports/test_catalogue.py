@@ -100,16 +100,25 @@ def test_every_built_in_cause_has_a_mechanism_with_a_title_of_its_own():
         assert firsts.setdefault(mechanism.title, known) == known
 
 
-def test_a_live_recording_is_the_best_evidence(monkeypatch):
-    run = load_recording(LOOP)
-    stepped, live = (
-        Recording.from_json({**run.data, "name": name, "live": name == "live"}, "test")
-        for name in ("stepped", "live")
-    )
-    monkeypatch.setattr(
-        real_runs, "_shipped", lambda _: {(run.release, run.steps): [stepped, live]}
-    )
-    assert "A live server took the same steps (recording live)" in page(describe(loop()))
+@pytest.mark.parametrize(
+    ("outcome", "finding", "sentence"),
+    [
+        ("harm", None, "Confirmed on a live server: so it went (recording live).
+"),
+        ("undecided", None, "(recording stepped). A live server did not confirm it: so it went.
+"),
+        ("harm", "another-000000", "(recording stepped).
+"),
+    ],
+)
+def test_a_page_says_what_a_live_server_did(monkeypatch, outcome, finding, sentence):
+    found = loop()
+    live = {"name": "live", "live": True, "finding": finding or found.id, "steps": []}
+    live |= {"outcome": outcome, "observed": "so it went"}
+    runs = [Recording.from_json(found.to_json() | each, "") for each in (live, {"name": "stepped"})]
+    monkeypatch.setattr(real_runs, "shipped_in", lambda _: runs)
+    monkeypatch.setattr(real_runs, "_shipped", real_runs._shipped.__wrapped__)
+    assert sentence in page(describe(found))
 
 
 def test_names_are_set_off_from_words_and_pod_sets_are_named():

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 from attrs import evolve
+from boltons.fileutils import atomic_save
 from tabulate import tabulate
 
 from schedcheck._analyses.confirm.player import Timing
@@ -26,7 +27,12 @@ from schedcheck._findings.counterexample import Counterexample, from_recording
 from schedcheck._findings.recording import load_recording
 from schedcheck._k8s.documents import documents_of, dump_documents, load_documents
 from schedcheck.plugin import Confirmable, scheduler_named, systems
-from schedcheck.plugin._release_names import gate_settings, modelled_release, nearest_release
+from schedcheck.plugin._release_names import (
+    gate_settings,
+    modelled_release,
+    nearest_release,
+    split_gates,
+)
 
 if TYPE_CHECKING:
     from schedcheck._analyses.confirm.client import Client
@@ -86,15 +92,17 @@ def command(path: Path | None, context: str | None, cleanup: bool, **given: Any)
     findings = [each for each in entries if isinstance(each, Counterexample)]
     if not findings:
         raise InputError(f"{path}: holds no finding that can be played")
-    release = given["release"]
+    version, gates = split_gates(given["release"] or "")
     settings = Settings(
         given["namespace"],
         Timing(given["settle"], given["rounds"]),
         given["tries"],
-        release and options.named_release(findings[0]._scheduler, release).policy.release,
-        gate_settings(given["gates"]),
+        _release_for(findings[0], version),
+        gates | gate_settings(given["gates"]),
         given["assume"],
     )
+    if version and not settings.release:
+        raise InputError(f"--release: {version!r} is no version; write one such as v0.19.2")
     if given["dry_run"]:
         return _print_objects(findings, settings, given["as_json"])
     note_inputs(given["config"])
@@ -106,7 +114,7 @@ def command(path: Path | None, context: str | None, cleanup: bool, **given: Any)
     with _connected(given["kubeconfig"], context or "") as cluster:
         if not given["allow_other_queues"]:
             require_unused(playable(findings[0]), cluster)
-        session = _session(cluster, findings[0], settings, given["config"])
+        session = _session(cluster, findings[0], settings, given["config"], version)
         # A CI job that is cancelled cleans up too.
         before = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
@@ -162,26 +170,28 @@ def _entries(path: Path, policy: str | None) -> Iterator[Counterexample | Report
         except InputError as error:
             if not path.is_dir():
                 raise
-            yield Report(file.stem, "skipped", re.sub(rf"^{re.escape(str(file))}[:\d]* ", "", str(error)))
+            yield Report(
+                file.stem, "skipped", re.sub(rf"^{re.escape(str(file))}[:\d]* ", "", str(error))
+            )
         else:
             yield found
 
 
 def _session(
-    cluster: "Client", found: Counterexample, settings: Settings, config: Sequence[str]
+    cluster: "Client", found: Counterexample, settings: Settings, config: Sequence[str], stated: str
 ) -> Session:
-    scheduler = found._scheduler
     if config:
         documents = load_documents(config, warn)
     else:
         documents = documents_of(playable(found).installation(cluster), "the cluster")
-    version = next((version for version, _ in scheduler.versions_in(documents)), None)
-    release = settings.release
-    if version and not release:
-        release = modelled_release(scheduler, version) or nearest_release(scheduler, version)
-    return Session(
-        cluster, evolve(settings, release=release), documents, version or settings.release
-    )
+    version = stated or next((each for each, _ in found._scheduler.versions_in(documents)), "")
+    settings = evolve(settings, release=_release_for(found, version))
+    return Session(cluster, settings, documents, version or None)
+
+
+def _release_for(found: Counterexample, version: str) -> str | None:
+    """Any build will do: the release only says how to write objects and read the settings."""
+    return modelled_release(found._scheduler, version) or nearest_release(found._scheduler, version)
 
 
 def _print_objects(findings: list[Counterexample], settings: Settings, as_json: bool) -> None:
@@ -226,7 +236,8 @@ def _save(reports: list[Report], record: Path | None, junit: Path | None) -> Non
     for out in filter(None, (record, junit)) if reports else ():
         out.parent.mkdir(parents=True, exist_ok=True)
     if record and lines:
-        record.write_text("".join(lines), encoding="utf-8")
+        with atomic_save(str(record), overwrite_part=True) as file:
+            file.write("".join(lines).encode())
     if junit and reports:
         _write_junit(reports, junit)
 

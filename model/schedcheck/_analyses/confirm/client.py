@@ -14,6 +14,7 @@ from kubernetes import config, dynamic
 from kubernetes.client import ApiException
 from kubernetes.dynamic.exceptions import DynamicApiError, ResourceNotFoundError
 
+from schedcheck._analyses.confirm.errors import RequestFailed
 from schedcheck._base.errors import InputError
 from schedcheck.plugin import Kind
 
@@ -23,12 +24,6 @@ TIMEOUT = 30
 _GONE, _CONFLICT = 404, 409
 # A watch that is no longer wanted ends when the server next closes it.
 _WATCH_SECONDS = 20
-
-
-class RequestFailed(InputError):
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 @contextmanager

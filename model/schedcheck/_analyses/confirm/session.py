@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, frozen
 
+from schedcheck._analyses.confirm.errors import RequestFailed
 from schedcheck._analyses.confirm.player import Player, Timing, Update
 from schedcheck._analyses.confirm.script import Script, scripts_for
 from schedcheck._analyses.confirm.tidy import LABEL, removing
@@ -120,7 +121,12 @@ class Session:
         tries: list[Try] = []
         scripts = scripts_for(scheduler, found, settings.timing.rounds)
         for script in islice(cycle(scripts), settings.tries):
-            tries.append(self._try(scheduler, script))
+            try:
+                tries.append(self._try(scheduler, script))
+            except RequestFailed as error:
+                if not error.is_about_the_object:
+                    raise
+                return Report(found.id, "undecided", str(error), found.severity)
             if tries[-1].outcome == "harm":
                 break
         # A tie between two UIDs can hide the harm from any one try, so a pass takes them all.

@@ -38,8 +38,7 @@ class KueueStage:
         place = partial(objects_of, release=release, namespace=namespace, labels=labels)
         objects = list(place(scenario, prefix=prefix))
         self._decoys = {
-            seconds: Decoys(place, f"decoy{n}-{prefix}")
-            for n, seconds in enumerate(sorted(holds))
+            seconds: Decoys(place, f"decoy{n}-{prefix}") for n, seconds in enumerate(sorted(holds))
         }
         self.work = [each for each in objects if each["kind"] == "Workload"]
         self._queues = [each for each in objects if each["kind"] != "Workload"]
