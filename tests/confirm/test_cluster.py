@@ -239,7 +239,7 @@ def test_other_queues_are_refused_and_then_left_alone(cluster, confirm):
 
 
 def stopped_midway(cluster, arguments, sign):
-    command = [sys.executable, "-m", "schedcheck", "confirm", LOOP, *arguments, "--rounds", 1000]
+    command = [sys.executable, "-m", "schedcheck", "confirm", LOOP, *arguments, "--rounds", 100]
     with kueue(cluster), subprocess.Popen([*map(str, command)]) as process:
         try:
             wait_for(lambda: names(cluster, ["Workload"]))

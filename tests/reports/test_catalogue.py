@@ -103,12 +103,9 @@ def test_every_built_in_cause_has_a_mechanism_with_a_title_of_its_own():
 @pytest.mark.parametrize(
     ("outcome", "finding", "sentence"),
     [
-        ("harm", None, "Confirmed on a live server: so it went (recording live).
-"),
-        ("undecided", None, "(recording stepped). A live server did not confirm it: so it went.
-"),
-        ("harm", "another-000000", "(recording stepped).
-"),
+        ("harm", None, "Confirmed on a live server: so it went (recording live).\n"),
+        ("undecided", None, "(recording stepped). A live server did not confirm it: so it went.\n"),
+        ("harm", "another-000000", "(recording stepped).\n"),
     ],
 )
 def test_a_page_says_what_a_live_server_did(monkeypatch, outcome, finding, sentence):

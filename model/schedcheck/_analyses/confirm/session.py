@@ -83,11 +83,14 @@ class Settings:
     gates: Mapping[str, bool]
     assume: bool
 
+    def release_for(self, found: Counterexample) -> str:
+        return self.release or found.policy.release
+
     def stage(self, script: Script, token: str) -> Stage:
         run = script.run
         return playable(run).stage(
             run.scenario,
-            self.release or run.policy.release,
+            self.release_for(run),
             f"sc-{token}-",
             self.namespace,
             {LABEL: token},
@@ -109,7 +112,7 @@ class Session:
 
     def confirm(self, found: Counterexample) -> Report:
         scheduler, settings, start = playable(found), self.settings, time.monotonic()
-        release = settings.release or found.policy.release
+        release = settings.release_for(found)
         expected = settings.with_gates(found, found.policy)
         unmet = scheduler.unmet_needs(found.scenario, expected, self.installation, release)
         if unmet and not settings.assume:
