@@ -53,7 +53,6 @@ def test_the_current_context_is_never_taken(run):
         (["--context", "other"], "other"),
         (["--context", CONTEXT], "cannot reach the cluster of context loopback"),
         (["--context", CONTEXT, "--release", "main"], "'main' is no version"),
-        (["--context", CONTEXT, "--gate", "Nonsense=true"], "Nonsense"),
         (["--context", CONTEXT, "--record", path(LOOP)], "is an input"),
         (["--context", CONTEXT, "--record", "kubeconfig"], "is an input"),
         (["--context", CONTEXT, "--cleanup"], "or else --cleanup"),
@@ -84,7 +83,9 @@ def test_the_missing_extra_is_named(run, kubeconfig, monkeypatch):
 
 def test_a_finding_of_another_scheduler_is_refused(run):
     stored = (each for each in CATALOGUE.glob("*.json") if '"coscheduling"' in each.read_text())
-    file = min(each for each in stored if not {"policy", "withdrawn"} & {*json.loads(each.read_text())})
+    file = min(
+        each for each in stored if not {"policy", "withdrawn"} & {*json.loads(each.read_text())}
+    )
     result = run("confirm", file, "--dry-run")
     assert result.exit_code == 2
     assert "cannot be played on a cluster" in result.output
@@ -197,5 +198,19 @@ def test_the_exit_status_of_a_suite(outcomes, status):
 def test_the_configuration_must_be_the_findings(settings, need):
     found = script(LOOP).run
     documents = parse_documents(json.dumps(found.to_json()["objects"][0] | settings), "there")
-    unmet = SCHEDULER.unmet_needs(found.scenario, found.policy, documents, "v0.19.2")
+    unmet = SCHEDULER.unmet_needs(found.scenario, found.policy, documents, found.policy)
     assert [need in each for each in unmet] == [True] * bool(need)
+
+
+def test_a_gate_that_is_newer_than_the_finding_can_be_tried():
+    found, gate = (
+        load_counterexample(path("preemption-loop-51193a")),
+        "PrioritizePreemptorWorkloads",
+    )
+    plain = SCHEDULER.releases["v0.19.2"]
+    gated = SCHEDULER.with_gates(plain, {gate: True})
+    for installed in (plain, gated):
+        documents = parse_documents(json.dumps(SCHEDULER.write(found.scenario, installed)[0]), "")
+        for meant in (plain, gated):
+            unmet = SCHEDULER.unmet_needs(found.scenario, found.policy, documents, meant)
+            assert [gate in each for each in unmet] == [True] * (meant is not installed)

@@ -13,7 +13,7 @@ from schedcheck import check, load_counterexample
 from schedcheck._analyses.describe import describe
 from schedcheck._analyses.pages import completed
 from schedcheck._findings import real_runs
-from schedcheck._findings.recording import Recording, load_recording
+from schedcheck._findings.recording import Recording
 from schedcheck._reports.markdown import page
 from schedcheck._reports.refresh import refresh
 from schedcheck._reports.store import Drafts, save
@@ -111,7 +111,7 @@ def test_every_built_in_cause_has_a_mechanism_with_a_title_of_its_own():
 def test_a_page_says_what_a_live_server_did(monkeypatch, outcome, finding, sentence):
     found = loop()
     live = {"name": "live", "live": True, "finding": finding or found.id, "steps": []}
-    live |= {"outcome": outcome, "observed": "so it went"}
+    live |= {"outcome": outcome, "observed": "so it went", "loopStart": None}
     runs = [Recording.from_json(found.to_json() | each, "") for each in (live, {"name": "stepped"})]
     monkeypatch.setattr(real_runs, "shipped_in", lambda _: runs)
     monkeypatch.setattr(real_runs, "_shipped", real_runs._shipped.__wrapped__)

@@ -30,7 +30,7 @@ from schedcheck.plugin import Confirmable, scheduler_named, systems
 from schedcheck.plugin._release_names import (
     gate_settings,
     modelled_release,
-    nearest_release, release_named,
+    nearest_release,
     split_gates,
 )
 
@@ -103,8 +103,6 @@ def command(path: Path | None, context: str | None, cleanup: bool, **given: Any)
     )
     if version and not settings.release:
         raise InputError(f"--release: {version!r} is no version; write one such as v0.19.2")
-    for each in findings:
-        settings.with_gates(each, release_named(each._scheduler, settings.release_for(each)))
     if given["dry_run"]:
         return _print_objects(findings, settings, given["as_json"])
     note_inputs(filter(None, (*given["config"], given["kubeconfig"])))

@@ -118,9 +118,10 @@ class Confirmable(ABC):
 
     @abstractmethod
     def unmet_needs(
-        self, scenario: Scenario, policy: Any, installation: Sequence["Document"], release: str
+        self, scenario: Scenario, policy: Any, installation: Sequence["Document"], running: Any
     ) -> list[str] | None:
-        """How the settings of an installation of `release` differ from those that a finding needs.
+        """How the settings of an installation differ from those that a finding needs.
 
-        None if the documents do not hold the settings.
+        `running` is the installed release, with any gates that are meant to differ. None if the
+        documents do not hold the settings.
         """

@@ -97,8 +97,12 @@ class Settings:
             {self.timing.hold(cue) for cue in script.cues if cue.held},
         )
 
-    def with_gates(self, found: Counterexample, policy: Policy) -> Policy:
-        return found._scheduler.with_gates(policy, self.gates) if self.gates else policy
+    def policy_for(self, found: Counterexample) -> Policy:
+        """What the cluster is taken to run."""
+        scheduler, release = found._scheduler, self.release_for(found)
+        is_same = release == found.policy.release
+        policy = found.policy if is_same else release_named(scheduler, release)
+        return scheduler.with_gates(policy, self.gates) if self.gates else policy
 
 
 @frozen
@@ -112,9 +116,8 @@ class Session:
 
     def confirm(self, found: Counterexample) -> Report:
         scheduler, settings, start = playable(found), self.settings, time.monotonic()
-        release = settings.release_for(found)
-        expected = settings.with_gates(found, found.policy)
-        unmet = scheduler.unmet_needs(found.scenario, expected, self.installation, release)
+        running = settings.policy_for(found)
+        unmet = scheduler.unmet_needs(found.scenario, found.policy, self.installation, running)
         if unmet and not settings.assume:
             sentence = f"the cluster is not set up for it: {'; '.join(unmet)}"
             return Report(found.id, "skipped", sentence, found.severity)
@@ -146,7 +149,7 @@ class Session:
             len(tries),
             time.monotonic() - start,
             tuple(assumed),
-            self._recording(found, shown, release, assumed),
+            self._recording(found, shown, running, assumed),
         )
 
     def _try(self, scheduler: Confirmable, script: Script) -> Try:
@@ -167,14 +170,10 @@ class Session:
         return judged(scheduler, script, seen)
 
     def _recording(
-        self, found: Counterexample, shown: Try, release: str, assumed: list[str]
+        self, found: Counterexample, shown: Try, running: Policy, assumed: list[str]
     ) -> dict[str, Any]:
         scheduler = found._scheduler
-        is_same = release == found.policy.release
-        policy = found.policy if is_same else release_named(scheduler, release)
-        scenario, policy = scheduler.as_stored(
-            found.scenario, self.settings.with_gates(found, policy)
-        )
+        scenario, policy = scheduler.as_stored(found.scenario, running)
         scenario, _ = scheduler.carried_to(scenario, policy)
         recording = {
             "formatVersion": FORMAT_VERSION,
@@ -186,7 +185,7 @@ class Session:
             "assumptions": assumed or None,
             "versions": {"server": self.cluster.version, scheduler.name: self.version},
             "system": scheduler.name,
-            "release": release,
+            "release": policy.release,
             "policy": None if policy.name == policy.release else policy.name,
             "options": scheduler.options(scenario) or None,
             "objects": scheduler.write(scenario, policy),

@@ -12,7 +12,6 @@ from schedcheck.kueue._manifests.inventory import CONFIGURATION_GROUP
 from schedcheck.kueue._manifests.read import read
 from schedcheck.kueue._manifests.write import Object, write
 from schedcheck.kueue._model.timed import uses_time
-from schedcheck.kueue._releases.releases import RELEASES
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.plugin import Cluster, InputError, Kind
 from schedcheck.plugin.k8s import Document, Field, parse_documents
@@ -58,18 +57,18 @@ def installation(cluster: Cluster) -> list[Object]:
 
 
 def unmet_needs(
-    scenario: Scenario, policy: Policy, documents: Sequence[Document], release: str
+    scenario: Scenario, policy: Policy, documents: Sequence[Document], running: Policy
 ) -> list[str] | None:
     """Reads the finding's objects as the installation would, and compares the scenarios."""
     if not any(f"{CONFIGURATION_GROUP}/" in str(Field.of(each).value) for each in documents):
         return None
-    scenario = policy._gated(scenario)
+    scenario, release = running._gated(policy._gated(scenario)), running.release
     _, *objects = parse_documents(json.dumps(write(scenario, release)), "the finding")
     try:
         there = read([*documents, *objects], options={}, release=release, gates={}).scenario
     except InputError as error:
         return [str(error)]
-    return list(_differences(scenario, policy, there, RELEASES[release]))
+    return list(_differences(scenario, policy, there, running))
 
 
 def _differences(needed: Scenario, policy: Policy, there: Scenario, run: Policy) -> Iterator[str]:
