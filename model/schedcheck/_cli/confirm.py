@@ -195,7 +195,7 @@ def _release_for(found: Counterexample, version: str) -> str | None:
 
 
 def _print_objects(findings: list[Counterexample], settings: Settings, as_json: bool) -> None:
-    objects = []
+    objects: list[dict[str, Any]] = []
     for number, found in enumerate(findings):
         script = scripts_for(playable(found), found, settings.timing.rounds)[0]
         stage = settings.stage(script, f"{number:06}")
@@ -226,7 +226,7 @@ def _print_table(reports: list[Report]) -> None:
     ]
     headers = "Finding", "Severity", "Outcome", "Tries", "Observed"
     say(tabulate(rows, headers, maxcolwidths=[None] * 4 + [60], disable_numparse=True))
-    counts = Counter(each.outcome for each in reports)
+    counts = Counter[str](each.outcome for each in reports)
     say(", ".join(f"{outcome}: {counts[outcome]}" for outcome in _COLOURS).capitalize())
     say_assumed(dict.fromkeys(each for report in reports for each in report.assumptions))
 

@@ -33,7 +33,7 @@ def _trying(what: str) -> Iterator[None]:
     except (ApiException, DynamicApiError) as error:
         reason = error.reason
         with suppress(ValueError, TypeError, KeyError):
-            reason = json.loads(error.body)["message"]
+            reason = json.loads(error.body or "")["message"]
         raise RequestFailed(f"cannot {what}: {reason}", error.status) from None
     except urllib3.exceptions.HTTPError as error:
         raise RequestFailed(f"cannot {what}: {getattr(error, 'reason', error)}") from None

@@ -57,15 +57,15 @@ def installation(cluster: Cluster) -> list[Object]:
 
 
 def unmet_needs(
-    scenario: Scenario, policy: Policy, documents: Sequence[Document], running: Policy
+    scenario: Scenario, policy: Policy, installation: Sequence[Document], running: Policy
 ) -> list[str] | None:
     """Reads the finding's objects as the installation would, and compares the scenarios."""
-    if not any(f"{CONFIGURATION_GROUP}/" in str(Field.of(each).value) for each in documents):
+    if not any(f"{CONFIGURATION_GROUP}/" in str(Field.of(each).value) for each in installation):
         return None
     scenario, release = running._gated(policy._gated(scenario)), running.release
     _, *objects = parse_documents(json.dumps(write(scenario, release)), "the finding")
     try:
-        there = read([*documents, *objects], options={}, release=release, gates={}).scenario
+        there = read([*installation, *objects], options={}, release=release, gates={}).scenario
     except InputError as error:
         return [str(error)]
     return list(_differences(scenario, policy, there, running))
