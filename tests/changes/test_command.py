@@ -88,6 +88,10 @@ def test_a_finding_is_stored_replayed_and_exported(run, kind):
     assert schedcheck.load_counterexample(path).id == path.stem
     assert run("replay", path).exit_code == 0
     assert run("conform", path).exit_code == 0
+    page = path.with_suffix(".md").read_text().splitlines()
+    (_, *again) = next(each for each in page if each.startswith("schedcheck check")).split()
+    again = [path.with_name(each) if each.startswith(path.stem) else each for each in again]
+    assert (f"--{kind}" in again, run(*again, "--workers", 1).exit_code) == (True, 1)
     for form in ("html", "markdown", "issue", "itf", "svg", "pytest"):
         assert run("export", path, "--format", form).exit_code == 0
     refused = run("export", path, "--format", "kubectl")

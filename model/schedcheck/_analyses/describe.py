@@ -33,7 +33,7 @@ def describe(found: Counterexample, saved: Mapping[str, Any] | None = None) -> F
     property_flags = ["--property", property_reference]
     # Commands that read the JSON need to be told only what is the user's own.
     file = [f"{found_id}.json", *(policy_flags if derived else ())]
-    search = [f"{found_id}.yaml", *policy_flags, *property_flags, *_option_flags(found)]
+    search = [f"{found_id}.yaml", *policy_flags, *property_flags, *_option_flags(found, found_id)]
     export = [
         *file,
         *(property_flags if own else ()),
@@ -70,7 +70,7 @@ def _command(name: str, arguments: list[str]) -> str:
     return shlex.join(["schedcheck", name, *arguments])
 
 
-def _option_flags(found: Counterexample) -> Iterator[str]:
+def _option_flags(found: Counterexample, found_id: str) -> Iterator[str]:
     if found.policy.system != DEFAULT_SYSTEM:
         yield from ("--system", found.policy.system)
     for key, value in found._scheduler.options(found.scenario).items():
@@ -78,5 +78,7 @@ def _option_flags(found: Counterexample) -> Iterator[str]:
             yield f"--{key.replace('_', '-')}"
         elif key == "recurring":
             yield from (word for name in value for word in ("--recurring", name))
+        elif key in ("then", "faults"):
+            yield from (f"--{key}", f"{found_id}.json" if key == "then" else str(value))
         elif key != "assumptions":
             yield from ("--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}")

@@ -32,7 +32,7 @@ TREE_LEFT = Cause(
     "tree that it leaves gets back what it had lent to it, but no wake-up. Deleting a Cohort "
     "wakes nothing at all.",
     function="UpdateClusterQueue",
-    mechanism=Mechanism("A cohort tree is not woken when a borrower leaves it"),
+    mechanism=searched("A cohort tree is not woken when a borrower leaves it", ()),
 )
 PRIORITY_EDITED = Cause(
     "no-requeue-after-priority-edit",
@@ -49,7 +49,7 @@ LOCAL_QUEUE_STOPPED = Cause(
     "releases quota. A LocalQueue that is stopped or deleted is no longer in the queue manager, so "
     "no wake-up is sent, not even when the LocalQueue is drained to make room.",
     function="QueueAssociatedInadmissibleWorkloadsAfter",
-    mechanism=Mechanism("Quota released in a stopped LocalQueue wakes nobody"),
+    mechanism=searched("Quota released in a stopped LocalQueue wakes nobody", ()),
 )
 FAILED_ADMISSION = Cause(
     "failed-admission-skips-flavor",

@@ -35,6 +35,8 @@ _TERMS = {
     "that are set aside to their queues.",
     "order of usage": "Under admission fair sharing, a ClusterQueue serves the LocalQueue with the "
     "lowest usage first. Usage is what it has lately had admitted, divided by its weight.",
+}
+_TERMS_OF_FAIR_SHARING = _TERMS | {
     " share ": "A share is what a queue or cohort borrows, in thousandths of what can be lent, "
     "divided by its weight.",
 }
@@ -46,6 +48,7 @@ def tell(model: KueueModel, trace: Trace[State, Step], finding: Finding | None) 
     scenes = tuple(_scenes(model, trace))
     scenario, model = model.scenario, model.at(trace.states[-1])
     told = " ".join(scene.sentence for scene in scenes)
+    terms = _TERMS_OF_FAIR_SHARING if model.scenario.fair_sharing else _TERMS
     reasons = [each.reason for step in trace.moves for each in step.preemptions]
     if finding and (missed := broken_promises.REASONS_MISSED.get(finding.kind)):
         reasons = [missed]
@@ -58,7 +61,7 @@ def tell(model: KueueModel, trace: Trace[State, Step], finding: Finding | None) 
         guarantee=broken_promises.GUARANTEES.get(finding.property) if finding else None,
         ending=_ending(model, trace, finding) if finding else "",
         reasons=tuple(dict.fromkeys(reasons)),
-        terms=tuple(meaning for word, meaning in _TERMS.items() if word in told),
+        terms=tuple(meaning for word, meaning in terms.items() if word in told),
     )
 
 

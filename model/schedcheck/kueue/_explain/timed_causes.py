@@ -87,7 +87,10 @@ UNSORTED_HEAP = Cause(
     "order of two LocalQueues changes, it is no longer a heap until samples have mended it. "
     "Meanwhile a workload can rise to the top past a better one of its own LocalQueue.",
     function="RebuildLocalQueue",
-    mechanism=Mechanism("A change of usage breaks the heap, and priorities in a LocalQueue"),
+    mechanism=searched(
+        "A change of usage breaks the heap, and priorities in a LocalQueue",
+        (pull(13570, "related", "merged", "It sorts the heap again after a change of weight."),),
+    ),
 )
 ZERO_WEIGHT_FIRST = Cause(
     "zero-weight-goes-first",

@@ -39,6 +39,9 @@ _COMPARED = ("queues", "workloads", "cohorts", "flavors", "priority_classes", "a
 
 def documents_in(then: Any) -> list[Document]:
     """The option `then`: the documents of files, or the objects that a stored run holds."""
+    match then:
+        case [Document(content={"steps": _, "options": {"then": stored}})]:
+            then = stored
     if not isinstance(then, list | tuple) or not all(isinstance(e, Document | dict) for e in then):
         raise InputError("options.then: expected a list of manifests")
     return [e if isinstance(e, Document) else Document("options.then", e, True) for e in then]

@@ -90,9 +90,6 @@ class TimedModel(KueueModel):
             taken.add("pods")
         return frozenset(taken.difference(self.scenario.unweighted_resources))
 
-    def packed(self) -> None:
-        return None
-
     def moves(self, state: State) -> Moves:
         own = [*self._pod_moves(state), *self._timer_moves(state)]
         if timers_of(state).blocked and not timers_of(state).unready:
