@@ -85,7 +85,8 @@ UNSORTED_HEAP = Cause(
     "warning",
     explanation="A ClusterQueue's heap compares workloads by the usage of the moment. When the "
     "order of two LocalQueues changes, it is no longer a heap until samples have mended it. "
-    "Meanwhile a workload can rise to the top past a better one of its own LocalQueue.",
+    "Meanwhile a workload can rise to the top past a better one of its own LocalQueue. The model "
+    "does not keep the heap's layout, so the real heap may need other workloads to show it.",
     function="RebuildLocalQueue",
     mechanism=searched(
         "A change of usage breaks the heap, and priorities in a LocalQueue",
