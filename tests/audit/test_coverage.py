@@ -12,7 +12,7 @@ from schedcheck._analyses.audit.searcher import Searcher
 from schedcheck._findings.examine import Examiner
 from schedcheck._findings.recording import load_recording
 from schedcheck._search.budget import UNLIMITED
-from schedcheck.kueue import Scenario, Workload
+from schedcheck.kueue import ClusterQueue, Quota, Scenario, Workload
 from schedcheck.kueue._api.spec import Installation
 from schedcheck.kueue._audit import families
 from schedcheck.kueue._properties.built_in import PROPERTIES
@@ -136,6 +136,13 @@ def test_no_workload_goes_to_a_queue_without_a_local_queue():
     assert report.exit_status == 0
     assert "in 1 of 2 ClusterQueues" in report.results[0].scope
     assert "No LocalQueue leads to guest." in report.results[0].notes
+
+
+def test_a_quota_too_large_to_contend_for_is_named():
+    queues = [ClusterQueue("q", [Quota(4, "cpu"), Quota(2**62, "memory")])]
+    (result,) = report_on(Scenario(queues)).results
+    assert "memory" not in result.scope
+    assert result.notes[0].startswith("Requests for memory in q were not searched")
 
 
 def test_no_workload_requests_an_excluded_resource():

@@ -5,6 +5,8 @@ import json
 import pytest
 from attrs import evolve
 
+from schedcheck._analyses.audit import rollout
+from schedcheck._analyses.audit.coverage import cover
 from schedcheck.kueue import ClusterQueue, Scenario, WaitForPodsReady, Workload
 from tests.audit.inputs import LOOP, PAIRS, pair, written
 from tests.changes.scenarios import one_of_two_drained
@@ -68,3 +70,14 @@ def test_block_admission_is_assumed_away_only_on_request_and_only_if_anything_ch
     said = between(audit, *ends, *IDLE, "--assume", **blocks).stdout
     assert "does no new harm" in said
     assert "blockAdmission together with --then is not modelled; pods are ready at once" in said
+
+
+def test_a_budget_that_runs_out_in_the_rollout_does_not_pass(audit, monkeypatch):
+    def late(subject, searcher):
+        searcher.budget = searcher.budget.ended("the time budget ran out")
+        return cover(subject, searcher)
+
+    monkeypatch.setattr(rollout, "cover", late)
+    done = between(audit, [OWNER, GUEST], [OWNER, evolve(GUEST, cohort="new")], *IDLE)
+    assert done.exit_code == 3
+    assert done.stdout.startswith("Undecided, since the time budget ran out.")

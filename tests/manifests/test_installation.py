@@ -7,6 +7,7 @@ import pytest
 import schedcheck
 from schedcheck import InputError
 from schedcheck.kueue import RELEASES
+from schedcheck.kueue._audit.edits import edits
 from schedcheck.kueue._plugin import SCHEDULER
 from tests.manifests.samples import (
     JOB,
@@ -70,6 +71,27 @@ def test_the_openshift_resource_gives_the_configuration():
     assert read(QUEUE + operator()).scenario.fair_sharing == ()
     with pytest.raises(InputError, match="the operator's setting 'novelty'"):
         read(QUEUE + operator(novelty="On"))
+
+
+@pytest.mark.parametrize(("admission", "blocks"), [("Parallel", False), ("Sequential", True)])
+def test_openshift_blocks_admission_only_if_gangs_are_sequential(admission, blocks):
+    gangs = {"policy": "ByWorkload", "byWorkload": {"admission": admission}}
+    scenario = read(QUEUE + operator(gangScheduling=gangs)).scenario
+    assert scenario._installation.waits_for_pods_ready
+    assert scenario.wait_for_pods_ready.block_admission is blocks
+
+
+def test_no_patch_sets_a_gate_in_the_configuration_beside_a_flag():
+    """Kueue would not start, even if the flag's own gates have nothing to do with scheduling."""
+
+    def patch(text):
+        reading = read(text)
+        return edits(
+            reading.scenario, reading.scenario.replace(gates={GATE: False}), reading.sources
+        )
+
+    assert [each.path for each in patch(QUEUE + FAIR)] == [("featureGates", GATE)]
+    assert patch(QUEUE + FAIR + manager("--feature-gates=LocalQueueMetrics=true")) is None
 
 
 def test_the_configuration_itself_counts_for_more_than_an_installers():
@@ -175,6 +197,7 @@ def test_the_reading_says_where_each_object_was_written():
         ("ClusterQueue", "team"): ("in.yaml:1", ""),
         ("Cohort", "org"): ("in.yaml:25", ""),
         ("Configuration", ""): ("in.yaml:30", "managerConfig.controllerManagerConfigYaml"),
+        ("--feature-gates", ""): ("in.yaml:30", "controllerManager.featureGates[0]"),
     }
 
 

@@ -3,12 +3,14 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import yaml
 
 from schedcheck import check, load
-from schedcheck._analyses.bisect import affected
+from schedcheck._analyses.bisect import Bisection, affected
 from schedcheck._search.budget import Budget
-from schedcheck.kueue import RELEASES
+from schedcheck.kueue import RELEASES, ClusterQueue, Scenario
 from schedcheck.kueue._plugin import SCHEDULER
+from schedcheck.kueue._properties.built_in import PROPERTIES
 from tests.data import ROOT, SCENARIOS
 
 CASES = ROOT / "tests" / "cases"
@@ -115,3 +117,18 @@ def test_every_tag_gets_one_answer(bisect):
     answer = bisect(ROOT / "tests/stored/v1/derived-policy.json")
     keys = "violated", "holds", "undecided", "notModelled"
     assert sorted(tag for key in keys for tag in answer[key]) == sorted(RELEASES)
+
+
+def test_manifests_may_be_json(bisect):
+    items = list(yaml.safe_load_all(RECLAIM.read_text()))
+    Path("dump.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
+    assert bisect(Path("dump.json"), "--property", LOOP) == bisect(RECLAIM, "--property", LOOP)
+
+
+def test_without_workloads_the_scope_is_what_the_search_covered():
+    scenario, policy = Scenario([ClusterQueue("q", 1)]), RELEASES["v0.19.2"]
+    bisection = Bisection(SCHEDULER, PROPERTIES[LOOP], Budget(states=2000))
+    outcome = bisection.outcome(scenario, policy)
+    assert outcome.status == "holds"
+    assert outcome.scope == check(scenario, policy, LOOP, states=2000).scope
+    assert "0 workloads" not in outcome.scope

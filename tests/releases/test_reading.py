@@ -5,7 +5,9 @@ import json
 import pytest
 
 from schedcheck import InputError, check, load
+from schedcheck._analyses.load import Manifests
 from schedcheck._k8s.documents import parse_documents
+from schedcheck.kueue import RELEASES
 from schedcheck.kueue._plugin import SCHEDULER
 from tests.data import ROOT
 from tests.manifests.samples import QUEUE, WORKLOAD, cohort, configuration, document
@@ -146,3 +148,8 @@ def test_pod_level_resources_are_refused_where_the_hash_overlooks_them():
     for release, gates in (("v0.16.3", {}), ("v0.17.8", {"SchedulingEquivalenceHashing": True})):
         with pytest.raises(InputError, match="hashing of pod-level resources is not modelled"):
             read(text, release, **gates)
+    # bisect and compare read once for all the releases that read alike.
+    shared = Manifests(SCHEDULER, parse_documents(text, "in.yaml"), {}, {})
+    assert shared.read(RELEASES["v0.16.4"]).scenario.workloads
+    with pytest.raises(InputError, match="hashing of pod-level resources is not modelled"):
+        shared.read(RELEASES["v0.16.3"])

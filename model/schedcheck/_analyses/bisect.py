@@ -118,7 +118,7 @@ class Bisection:
         budget = self._budget.portion(share)
         if not self._is_whole:
             (summary,) = Search(policy).run(scenario, [self._checked], budget)
-            return self._judged(summary.evidence, summary.gap)
+            return self._judged(summary.evidence, summary.gap, summary.scope)
         if self._states_left is not None:
             budget = budget.capped(max(self._states_left, 1))
         found = Examiner(scenario, policy).examine(self._checked, budget)
@@ -128,12 +128,12 @@ class Bisection:
             if self._violation([signature]).status == "same":
                 self._runs.append(record(found.model, witness.trace))
                 break
-        return self._judged(found.witnesses, found.gap)
+        return self._judged(found.witnesses, found.gap, self._scheduler.scope(scenario))
 
-    def _judged(self, signatures: Collection[Signature], gap: str | None) -> Outcome:
+    def _judged(self, signatures: Collection[Signature], gap: str | None, scope: str) -> Outcome:
         if signatures:
             return evolve(self._violation(signatures), why=gap or "")
-        return Outcome("undecided", why=gap) if gap else Outcome("holds")
+        return Outcome("undecided", why=gap) if gap else Outcome("holds", scope=scope)
 
     def _turns(
         self, outcomes: Mapping[str, Outcome], readings: Mapping[str, Reading]

@@ -1,6 +1,7 @@
 """`schedcheck bisect`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,12 @@ from schedcheck._cli.interrupts import report_on_ctrl_c
 from schedcheck._cli.output import counting, print_json, say, say_assumed
 from schedcheck._findings.counterexample import stored_finding
 from schedcheck._findings.recording import Recording, load_recording
+from schedcheck._k8s.documents import load_documents
 from schedcheck._reports import bisection as report
 from schedcheck._search.budget import Budget
 from schedcheck.plugin import Property, Reading, scheduler_named
 from schedcheck.plugin._registry import DEFAULT_SYSTEM, property_named
 from schedcheck.plugin._release_names import gate_settings, modelled_release
-
-_OF_MANIFESTS = (".yaml", ".yml")
 
 
 @click.command("bisect")
@@ -53,11 +53,11 @@ def command(
 ) -> None:
     """Say which releases have a finding, and which upstream changes began and ended it.
 
-    FILE is a counterexample or a recording in JSON. It may also be manifests, as a YAML file, a
+    FILE is a counterexample or a recording in JSON. It may also be manifests, as a file, a
     folder or - for standard input, which each release then reads in its own way.
     """
     limits, settings = Budget.of(seconds=budget, memory=memory), gate_settings(gates)
-    if file == "-" or Path(file).is_dir() or Path(file).suffix.lower() in _OF_MANIFESTS:
+    if _holds_manifests(file):
         if not property_name:
             raise InputError(f"{file}: manifests name no property; choose one with --property")
         scheduler = scheduler_named(system or DEFAULT_SYSTEM)
@@ -89,11 +89,16 @@ def command(
         print_json(report.to_json(affected) | about)
     else:
         say(report.text(affected, f"{title}: {checked.name} on each release of {scheduler.title}"))
-        for scope in dict.fromkeys(
-            scheduler.scope(reading_for(t).scenario) for t in affected.holds
-        ):
-            say(f"Scope, where it holds: {scope}.")
         say_assumed(assumed)
+
+
+def _holds_manifests(file: str) -> bool:
+    """JSON may be either manifests or a recording, and only the first have an `apiVersion`."""
+    path = Path(file)
+    if path.suffix.lower() == ".json" and not path.is_dir():
+        with suppress(InputError):
+            return any(each.version for each in load_documents([path]))
+    return file == "-" or path.is_dir() or path.suffix.lower() in (".yaml", ".yml")
 
 
 def _property(recording: Recording, name: str | None) -> Property:

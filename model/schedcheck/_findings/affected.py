@@ -14,11 +14,15 @@ Status = Literal["same", "other", "holds", "undecided", "not modelled"]
 
 @frozen
 class Outcome:
-    """The scenario on one release. `codes` are the causes seen, and `why` says what stopped it."""
+    """The scenario on one release. `codes` are the causes seen, and `why` says what stopped it.
+
+    `scope` is what was searched where it holds.
+    """
 
     status: Status
     codes: tuple[str, ...] = ()
     why: str = field(default="", eq=False)
+    scope: str = field(default="", eq=False)
 
 
 @frozen
@@ -70,6 +74,14 @@ class Affected:
     @property
     def holds(self) -> tuple[str, ...]:
         return self.having("holds")
+
+    @property
+    def scopes(self) -> dict[str, list[str]]:
+        """The releases on which it holds, by what was searched there."""
+        scopes: dict[str, list[str]] = {}
+        for tag in self.holds:
+            scopes.setdefault(self.outcomes[tag].scope, []).append(tag)
+        return scopes
 
     @property
     def undecided(self) -> tuple[str, ...]:

@@ -36,6 +36,9 @@ def _remarks(affected: Affected) -> Iterator[str]:
         where = in_ranges(unfinished, affected.outcomes)
         yield f"Not searched to the end, so they may have this finding too: {where}."
     yield from affected.notes
+    for scope, same in (scopes := affected.scopes).items():
+        where = f"on {in_ranges(same, affected.outcomes)}" if len(scopes) > 1 else "where it holds"
+        yield f"Scope, {where}: {scope}."
 
 
 def text(affected: Affected, heading: str) -> str:
@@ -73,5 +76,6 @@ def to_json(affected: Affected) -> dict[str, Any]:
         "began": [*map(_turn, affected.began)],
         "ended": [*map(_turn, affected.ended)],
         "reasons": {tag: each.why for tag, each in affected.outcomes.items() if each.why},
+        "scopes": [{"scope": text, "releases": tags} for text, tags in affected.scopes.items()],
         "notes": list(affected.notes),
     }

@@ -100,7 +100,9 @@ def audit(
         results=[result_of(coverage, *each, assumed) for each in by_property.items()],
         findings=findings,
         failing=[f for f in findings if f.new_in and at_least(f.counterexample.severity, fail_on)],
-        gap=coverage.gap() or (baseline.gap if baseline else None),
+        gap=coverage.gap()
+        or (baseline.gap if baseline else None)
+        or (way.stopped_by if way else None),
         why_no_remedy=why_no_remedy,
         remedy=remedy,
         patch=patch,

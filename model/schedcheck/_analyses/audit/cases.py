@@ -76,6 +76,7 @@ class Outcome:
     """`work` counts what the search did, so it is the same on every machine.
 
     `gaps` and `states` are by property, and `exercised` names those that were put to the test.
+    `stopped_by` is a gap that another machine might not have: a spent budget, or a lost worker.
     """
 
     examples: tuple[Example, ...]
@@ -85,6 +86,7 @@ class Outcome:
     every_size: bool = False
     assumptions: tuple[str, ...] = ()
     work: int = 0
+    stopped_by: str | None = None
 
 
 def _work(**counts: int) -> int:

@@ -20,6 +20,14 @@ class Rollout:
     coverage: Coverage | None
     gap: str | None
 
+    @property
+    def stopped_by(self) -> str | None:
+        """A gap that a faster machine might not have. It must not turn a failure into a pass."""
+        if not self.coverage:
+            return None
+        reasons = (each.stopped_by for each in self.coverage.outcomes())
+        return next(filter(None, reasons), self.coverage.stopped_by)
+
     def findings(self, checked: Property, budget: Budget, shrunk_from: Severity) -> Sequence[Found]:
         found = (
             findings_of(self.coverage, checked, None, budget, shrunk_from) if self.coverage else ()

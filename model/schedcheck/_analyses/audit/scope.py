@@ -78,7 +78,8 @@ def scope_lines(coverage: Coverage, name: str | None = None) -> list[str]:
     plan = coverage.subject.plan
     where = plan.scope([key for each in searched for key in each.keys])
     lines = [_line(plan, same, 0 if name else len(names)) for same in families.values()]
-    given = ["the input's own workloads"] * any(not each.gaps for each in coverage.given)
+    ended = [not each.gaps for each in coverage.given]
+    given = ["some of " * (not all(ended)) + "the input's own workloads"] * any(ended)
     return [f"every order of events for workloads that run once, {where}", *lines, *given]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import inf
 from typing import Self
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from schedcheck._analyses.audit.cases import (
     Example,
@@ -61,6 +61,10 @@ class Searcher:
         self._driver.__exit__(*exception)
 
     def _search(self, search: Search) -> Outcome:
+        outcome = self._outcome(search)
+        return evolve(outcome, stopped_by=self.budget.spent()) if outcome.gaps else outcome
+
+    def _outcome(self, search: Search) -> Outcome:
         policy = self._policies[search.policy]
         properties = [self.properties[name] for name in search.properties]
         try:
@@ -77,15 +81,19 @@ class Searcher:
         searches = list(searches)
         fresh = [each for each in dict.fromkeys(searches) if each not in self._known]
         for search, outcome in self._driver.run(until_spent(self.budget, fresh)):
-            known = _failed(search, outcome.reason) if isinstance(outcome, Lost) else outcome
+            known = _stopped(search, outcome.reason) if isinstance(outcome, Lost) else outcome
             self._known[search] = known
             self.work += known.work
             if self._progress:
                 self._progress(len(self._known))
         # Memory in use can fall again, so the cap may no longer show.
         unreached = self.budget.spent() or "the budget ran out"
-        return [self._known.get(each) or _failed(each, unreached) for each in searches]
+        return [self._known.get(each) or _stopped(each, unreached) for each in searches]
 
 
 def _failed(search: Search, reason: str) -> Outcome:
     return Outcome((), dict.fromkeys(search.properties, reason))
+
+
+def _stopped(search: Search, reason: str) -> Outcome:
+    return evolve(_failed(search, reason), stopped_by=reason)

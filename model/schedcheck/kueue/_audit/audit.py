@@ -175,10 +175,11 @@ class KueueAudit:
         return sorted({each for key in keys for ask in cast(Key, key) for each in ask.resources})
 
     def notes(self) -> list[str]:
-        idle = [
-            q.name for q in self._scenario.queues if self._searched_as[q.name] not in self._open
-        ]
+        too_large = [offer for tree in self._trees for offer in tree.menu.too_large]
+        admitting = self._open | {each.queue for each in too_large}
+        idle = [q.name for q in self._scenario.queues if self._searched_as[q.name] not in admitting]
         closed = [name for name in idle if name not in self._unreached]
+        unsized = sorted({f"{each.resource} in {each.queue}" for each in too_large})
         crowded = [own for tree in self._whole if len(own := self._own(tree)) > MOST_GIVEN]
         live = sum(each.exists for each in self._scenario.workloads)
         same = {name: names[0] for t in self._trees for names in t.alike for name in names[1:]}
@@ -188,6 +189,8 @@ class KueueAudit:
             "same proportions.": same,
             f"No LocalQueue leads to {listed(self._unreached)}.": self._unreached,
             f"No workload can be admitted in {listed(closed)}.": closed,
+            f"Requests for {listed(unsized)} were not searched: workloads that contend for so "
+            "much would overflow Kueue's 64 bits.": unsized,
             f"The input's {counted(sum(map(len, crowded)), 'workload')} in cohort trees with more "
             f"than {MOST_GIVEN} were not searched themselves; `check` does that.": crowded,
             f"The state of {counted(live, 'existing workload')} is left to `explain`.": live,

@@ -73,6 +73,7 @@ def edits(
         return None
     # Kueue does not start with gates both in its Configuration and on its command line.
     in_file = _configuration(source).content.get("featureGates") or ()
-    if old.gates != new.gates and any(gate not in in_file for gate, _ in old.gates):
+    by_flag = ("--feature-gates", "") in sources or any(g not in in_file for g, _ in old.gates)
+    if old.gates != new.gates and by_flag:
         return None
     return [*found, *_of_configuration(old, new, source)]

@@ -39,6 +39,8 @@ class Configuration:
     # The feature gates that the scenario carries, and all that are set.
     gates: dict[str, bool]
     all_gates: Mapping[str, bool]
+    # Where the manager's command line sets any.
+    gates_flag: Field | None
     excluded_prefixes: tuple[str, ...]
     transformations: Mapping[str, Transformation]
     # Kinds in lower case. None stands for all.
@@ -124,9 +126,8 @@ def read_configuration(
     found = find_configuration(inventory, values, notes)
     root = found.root.only(_FIELDS) if found else Field.of(Document("", {}))
     settings = [(gate, each.boolean(), each) for gate, each in root["featureGates"].entries()]
-    settings = [
-        each for each in (*settings, *flag_gates(inventory, values)) if each[0] not in overrides
-    ]
+    flags = list(flag_gates(inventory, values))
+    settings = [each for each in (*settings, *flags) if each[0] not in overrides]
     option = Field.of(Document("--gate", {}))
     settings += [
         (gate, evolve(option, value=on).boolean(), option) for gate, on in overrides.items()
@@ -158,6 +159,7 @@ def read_configuration(
         fair_sharing=_fair_sharing(root["fairSharing"], notes),
         gates=modelled,
         all_gates=gates,
+        gates_flag=next((field for *_, field in flags), None),
         release=release,
         excluded_prefixes=tuple(each.text() for each in resources["excludeResourcePrefixes"]),
         transformations=rules if gates.get("ConfigurableResourceTransformations", True) else {},

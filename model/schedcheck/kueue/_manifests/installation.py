@@ -81,7 +81,8 @@ def _from_operator(item: Field, notes: Notes) -> Found:
             what = f"the operator's setting {shown(key)}{hint(key, known)}"
             notes.refuse(each, what, "it is left out")
     preemption = config["preemption"].only("preemptionPolicy")["preemptionPolicy"]
-    gangs = config["gangScheduling"].only("policy byWorkload")["policy"]
+    gangs = config["gangScheduling"].only("policy byWorkload")
+    admission = gangs["byWorkload"]["admission"].choice(("Parallel", "Sequential"), "")
     frameworks = [each.text().lower() for each in config["integrations"]["frameworks"]]
     content: dict[str, Any] = {
         "apiVersion": f"{CONFIGURATION_GROUP}/v1beta1",
@@ -91,7 +92,10 @@ def _from_operator(item: Field, notes: Notes) -> Found:
         "fairSharing": {
             "enable": preemption.choice(("Classical", "FairSharing"), "") == "FairSharing"
         },
-        "waitForPodsReady": {"enable": gangs.choice(("None", "ByWorkload"), "") == "ByWorkload"},
+        "waitForPodsReady": {
+            "enable": gangs["policy"].choice(("None", "ByWorkload"), "") == "ByWorkload",
+            "blockAdmission": admission == "Sequential",
+        },
     } | {key: config[key].value or None for key in _OPERATOR_PASSES_ON}
     return Found(Field.of(Document(config.located(""), content)), config)
 

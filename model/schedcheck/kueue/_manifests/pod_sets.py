@@ -12,7 +12,6 @@ from schedcheck.kueue._manifests.configuration import Configuration
 from schedcheck.kueue._manifests.notes import Notes
 from schedcheck.kueue._manifests.queues import read_tolerations
 from schedcheck.kueue._releases import changes
-from schedcheck.kueue._releases.releases import gates_of
 from schedcheck.plugin import Amount
 from schedcheck.plugin.k8s import Field, pod_requests, request_fields
 
@@ -127,10 +126,12 @@ class PodSetReader:
         return {}
 
     def _hashes_without_pod_level(self) -> bool:
-        release, gate = self._configuration.release, "SchedulingEquivalenceHashing"
-        known = gates_of(release.name).get(gate)
-        hashes = known is not None and self._configuration.all_gates.get(gate, known.default)
-        return hashes and not release.has(changes.HASH_OF_REQUESTS)
+        release = self._configuration.release
+        return (
+            not release.has(changes.HASH_OF_REQUESTS)
+            and release.has(changes.EQUIVALENCE_HASHING)
+            and self._configuration.is_on("SchedulingEquivalenceHashing")
+        )
 
     def read(
         self,

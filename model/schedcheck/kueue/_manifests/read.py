@@ -62,7 +62,8 @@ def _sources(inventory: Inventory, configuration: Configuration) -> dict[tuple[s
         for kind in ("ClusterQueue", "Cohort")
         for name, item in by_name(inventory[kind]).items()
     }
-    return sources | ({("Configuration", ""): configuration.source} if configuration.source else {})
+    settings = {"Configuration": configuration.source, "--feature-gates": configuration.gates_flag}
+    return sources | {(what, ""): place for what, place in settings.items() if place}
 
 
 def read(

@@ -121,6 +121,7 @@ class Menu:
                 earlier.append(offer.flavors)
         if tree.then:
             self._add(Menu(updated(tree, tree.then), policy, reduced=False))
+        self.too_large: list[Offer] = []
         self._drop_what_overflows(MOST_REACHES * (1000 if policy._has_whole_shares(tree) else 1))
         self.resources = self._contended() if reduced else list(self.offers)
         self.priorities = cache(self._priorities)
@@ -147,7 +148,7 @@ class Menu:
         for resource, offers in list(self.offers.items()):
             largest = max(offers, key=lambda offer: offer.reach)
             if largest.reach * factor > most_of(resource):
-                del self.offers[resource]
+                self.too_large += self.offers.pop(resource)
                 if not self.offers:
                     raise InputError(
                         f"ClusterQueue {largest.queue}: workloads that contend for so much "
