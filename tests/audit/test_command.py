@@ -152,6 +152,13 @@ def test_a_fix_is_credited(audit):
     assert "Errors of the baseline that are no longer found: " in done.stdout
 
 
+def test_an_upgrade_may_set_a_gate_that_the_baseline_lacks(audit):
+    gate = ("--gate", "PrioritizePreemptorWorkloads=true")
+    done = audit(written("in.yaml", calm()), *gate, "--baseline-release", "v0.17", *PAIRS)
+    assert done.exit_code == 0
+    assert "the baseline's release lacks the gate PrioritizePreemptorWorkloads" in done.stdout
+
+
 def test_an_upgrade_fails_for_what_it_brings(audit):
     path = written("in.yaml", Scenario([team("a", 4, None, within_cluster_queue="LowerPriority")]))
     options = ("--property", "priority-inversion", "--fail-on", "warning")

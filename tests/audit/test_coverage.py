@@ -109,8 +109,8 @@ def test_every_pair_is_searched_however_little_work_is_allowed(monkeypatch):
     report = report_on(many_teams(4), 3)
     (result,) = report.results
     assert report.exit_status == 0
-    assert "2 workloads that request one resource (gpu): all 10 cases, every size" in result.scope
-    assert "3 workloads that request one resource (gpu): 1 of 20 cases, every size" in result.scope
+    assert "2 workloads requesting one resource (gpu): all 10 cases, every size" in result.scope
+    assert "3 workloads requesting one resource (gpu): 1 of 20 cases, every size" in result.scope
 
 
 def test_a_depth_that_is_too_large_to_cover_is_undecided(monkeypatch):

@@ -209,9 +209,12 @@ def command(
     assumed = given.assumed
     if baseline or baseline_release:
         old, choice = _baseline(given, baseline, baseline_release, reading, pinned=bool(release))
-        before = Subject.of(old.read(choice.policy).scenario, choice.policy, depth)
+        scenario = old.read(choice.policy).scenario
+        scenario, lacking = given.scheduler.carried_to(scenario, choice.policy)
+        before = Subject.of(scenario, choice.policy, depth)
         rollout = _rollout(old, choice.policy, given, depth) if baseline else None
         assumed += tuple(f"in the baseline, {a}" for a in choice.assumed if a not in assumed)
+        assumed += tuple(f"the baseline's release lacks the gate {gate}" for gate in lacking)
     if markdown and not prints_markdown:
         require_writable(markdown.parent)
         if is_input(markdown):

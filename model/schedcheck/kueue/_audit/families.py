@@ -40,11 +40,11 @@ class Ask(NamedTuple):
 
 Key = tuple[Ask, ...]
 
-ONE_RESOURCE = "that request one resource"
-TWO_RESOURCES = "that request two resources"
+ONE_RESOURCE = "requesting one resource"
+TWO_RESOURCES = "requesting two resources"
 TWO_POD_SETS = "of which one has two pod sets"
 TIED = "of which some are tied to flavors"
-MIXED = "that mix resources, pod sets, flavors and numbers of pods"
+MIXED = "mixing resources, pod sets, flavors and numbers of pods"
 
 
 def _form(key: Key) -> str:
