@@ -18,7 +18,6 @@ from schedcheck._findings.examine import Examiner
 from schedcheck._search.budget import Budget
 from schedcheck.kueue import RELEASES
 from schedcheck.kueue._api.spec import resource_groups
-from schedcheck.kueue._model.timed import uses_time
 from schedcheck.kueue._properties.built_in import PROPERTIES
 from schedcheck.kueue._releases import changes
 from schedcheck.kueue._releases.releases import changes_in, policy_with
@@ -42,8 +41,12 @@ def states_preference(scenario):
     return any(queue._stated_preference for queue in scenario.queues)
 
 
-def is_timed(scenario):
-    return uses_time(scenario, RELEASES["v0.19.2"])
+def edits_labels(scenario):
+    return any(each._sets("node_labels", "tolerations") for each in scenario.then)
+
+
+def has_zero_weight(scenario):
+    return any(not each.weight for queue in scenario.queues for each in queue.local_queues)
 
 
 def has_twins(scenario):
@@ -51,25 +54,34 @@ def has_twins(scenario):
     return len(kinds) < len(scenario.workloads)
 
 
-# Only to save time: a scenario in which a fix cannot act is counted, but not searched.
+# Only to save time: a scenario that lacks what a fix is about is counted, but not searched.
 CAN_ACT = {
     changes.EQUAL_SHARES_BY_VICTIM: lambda s: s.fair_sharing and len(s.queues) > 2,
     changes.NEAREST_LENDER: lambda s: has_choice(s) and is_nested(s),
+    changes.VICTIMS_LEAVE_OWN_QUEUE: lambda s: has_choice(s) and s.gates,
     changes.PREFERENCE_UNSWAPPED: states_preference,
     changes.NON_BORROWERS_FIRST: lambda s: s.fair_sharing and len(s.queues) > 1,
     changes.EQUIVALENCE_HASHING: has_twins,
-    changes.BORROWING_BY_LEVEL: lambda s: s.fair_sharing and len(s.queues) > 1,
+    changes.BORROWING_BY_LEVEL: lambda s: s.fair_sharing and is_nested(s),
     changes.NO_CRASH_WITHOUT_COHORT: lambda s: not all(queue.cohort for queue in s.queues),
     changes.NO_CANDIDATES_LAST: states_preference,
     changes.SCAN_PROGRESS: has_choice,
-    changes.PENALTIES_NOT_NEGATIVE: is_timed,
-    changes.ZERO_WEIGHT_LOCAL_QUEUES_LAST: is_timed,
-    changes.SECOND_PASS_NOT_BLOCKED: is_timed,
-    changes.PRECISE_USAGE: is_timed,
-    changes.PENALTIES_BY_WORKLOAD: is_timed,
+    changes.LABELS_REQUEUE: edits_labels,
+    changes.ZERO_WEIGHT_LOCAL_QUEUES_LAST: has_zero_weight,
+    changes.PENALTIES_BY_WORKLOAD: lambda s: any(q.admission_checks for q in s.queues),
 }
-# These concern edits of the configuration, which a hunt makes only with `--changes`.
-WITH_EDITS = (changes.TAINTS_REQUEUE, changes.LABELS_REQUEUE)
+# These concern features that a hunt draws only with the option for them.
+OPTIONS = {
+    # It was reported with the gate FlavorFungibilityImplicitPreferenceDefault on.
+    changes.VICTIMS_LEAVE_OWN_QUEUE: "random_gates",
+    changes.TAINTS_REQUEUE: "changes",
+    changes.LABELS_REQUEUE: "changes",
+    changes.SECOND_PASS_NOT_BLOCKED: "slow_pods",
+    changes.ZERO_WEIGHT_LOCAL_QUEUES_LAST: "admission_fair_sharing",
+    changes.PRECISE_USAGE: "admission_fair_sharing",
+    changes.PENALTIES_NOT_NEGATIVE: "admission_fair_sharing",
+    changes.PENALTIES_BY_WORKLOAD: "admission_fair_sharing",
+}
 
 
 @cache
@@ -83,7 +95,8 @@ def shown(fix, checked, number):
     """The code of what the hunt's scenario with this number breaks only without the fix, if any."""
     before, after = sides(fix)
     unit, place = divmod(number, SCENARIOS_PER_UNIT)
-    settings = Settings(before, checked, SEED, "search", BUDGET.states, changes=fix in WITH_EDITS)
+    option = {OPTIONS[fix]: True} if fix in OPTIONS else {}
+    settings = Settings(before, checked, SEED, "search", BUDGET.states, **option)
     scenario = settings.draw(Random(f"{SEED}/{unit}/{place}"))
     if fix in CAN_ACT and not CAN_ACT[fix](scenario):
         return None
@@ -94,9 +107,9 @@ def shown(fix, checked, number):
     return None if fixed.witnesses or fixed.gap else next(iter(broken))[1]
 
 
-def hunted(fix, scenarios):
+def hunted(fix, scenarios, properties):
     for number in range(scenarios):
-        for checked in DEFAULTS:
+        for checked in properties:
             if code := shown(fix, checked, number):
                 return {"property": checked.name, "code": code, "scenarios": number + 1}
     return {"property": None, "code": None, "scenarios": scenarios}
@@ -109,12 +122,21 @@ def kept():
 @click.command()
 @click.argument("pulls", nargs=-1, type=int)
 @click.option("--scenarios", default=SCENARIOS, show_default=True, help="The most for a property.")
-def main(pulls, scenarios):
+@click.option(
+    "--property",
+    "names",
+    multiple=True,
+    type=click.Choice([each.name for each in DEFAULTS]),
+    help="Hunt only for this, to go further in the same time. A miss is then not kept.",
+)
+def main(pulls, scenarios, names):
     """Hunt for every fix, or for these PULLS, and keep the results for docs/releases.md."""
     results = kept()
     for fix in (each for each in FIXES if not pulls or each.number in pulls):
-        result = hunted(fix, scenarios)
+        result = hunted(fix, scenarios, [PROPERTIES[name] for name in names] or DEFAULTS)
         click.echo(f"{fix.number}: {result}", err=True)
+        if names and not result["property"]:
+            continue
         results = kept() | {str(fix.number): result}
         results = {key: results[key] for each in FIXES if (key := str(each.number)) in results}
         RESULTS.write_text(json.dumps(results, indent=1) + "\n")

@@ -59,7 +59,8 @@ lacks is left out there, and the output says so. The exit status is 0.
 |---|---|
 | `violated` | The tags that violate the property. Those in `otherCause` do so only by another \
 [cause](causes.md) than the finding's |
-| `holds` | The tags on which a whole search found nothing |
+| `holds` | The tags on which nothing was found. `scopes` says what was searched there: for \
+manifests without workloads, what [`check`](check.md) got through in its share of `--budget` |
 | `undecided`, `notModelled` | The others, with `reasons` by tag |
 | `began`, `ended` | For each such place, the first `releases` on each branch, and the `changes` \
 responsible: one, unless several could not be told apart |
@@ -120,12 +121,11 @@ def record():
     for fix in track_record.FIXES:
         result = results[str(fix.number)]
         found = result["property"] and f"`{result['property']}`: `{result['code']}`"
-        if found and fix in track_record.WITH_EDITS:
-            found += ", with `--changes`"
-        tag = track_record.sides(fix)[1].release
-        rows.append((link(fix), tag, found or "**missed**", result["scenarios"]))
+        outcome, tag = found or "**missed**", track_record.sides(fix)[1].release
+        if option := track_record.OPTIONS.get(fix):
+            outcome += f", with `--{option.replace('_', '-')}`"
+        rows.append((link(fix), tag, outcome, result["scenarios"]))
     found = sum(bool(results[str(fix.number)]["property"]) for fix in track_record.FIXES)
-    timed = list(track_record.CAN_ACT.values()).count(track_record.is_timed)
     return f"""
 ## Track record
 
@@ -133,11 +133,14 @@ An unaided hunt finds {found} of the {len(rows)} scheduling bugs that these chan
 `python -m benchmarks.track_record` takes each fix out of the oldest release that has it, and draws
 the scenarios of `hunt --states {track_record.BUDGET.states}` for every default property in turn.
 A bug is found once a scenario breaks a property without the fix, and holds with it. The last column
-counts the scenarios drawn for each property until then, or until the hunt was given up.
+counts that property's scenarios until then. For a miss, it counts those drawn for every property.
+A bug in a feature that a hunt draws only on request is hunted with that option.
 
-{timed} of the misses need admission fair sharing or `blockAdmission`, which a plain hunt does not
-draw. This is hindsight: the properties and the generator were written with knowledge of these bugs.
-And the first scenario that a fix cures need not show the harm that was reported upstream.
+This is hindsight: the properties and the generator were written with knowledge of these bugs. And
+the first scenario that a fix cures need not show the harm that was reported upstream.
+
+No hunt can find three of them. Before 10891 Kueue crashes, which makes a search undecided and
+breaks no property. Before 13685 and 12786, the uses that went wrong are [refused](model.md).
 
 """ + table(("Fix", "Release", "Found as", "Scenarios"), rows)
 
