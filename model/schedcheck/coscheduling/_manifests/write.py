@@ -43,6 +43,7 @@ class Api:
 APIS: Mapping[str, Api] = {
     "v0.19.8": Api(OLD_GROUP, "v1beta1", (_WAIT, DENIED_ARGUMENT)),
     "v0.22.6": Api(OLD_GROUP, "v1beta2", (_WAIT, DENIED_ARGUMENT)),
+    "v0.30.12": Api(NEW_GROUP, "v1", (_WAIT, _BACKOFF)),
     "v0.33.5": Api(NEW_GROUP, "v1", (_WAIT, _BACKOFF)),
     "v0.34.7": Api(NEW_GROUP, "v1", (_WAIT, _BACKOFF, _REJECT)),
     "default": Api(NEW_GROUP, "v1", (_WAIT,)),

@@ -205,6 +205,10 @@ def _registered_events(event: Event, stage: Stage) -> bool:
     # A failure at Permit records no plugin, and a binding moves only pods with affinity.
     if stage == "Permit":
         return event != "pod-bound"
+    return _events_of_the_plugin(event, stage)
+
+
+def _events_of_the_plugin(event: Event, stage: Stage) -> bool:
     return event == ("pod-deleted" if stage == "Filter" else "group-changed")
 
 
@@ -248,24 +252,22 @@ _V22 = _release(
     wakes=_registered_events,
     retries=_any_event,
 )
-_V33 = _release(
+_V30 = _release(
     _V22,
-    "v0.33.5",
+    "v0.30.12",
     activates=_if_first,
     denies=_group_backoff,
-    wakes=_hinted_events,
-    retries=_hinted_events,
-    remembers_events=True,
+    wakes=_events_of_the_plugin,
     announces_release=True,
-    pops_backoff=True,
     max_unschedulable=300,
 )
+_V33 = _release(_V30, "v0.33.5", retries=_hinted_events, remembers_events=True, pops_backoff=True, wakes=_hinted_events)
 _V34 = _release(
     _V33, "v0.34.7", less=ByTime(_failure_or_creation), rejects=_short_by_reject_percentage
 )
 _DEFAULT = _release(_V34, "default", less=ByTime(_last_queued), gathers=False)
 
 RELEASES: Mapping[str, Policy] = MappingProxyType(
-    {policy.release: policy for policy in (_V19, _V22, _V33, _V34, _DEFAULT)}
+    {policy.release: policy for policy in (_V19, _V22, _V30, _V33, _V34, _DEFAULT)}
 )
 NEWEST = _V34.release
