@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from schedcheck.coscheduling._api.spec import Timers, milliseconds
 from schedcheck.coscheduling._model.model import Model, Step
 from schedcheck.coscheduling._scheduler.cycle import BACKOFF_ENDS, FLUSH_DUE, due, next_pod
 from schedcheck.coscheduling._scheduler.policy import OUTSIDE_EVENTS
@@ -60,6 +61,27 @@ def coincidence(model: Model, before: State, step: Step, after: State) -> list[s
     return [*dict.fromkeys(things), attempt] if _diverges(model, outcomes) else []
 
 
+def misordered_backoff(model: Model, trace: Trace[State, Step]) -> int | None:
+    """The first step that takes a pod from backoffQ although another's backoff ends sooner."""
+    timers = model.scenario.timers
+    tries: Counter[int | None] = Counter()
+    for number, (before, step, _) in enumerate(trace.steps(), start=1):
+        if step.tried is not None and not before.active_q:
+            left = {
+                pod: _backoff(timers, tries[pod]) - before.ages[pod]
+                for pod, place in enumerate(before.places)
+                if place == BACKOFF
+            }
+            if left[step.tried] > min(left.values()):
+                return number
+        tries[step.tried] += 1
+    return None
+
+
+def _backoff(timers: Timers, failures: int) -> int:
+    return milliseconds(min(timers.initial_backoff << failures >> 1, timers.max_backoff))
+
+
 def stretched_backoff(model: Model, trace: Trace[State, Step]) -> int | None:
     """The first step before the loop in which a pod would have left backoffQ between two ticks."""
     timers = model.scenario.timers
@@ -67,8 +89,7 @@ def stretched_backoff(model: Model, trace: Trace[State, Step]) -> int | None:
     for number, (before, step, after) in enumerate(trace.steps()[: trace.loop_start], start=1):
         failures[step.tried] += 1
         for pod, place in enumerate(before.places):
-            if step.tried is None and step.elapsed and place == BACKOFF:
-                backoff = min(timers.initial_backoff << failures[pod] >> 1, timers.max_backoff)
-                if 1000 * backoff < after.ages[pod]:
-                    return number
+            waited = step.tried is None and step.elapsed and place == BACKOFF
+            if waited and _backoff(timers, failures[pod]) < after.ages[pod]:
+                return number
     return None

@@ -125,6 +125,8 @@ class Teller:
             case "rejected", group, waiting:
                 away = f" and turns away {self._names(waiting)}" if waiting else ""
                 return f"PostFilter rejects {self._group(group)}{away}.{self._mark(group)}"
+            case "late", pods:
+                return f"The room is announced as free before {self._do(pods, 'is', 'are')} back."
             case "denied", group, time:
                 return f"PreFilter will refuse {self._group(group)} for {time} s."
             case "requeued", pod, place if place == BACKOFF:

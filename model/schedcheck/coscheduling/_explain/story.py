@@ -5,7 +5,11 @@ from itertools import accumulate
 
 from schedcheck.coscheduling._api.spec import FLUSH_SECONDS, Resources, milliseconds
 from schedcheck.coscheduling._explain import causes
-from schedcheck.coscheduling._explain.coincidence import coincidence, stretched_backoff
+from schedcheck.coscheduling._explain.coincidence import (
+    coincidence,
+    misordered_backoff,
+    stretched_backoff,
+)
 from schedcheck.coscheduling._explain.estimate import pods_to_starve
 from schedcheck.coscheduling._explain.sentences import Teller, joined, seconds
 from schedcheck.coscheduling._manifests.write import APIS, arguments
@@ -163,6 +167,12 @@ def _timing(model: Model, trace: Trace[State, Step]) -> Iterator[str]:
         yield (
             f"In step {stretched} a pod's backoff is rounded up to a whole tick of "
             f"{seconds(model.setting.tick)}. Confirm the finding with `--set tick=1`."
+        )
+    elif misordered := misordered_backoff(model, trace):
+        setting = "attempt" if model.scenario.attempt else "tick"
+        yield (
+            f"In step {misordered} a pod leaves backoffQ ahead of one whose backoff is shorter, "
+            f"since both are rounded up. Confirm the finding with `--set {setting}=1`."
         )
 
 

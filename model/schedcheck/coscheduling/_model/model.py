@@ -7,7 +7,7 @@ which it passes is fair. Nothing is assumed about which pod is popped.
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from schedcheck.coscheduling._api.spec import Scenario, validate
 from schedcheck.coscheduling._scheduler.cycle import (
@@ -16,7 +16,8 @@ from schedcheck.coscheduling._scheduler.cycle import (
     Cycle,
     deadlines,
     due,
-    next_pod,
+    next_pods,
+    next_pods_at_first,
 )
 from schedcheck.coscheduling._scheduler.policy import ORDERS_WITHOUT_NAMES, OUTSIDE_EVENTS, Policy
 from schedcheck.coscheduling._scheduler.queue import Fact
@@ -46,11 +47,15 @@ _CACHED_ATTEMPTS = 4096
 
 @frozen(cache_hash=True)
 class Step(Move):
-    """`tried` is the number of the pod that is popped, and `elapsed` is in milliseconds."""
+    """`tried` is the number of the pod that is popped, and `elapsed` is in milliseconds.
+
+    A `passing` step can happen only while backoffs still grow, so no loop may rely on it.
+    """
 
     tried: int | None = None
     elapsed: int = 0
     timer: bool = False
+    passing: bool = False
 
 
 _Action = tuple[Step, Callable[[Cycle], object]]
@@ -59,7 +64,8 @@ _Action = tuple[Step, Callable[[Cycle], object]]
 class Model:
     """`reduced` merges runs that differ only in the heap's layout or by swapping equal pods.
 
-    When `replaying`, a wait of any length and an event that changes nothing are enabled too.
+    When `replaying`, a wait of any length, an event that changes nothing and each of several
+    equal nodes are enabled too.
     """
 
     def __init__(
@@ -67,7 +73,9 @@ class Model:
     ) -> None:
         validate(scenario)
         self.scenario, self.policy, self._replaying = scenario, policy, replaying
-        self.setting = setting = Setting(scenario, policy, sorts=reduced)
+        self.setting = setting = Setting(
+            scenario, policy, sorts=reduced, merges_nodes=not replaying
+        )
         self.initial = setting.start()
         names = [pod.name for pod in setting.pods]
         self._tries = [
@@ -101,9 +109,15 @@ class Model:
             (step, after)
             for step, act in self._actions(state)
             for after in (
-                self._outcomes(state, act) if step.tried is None else self._attempts(state)
+                self._outcomes(state, act)
+                if step.tried is None
+                else self._attempts(state, step.tried)
             )
-            if after != state or step.elapsed or step.fair or self._replaying
+            if after != state
+            or step.elapsed
+            or step.tried is not None
+            or step.fair
+            or self._replaying
         ]
 
     def facts(self, before: State, move: Move, after: State) -> list[Fact]:
@@ -135,23 +149,31 @@ class Model:
 
         return tuple(dict.fromkeys(every_outcome(run)))
 
-    def _attempt(self, state: State) -> Sequence[State]:
-        pod = next_pod(self.setting, state)
-        return () if pod is None else self._outcomes(state, lambda cycle: cycle.schedule_one(pod))
+    def _attempt(self, state: State, pod: int) -> Sequence[State]:
+        return self._outcomes(state, lambda cycle: cycle.schedule_one(pod))
+
+    def _next_attempts(self, state: State) -> list[tuple[int, State]]:
+        """Each pod that may be tried in a loop, with each outcome."""
+        pods = next_pods(self.setting, state)
+        return [(pod, after) for pod in pods for after in self._attempts(state, pod)]
 
     def _actions(self, state: State) -> Iterator[_Action]:
         setting = self.setting
-        timers, pod = due(setting, state), next_pod(setting, state)
+        timers, pods = due(setting, state), next_pods(setting, state)
         for timer in timers:
             yield self._timers[timer], _calling(Cycle.fire, timer)
-        if pod is not None:
-            yield self._tries[pod], _calling(Cycle.schedule_one, pod)
+        for pod in pods:
+            step = self._tries[pod] if pod == pods[0] else evolve(self._tries[pod], fair=False)
+            yield step, _calling(Cycle.schedule_one, pod)
+        for pod in next_pods_at_first(setting, state):
+            step = evolve(self._tries[pod], fair=False, passing=True)
+            yield step, _calling(Cycle.schedule_one, pod)
         if ABSENT in state.places:
             yield from self._arrivals(state)
         if UNSCHEDULABLE in state.places or WAITING in state.places or self._replaying:
             for step, event in self._outside:
                 yield step, _calling(Cycle.on_event, event)
-        if not timers and (spinning := () if pod is None else self.spinning(state)) is not None:
+        if not timers and (spinning := self.spinning(state) if pods else ()) is not None:
             yield from self._waits(state, spinning)
 
     def _arrivals(self, state: State) -> Iterator[_Action]:
@@ -188,14 +210,12 @@ class Model:
         if self.setting.attempt or WAITING not in state.places:
             return None
         waiting = state.places.count(WAITING)
-        if all(after.places.count(WAITING) >= waiting for after in self._attempts(state)):
+        if all(after.places.count(WAITING) >= waiting for _, after in self._next_attempts(state)):
             return None
         frontier: list[tuple[State, tuple[int, ...]]] = [(state, ())]
         seen = {state}
         for here, tried in frontier:
-            if (pod := next_pod(self.setting, here)) is None:
-                continue
-            for after in self._attempts(here):
+            for pod, after in self._next_attempts(here):
                 if after == state:
                     return tuple(sorted({*tried, pod}))
                 if after not in seen and after.places.count(BOUND) == state.places.count(BOUND):

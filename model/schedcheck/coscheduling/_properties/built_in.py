@@ -46,6 +46,10 @@ def passes_time(step: Step) -> bool:
     return step.elapsed > 0
 
 
+def repeats(step: Step) -> bool:
+    return not step.passing
+
+
 def _starving(model: Model, victim: int) -> Iterator[BadCycle[State, Step]]:
     setting, name = model.setting, model.setting.pods[victim].name
     priority = setting.pods[victim].priority
@@ -58,13 +62,13 @@ def _starving(model: Model, victim: int) -> Iterator[BadCycle[State, Step]]:
         Fault(NEVER_TRIED, (name,)),
         Cycle(
             could_bind,
-            along=lambda step: step.tried != victim,
+            along=lambda step: step.tried != victim and repeats(step),
             takes=(passes_time, lambda step: step.tried in peers),
         ),
     )
     yield BadCycle(
         Fault(NEVER_BOUND, (name,)),
-        Cycle(could_bind, takes=(passes_time, lambda step: step.tried == victim)),
+        Cycle(could_bind, along=repeats, takes=(passes_time, lambda step: step.tried == victim)),
     )
 
 

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from schedcheck.coscheduling._explain.causes import BROKEN, BROKEN_STEP
 from schedcheck.coscheduling._model.model import Model, Step
-from schedcheck.coscheduling._properties.built_in import PROPERTIES, passes_time
+from schedcheck.coscheduling._properties.built_in import PROPERTIES, passes_time, repeats
 from schedcheck.coscheduling._properties.views import PodInfo, Snapshot, StepInfo
 from schedcheck.coscheduling._scheduler.state import State
 from schedcheck.plugin import (
@@ -69,7 +69,9 @@ def eventually(name: str, holds: Callable[[PodInfo], bool], *, claim: str = "") 
             return [Fault("at rest", (pod,)) for pod in waiting(state)]
 
         def for_ever(pod: str) -> Goal[State, Step]:
-            cycle: Cycle[State, Step] = Cycle(lambda s: pod in waiting(s), takes=(passes_time,))
+            cycle: Cycle[State, Step] = Cycle(
+                lambda s: pod in waiting(s), along=repeats, takes=(passes_time,)
+            )
             return BadCycle(Fault("for ever", (pod,)), cycle)
 
         goals = [BadState(at_rest, at_rest=True), *(for_ever(p.name) for p in model.scenario.pods)]

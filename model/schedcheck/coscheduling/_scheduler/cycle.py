@@ -41,30 +41,63 @@ def due(setting: Setting, state: State | Queue, within: int = 0) -> list[int]:
 
 def next_pod(setting: Setting, state: State) -> int | None:
     """The pod that `Pop` gives: the root of activeQ, or else, in some releases, of backoffQ."""
-    if state.active_q:
-        return state.active_q[0]
-    if not setting.policy.pops_backoff or BACKOFF not in state.places:
-        return None
-    left = {
+    return state.active_q[0] if state.active_q else next(iter(next_pods(setting, state)), None)
+
+
+def next_pods(setting: Setting, state: State) -> Sequence[int]:
+    """`next_pod`, and then the others that may be at the root of backoffQ.
+
+    backoffQ is a heap by the end of the backoff and then by `Less`. Its layout is not kept, so
+    among pods whose order can have changed while they were in it, any may be first.
+    """
+    if state.active_q or not setting.policy.pops_backoff or BACKOFF not in state.places:
+        return state.active_q[:1]
+    left = _backoffs_left(setting, state)
+    first = [pod for pod in left if left[pod] == min(left.values())]
+    less, head = setting.order.less(state.ranks), first[0]
+    for pod in first:
+        if less(pod, head):
+            head = pod
+    if not setting.order.can_go_stale(first):
+        return (head,)
+    return head, *(pod for pod in first if pod != head)
+
+
+def next_pods_at_first(setting: Setting, state: State) -> Sequence[int]:
+    """The further pods that `Pop` may give from backoffQ, as long as backoffs still grow.
+
+    A state does not count the failures after which a backoff is as many ticks as the longest.
+    A pod that has had few of them leaves backoffQ before one that has had many.
+    """
+    if state.active_q or not (usual := next_pods(setting, state)):
+        return ()
+    left, most = _backoffs_left(setting, state), len(setting.backoffs) - 1
+    shorter_by = setting.backoffs[most] - setting.least_uncounted_backoff
+    return [
+        pod
+        for pod in left
+        if pod not in usual
+        and shorter_by
+        and state.failures[pod] == most
+        and left[pod] - shorter_by <= left[usual[0]]
+    ]
+
+
+def _backoffs_left(setting: Setting, state: State) -> dict[int, int]:
+    return {
         pod: setting.backoffs[state.failures[pod]] - state.ages[pod]
         for pod, place in enumerate(state.places)
         if place == BACKOFF
     }
-    less = setting.order.less(state.ranks)
-    head = min(left, key=left.__getitem__)
-    for pod in left:
-        if left[pod] == left[head] and less(pod, head):
-            head = pod
-    return head
 
 
 class Cycle(Plugin):
     """One step of the scheduler: an attempt to schedule a pod, or a timer that ends."""
 
-    def fire(self, timer: int) -> None:
-        """Does what happens when a timer ends."""
+    def fire(self, timer: int, within: int = 0) -> None:
+        """Does what happens when a timer ends. `within` is that of `due`."""
         if timer == BACKOFF_ENDS:
-            self.flush_backoff_completed()
+            self.flush_backoff_completed(within)
         elif timer == FLUSH_DUE:
             self.flush_unschedulable_leftover()
         else:
@@ -100,9 +133,10 @@ class Cycle(Plugin):
                 "and preemption is not modelled"
             )
         rejected = group is not None and self.post_filter(group, stage)
-        self.add_unschedulable(pod, stage)
-        if rejected and group is not None:
-            self.unreserve(group)
+        if rejected and group is not None and self.waiting_pods(group):
+            self.unreserve(group, (pod, stage))
+        else:
+            self.add_unschedulable(pod, stage)
 
     def _run_timers_during_attempt(self) -> None:
         """A timer that ends at the same instant as the attempt may fire before it or after it."""
@@ -120,4 +154,4 @@ class Cycle(Plugin):
     def _fire_all(self, within: int) -> None:
         """Fires, in any order, the timers that have at most this much time left."""
         while timers := due(self.setting, self, within):
-            self.fire(self.ties.pick(timers))
+            self.fire(self.ties.pick(timers), within)

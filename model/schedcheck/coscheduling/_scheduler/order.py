@@ -49,6 +49,12 @@ class Order:
         steady = self._policy.repairs_heap or len(moving) == len(set(moving))
         return steady and self._by_time
 
+    def can_go_stale(self, pods: Sequence[int]) -> bool:
+        """Whether these pods can change their order while none of them is tried."""
+        clocks = [self.clocks[pod] for pod in pods]
+        moving = any("group-failed" in each or "group-tried" in each for each in clocks)
+        return moving and any(each != clocks[0] for each in clocks)
+
     def _clocks_read(self) -> set[tuple[str | None, Clock]]:
         random = Random(0)
         read: set[tuple[str | None, Clock]] = set()

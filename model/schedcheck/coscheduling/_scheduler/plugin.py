@@ -66,18 +66,44 @@ class Plugin(Queue):
             self._activate_siblings(group)
         self.places[pod] = WAITING
 
-    def unreserve(self, group: int) -> None:
-        """`Unreserve`: the first waiting pod to give up its room turns the others away too."""
-        if waiting := self.waiting_pods(group):
-            self._mark_failure(group, "Unreserve")
-            # They return in any order, which matters only if `Less` reads when they did.
-            order_matters = "queued" in self.setting.order.clocks[waiting[0]]
-            while waiting:
-                pod = self.ties.pick(waiting) if order_matters else waiting[0]
-                waiting = [each for each in waiting if each != pod]
-                self.add_unschedulable(pod, "Permit")
-            if self.policy.announces_release:
-                self.on_event("pod-deleted")
+    def unreserve(self, group: int, *failed: tuple[int, Stage]) -> None:
+        """`Unreserve`: the first waiting pod to give up its room turns the others away too.
+
+        They return to the queue side by side, with the pod that `failed` if it got them rejected.
+        Each then announces its free room, so all but the first may have missed that event.
+        """
+        waiting = self.waiting_pods(group)
+        self._mark_failure(group, "Unreserve")
+        stages: dict[int, Stage] = dict(failed) | dict.fromkeys(waiting, "Permit")
+        late: list[int] = []
+        for pod, stage in stages.items():
+            follows_another = any(each != pod and each not in late for each in waiting)
+            if follows_another and self._minds_free_room(pod, stage) and self.ties.pick((0, 1)):
+                late.append(pod)
+        self._return({pod: stage for pod, stage in stages.items() if pod not in late})
+        if late:
+            self.note("late", late)
+            self._return({pod: stages[pod] for pod in late})
+
+    def _minds_free_room(self, pod: int, stage: Stage) -> bool:
+        """Whether it matters to the pod if room is announced before it is back, or after."""
+        policy = self.policy
+        return (
+            policy.announces_release
+            and policy.retries("pod-deleted", stage) != policy.wakes("pod-deleted", stage)
+            and not self.missed_event(pod, stage)
+        )
+
+    def _return(self, stages: dict[int, Stage]) -> None:
+        """`handleBindingCycleError`: puts the pods back, and then announces the free room."""
+        left = list(stages)
+        # They return in any order, which matters only if `Less` reads when they did.
+        order_matters = "queued" in self.setting.order.clocks[left[0]]
+        while left:
+            left.remove(pod := self.ties.pick(left) if order_matters else left[0])
+            self.add_unschedulable(pod, stages[pod])
+        if self.policy.announces_release:
+            self.on_event("pod-deleted")
 
     def waiting_pods(self, group: int) -> list[int]:
         """The group's pods that wait at Permit."""

@@ -261,7 +261,14 @@ _V30 = _release(
     announces_release=True,
     max_unschedulable=300,
 )
-_V33 = _release(_V30, "v0.33.5", retries=_hinted_events, remembers_events=True, pops_backoff=True, wakes=_hinted_events)
+_V33 = _release(
+    _V30,
+    "v0.33.5",
+    retries=_hinted_events,
+    remembers_events=True,
+    pops_backoff=True,
+    wakes=_hinted_events,
+)
 _V34 = _release(
     _V33, "v0.34.7", less=ByTime(_failure_or_creation), rejects=_short_by_reject_percentage
 )

@@ -185,9 +185,9 @@ class Queue:
         self.move_to_active(ready)
         self.note("woken", event, ready, held, late)
 
-    def flush_backoff_completed(self) -> None:
-        """`flushBackoffQCompleted`: moves the pods whose backoff has ended to activeQ."""
-        ready = [pod for pod in self.at(BACKOFF) if self.backoff_left(pod) <= 0]
+    def flush_backoff_completed(self, within: int = 0) -> None:
+        """`flushBackoffQCompleted`: moves to activeQ the pods with at most this backoff left."""
+        ready = [pod for pod in self.at(BACKOFF) if self.backoff_left(pod) <= within]
         self.note("backed-off", ready)
         self.move_to_active(ready)
 

@@ -15,9 +15,13 @@ _MOST_PACKINGS = 100_000
 
 
 class Room:
-    """The nodes' resources. An amount of each is a tuple in the order of `resources`."""
+    """The nodes' resources. An amount of each is a tuple in the order of `resources`.
 
-    def __init__(self, scenario: Scenario) -> None:
+    With `merges_nodes`, the first of several equal empty nodes stands for them all.
+    """
+
+    def __init__(self, scenario: Scenario, *, merges_nodes: bool = True) -> None:
+        self._merges_nodes = merges_nodes
         self._pods, self._nodes = scenario.pending, scenario.nodes
         self._groups = {group.name: group for group in scenario.groups}
         wanted = [pod.requests for pod in self._pods] + [g.min_resources for g in scenario.groups]
@@ -53,12 +57,12 @@ class Room:
         return left
 
     def _fitting(self, pod: int, placement: Placement) -> tuple[int, ...]:
-        """Filter: the nodes with room for the pod. Of equal empty nodes, only the first."""
+        """Filter: the nodes with room for the pod."""
         found: dict[object, int] = {}
         for node, capacity in enumerate(self.capacity):
             pods = self.pods_on(node, placement)
             if _fits(self.need(self._pods[pod]), self.free(node, pods)):
-                found.setdefault(node if pods else capacity, node)
+                found.setdefault(capacity if self._merges_nodes and not pods else node, node)
         return tuple(found.values())
 
     def _could_preempt(self, index: int, placement: Placement) -> bool:

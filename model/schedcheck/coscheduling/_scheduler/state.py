@@ -53,12 +53,15 @@ class Setting:
     """What does not change during a run of one scenario under one policy.
 
     With `sorts`, activeQ is kept as a sorted list wherever a heap would behave like one.
+    `merges_nodes` is that of `Room`.
     """
 
-    def __init__(self, scenario: Scenario, policy: Policy, *, sorts: bool) -> None:
+    def __init__(
+        self, scenario: Scenario, policy: Policy, *, sorts: bool, merges_nodes: bool = True
+    ) -> None:
         self.scenario, self.policy = scenario, guarded(policy)
         self.pods = pods = scenario.pending
-        self.room = Room(scenario)
+        self.room = Room(scenario, merges_nodes=merges_nodes)
         self.order = Order(pods, policy)
         self.sorted = sorts and self.order.pops_least
         numbers = {group.name: number for number, group in enumerate(scenario.groups)}
@@ -72,7 +75,7 @@ class Setting:
         self.max_unschedulable = milliseconds(max_unschedulable(scenario, policy))
         self.attempt = milliseconds(scenario.attempt)
         self.tick = milliseconds(tick(scenario, self.policy))
-        self.backoffs = self._backoffs()
+        self.backoffs, self.least_uncounted_backoff = self._backoffs()
         self.steady = OUTSIDE_EVENTS if scenario.events == "steady" else ()
         # If every failure has missed an event, the pool stays empty and no flush matters.
         self.flushes = not all(
@@ -80,15 +83,18 @@ class Setting:
             for stage in get_args(Stage)
         )
 
-    def _backoffs(self) -> list[int]:
-        """`calculateBackoffDuration` by number of failures, until more change nothing."""
+    def _backoffs(self) -> tuple[list[int], int]:
+        """`calculateBackoffDuration` by number of failures, until more add no tick.
+
+        The last then stands for several, of which the shortest is given too.
+        """
         timers = self.scenario.timers
         backoff, most = milliseconds(timers.initial_backoff), milliseconds(timers.max_backoff)
         backoffs = [0]
         while self.whole_ticks(backoff) < self.whole_ticks(most):
             backoffs.append(backoff)
             backoff *= 2
-        return [*backoffs, most] if backoffs[1:] else [most]
+        return [*backoffs, most] if backoffs[1:] else [most], min(backoff, most)
 
     def whole_ticks(self, time: int) -> int:
         """The time, rounded up to a multiple of the tick."""
