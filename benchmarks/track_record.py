@@ -121,7 +121,11 @@ def kept():
 
 @click.command()
 @click.argument("pulls", nargs=-1, type=int)
-@click.option("--scenarios", default=SCENARIOS, show_default=True, help="The most for a property.")
+@click.option(
+    "--scenarios",
+    type=click.IntRange(1),
+    help=f"The most for a property. Default: {SCENARIOS}, or the number on record if that is more.",
+)
 @click.option(
     "--property",
     "names",
@@ -133,7 +137,8 @@ def main(pulls, scenarios, names):
     """Hunt for every fix, or for these PULLS, and keep the results for docs/releases.md."""
     results = kept()
     for fix in (each for each in FIXES if not pulls or each.number in pulls):
-        result = hunted(fix, scenarios, [PROPERTIES[name] for name in names] or DEFAULTS)
+        most = scenarios or max(SCENARIOS, results.get(str(fix.number), {}).get("scenarios", 0))
+        result = hunted(fix, most, [PROPERTIES[name] for name in names] or DEFAULTS)
         click.echo(f"{fix.number}: {result}", err=True)
         if names and not result["property"]:
             continue

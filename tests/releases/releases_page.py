@@ -134,7 +134,10 @@ An unaided hunt finds {found} of the {len(rows)} scheduling bugs that these chan
 the scenarios of `hunt --states {track_record.BUDGET.states}` for every default property in turn.
 A bug is found once a scenario breaks a property without the fix, and holds with it. The last column
 counts that property's scenarios until then. For a miss, it counts those drawn for every property.
-A bug in a feature that a hunt draws only on request is hunted with that option.
+A bug in a feature that a hunt draws only on request is hunted with that option. To save time, a
+scenario that lacks the feature is counted but not searched, and the benchmark's `--property` went
+further for the likeliest properties. So a count is an upper bound, and a miss after few scenarios
+says little.
 
 This is hindsight: the properties and the generator were written with knowledge of these bugs. And
 the first scenario that a fix cures need not show the harm that was reported upstream.
