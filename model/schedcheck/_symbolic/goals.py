@@ -20,7 +20,13 @@ class _Steps:
         self._graph, self._function, self._seen = graph, function, 0
         self._open: dict[int, list[tuple[int, Decision]]] = {}
 
-    def results(self, reach: Reach) -> Iterator[tuple[Leaf, Any, Bits]]:
+    def is_ever_true(self, reach: Reach) -> bool:
+        return any(leaf.value for leaf in self._try_new(reach)) or any(
+            leaf.value for leaf, _, _ in self.results(reach)
+        )
+
+    def _try_new(self, reach: Reach) -> Iterator[Leaf]:
+        """The result for each new edge, at one point at which it is taken."""
         graph, tracker = self._graph, reach.batch.tracker
         for node, place, point in graph.discoveries[self._seen :]:
             target, move = graph.edges[node][place]
@@ -30,7 +36,13 @@ class _Steps:
             leaf = tracker.run(decision)
             if leaf.value or leaf.unmodelled or decision.root is not leaf:
                 self._open.setdefault(node, []).append((place, decision))
-        self._seen = len(graph.discoveries)
+            self._seen += 1
+            yield leaf
+
+    def results(self, reach: Reach) -> Iterator[tuple[Leaf, Any, Bits]]:
+        graph = self._graph
+        for _ in self._try_new(reach):
+            pass
         for node, decisions in self._open.items():
             guards = reach.guards(node)
             for place, decision in decisions:
@@ -68,7 +80,7 @@ class Watch:
     def hits(self, reach: Reach) -> Iterator[Hit]:
         """Those of states and steps."""
         graph = self._graph
-        self.exercised = self.exercised or any(r[0].value for r in self._relevance.results(reach))
+        self.exercised = self.exercised or self._relevance.is_ever_true(reach)
         for steps in self._steps:
             for leaf, move, bits in steps.results(reach):
                 self.gap = self.gap or leaf.unmodelled

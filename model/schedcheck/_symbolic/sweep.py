@@ -111,6 +111,9 @@ class Sweep:
             self._fail_plainly(self.space.tracker.point)
             self.stop = Escape(f"what works on plain numbers failed on free ones ({error})")
         finally:
+            # The collector would otherwise walk the graphs once for each of its generations.
+            self._decision, self._graphs, self._components = Decision(self._new_world), [], {}
+            self.space.tracker.go_to(())
             if collecting:
                 gc.enable()
 
