@@ -11,14 +11,14 @@ from schedcheck._search.bulk.index import ABSENT, RowIndex, extended
 @pytest.mark.parametrize("seed", range(4))
 def test_rows_are_numbered_as_they_are_first_met(seed):
     random, index, numbers = np.random.default_rng(seed), RowIndex(3), {}
-    # The later batches outgrow both the slots and short integers.
+    # The later batches outgrow the slots, short integers and one word.
     for count, highest in ((0, 2), (50, 3), (3000, 20), (30_000, 40), (9000, 2**31), (500, 40)):
         columns = list(random.integers(highest, size=(3, count), dtype=np.int32))
         rows = list(zip(*(column.tolist() for column in columns), strict=True))
         assert index.find(columns).tolist() == [numbers.get(row, ABSENT) for row in rows]
         found = index.numbers(columns) if seed % 2 else index.add(columns)[0]
         assert found.tolist() == [numbers.setdefault(row, len(numbers)) for row in rows]
-    stored = zip(*(column[: index.size].tolist() for column in index.columns), strict=True)
+    stored = zip(*(column.tolist() for column in index.columns(0, index.size)), strict=True)
     assert list(stored) == list(numbers)
 
 

@@ -69,15 +69,15 @@ class Budget:
             return self.why_ended or INTERRUPTED
         return self.why_ended
 
-    def spent(self, states: int = 0) -> str | None:
-        """Why the search must stop, in words."""
+    def spent(self, states: int = 0, reserved: int = 0) -> str | None:
+        """Why the search must stop, in words. So many bytes are `reserved` for what comes after."""
         if reason := self.stopped_by():
             return reason
         if self.states is not None and states > self.states:
             return f"the budget of {self.states:,} states ran out"
         if self.deadline is not None and time.time() > self.deadline:
             return OUT_OF_TIME
-        if self.memory is not None and resident_bytes() > self.memory * MEBIBYTE:
+        if self.memory is not None and resident_bytes() + reserved > self.memory * MEBIBYTE:
             return f"the memory cap of {self.memory:,} MiB was reached"
         return None
 

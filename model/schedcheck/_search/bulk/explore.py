@@ -15,6 +15,9 @@ from schedcheck._search.bulk.tables import Column, Frame, Values, merged
 from schedcheck._search.graph import Graph, Progress
 from schedcheck._search.system import M, Monitored, S, System
 
+# What the search for cycles needs for a while, beside the graph. No cap on memory stops it.
+BYTES_PER_EDGE = 24
+
 
 class Explorer(Generic[S, M]):
     """Gives the nodes and edges the same numbers as a search of one state at a time would.
@@ -45,19 +48,20 @@ class Explorer(Generic[S, M]):
             gc.collect(0)
             if progress:
                 progress(len(graph.found_by))
-            if reason := budget.spent(len(graph.found_by)):
+            if reason := budget.spent(len(graph.found_by), BYTES_PER_EDGE * len(graph.targets)):
                 graph.gap = reason
                 break
             self._expand(Frame(self._columns(start, stop)), budget.states)
             if graph.expanded < stop:
                 graph.gap = budget.spent(len(graph.found_by))
                 break
+        self._index.close()
         graph.set_states(self._columns(0, len(graph.found_by)))
         return graph
 
     def _columns(self, start: int, stop: int) -> dict[str, Column]:
-        pairs = zip(self._values.items(), self._index.columns, strict=True)
-        return {name: Column(numbers[start:stop], values) for (name, values), numbers in pairs}
+        pairs = zip(self._values.items(), self._index.columns(start, stop), strict=True)
+        return {name: Column(numbers, values) for (name, values), numbers in pairs}
 
     def _expand(self, states: Frame, most: int | None) -> None:
         """Adds the edges of the next nodes, but of none once there are more than `most` states."""

@@ -1,8 +1,9 @@
 """A hash table that numbers whole arrays of rows in one call."""
 
 from array import array
-from collections.abc import Sequence
-from random import Random
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,11 @@ ABSENT = -1
 _ROWS_PER_REHASH = 2**16
 # A small table has more slots than it needs, so that its rows seldom collide.
 _FEW_ROWS, _SPARSENESS = 2**16, 8
+# Rows of so few bits are their own slots.
+_DENSE_BITS = 18
+_BITS_PER_WORD = 63
+# 2**64 over the golden ratio, as in Fibonacci hashing.
+_FACTOR, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
 def viewed(stored: "array[int]") -> Numbers:
@@ -54,62 +60,126 @@ def first_places(numbers: Numbers) -> Numbers:
     return np.sort(np.unique(numbers, return_index=True)[1])
 
 
-class RowIndex:
-    """Numbers rows of `width` integers in the order in which they are first added.
+class _Fields:
+    """Where in a few 64-bit words each column of a row lies."""
 
-    Rows are given and kept as one array for each column, of short integers while they fit.
-    A row whose slot is taken tries the next.
+    def __init__(self, needed: Sequence[int]) -> None:
+        self.needed, self.is_dense = needed, sum(needed) <= _DENSE_BITS
+        words: list[list[int]] = [[]]
+        for column, bits in enumerate(needed):
+            if bits + sum(needed[each] for each in words[-1]) > _BITS_PER_WORD:
+                words.append([])
+            words[-1].append(column)
+        self.words = len(words)
+        self.places: list[tuple[int, int, int]] = []
+        for word, columns in enumerate(words):
+            # Bits to spare put off the day when every row has to be packed again.
+            spare = 0 if self.is_dense else _BITS_PER_WORD - sum(needed[each] for each in columns)
+            shift = 0
+            for column in columns:
+                self.places.append((word, shift, bits := needed[column] + spare // len(columns)))
+                shift += bits
+
+    def hold(self, needed: Sequence[int]) -> bool:
+        return all(bits <= room for bits, (_, _, room) in zip(needed, self.places, strict=True))
+
+    def packed(self, columns: Sequence[Numbers]) -> list[Numbers]:
+        words: list[Numbers] = [np.zeros(len(columns[0]), np.int64) for _ in range(self.words)]
+        for column, (word, shift, bits) in zip(columns, self.places, strict=True):
+            if bits:
+                words[word] |= np.left_shift(column, shift, dtype=np.int64)
+        return words
+
+    def unpacked(self, words: Sequence[Numbers], needed: Sequence[int]) -> Iterator[Numbers]:
+        for (word, shift, room), bits in zip(self.places, needed, strict=True):
+            column = np.empty(len(words[word]), np.int16 if bits < 16 else np.int32)
+            np.right_shift(words[word], shift, out=column, casting="unsafe")
+            column &= (1 << min(bits, room)) - 1
+            yield column
+
+
+class RowIndex:
+    """Numbers rows of `width` integers from 0 up, in the order in which they are first added.
+
+    Rows are given as one array for each column, and kept as few words. A row whose slot is taken
+    tries the next. While all rows are short, each has a slot of its own.
     """
 
     def __init__(self, width: int) -> None:
-        self.columns: list[Numbers] = [np.zeros(1, np.int16) for _ in range(width)]
         self.size = 0
-        random = Random(0)
-        self._factors = [np.uint64(random.getrandbits(64) | 1) for _ in range(width)]
-        self._slots: Numbers = np.full(16, ABSENT, np.int32)
+        self._needed = [0] * width
+        self._fields = _Fields(self._needed)
+        self._words: list[Numbers] = [np.zeros(1, np.int64)]
+        self._slots: Numbers = np.full(1, ABSENT, np.int32)
+
+    def columns(self, start: int, stop: int) -> list[Numbers]:
+        """The rows with these numbers, in short integers where they fit."""
+        return [*self._fields.unpacked([word[start:stop] for word in self._words], self._needed)]
+
+    def close(self) -> None:
+        """Frees all that `columns` does not need."""
+        del self._slots
 
     def find(self, columns: Sequence[Numbers]) -> Numbers:
         """Each row's number, or `ABSENT`."""
-        slots = self._home(columns)
-        found = self._slots.take(slots)
-        rows = np.flatnonzero(self._differ(found, columns) & (found != ABSENT))
-        while len(rows):
-            slots[rows] = onward = self._next(slots[rows])
-            found[rows] = owners = self._slots.take(onward)
-            differ = self._differ(owners, [column[rows] for column in columns])
-            rows = rows[differ & (owners != ABSENT)]
-        return found
+        return self._find(self._packed(columns))
 
     def numbers(self, columns: Sequence[Numbers]) -> Numbers:
         """The same as `add`, with less time and memory where few rows are new."""
-        found = self.find(columns)
+        found = self._find(words := self._packed(columns))
         if len(absent := np.flatnonzero(found == ABSENT)):
-            found[absent] = self.add([column[absent] for column in columns])[0]
+            found[absent] = self._add([word[absent] for word in words])[0]
         return found
 
     def add(self, columns: Sequence[Numbers]) -> tuple[Numbers, Numbers]:
         """Each row's number, and the places of the rows that got a new one."""
-        start, count = self.size, len(columns[0])
-        self._make_room(start + count)
+        return self._add(self._packed(columns))
+
+    def _packed(self, columns: Sequence[Numbers]) -> list[Numbers]:
+        pairs = zip(self._needed, columns, strict=True)
+        self._needed = [max(bits, int(each.max(initial=0)).bit_length()) for bits, each in pairs]
+        if not self._fields.hold(self._needed):
+            known = self.columns(0, max(self.size, 1))
+            self._fields = _Fields(self._needed)
+            self._words = self._fields.packed(known)
+            self._rehash(self.size)
+        return self._fields.packed(columns)
+
+    def _find(self, words: Sequence[Numbers]) -> Numbers:
+        slots = self._home(words)
+        found = self._slots.take(slots)
+        if self._fields.is_dense:
+            return found
+        rows = np.flatnonzero(self._differ(found, words) & (found != ABSENT))
+        slots = slots[rows]
+        while len(rows):
+            found[rows] = owners = self._slots.take(slots := self._next(slots))
+            going = self._differ(owners, [word[rows] for word in words]) & (owners != ABSENT)
+            rows, slots = rows[going], slots[going]
+        return found
+
+    def _add(self, words: Sequence[Numbers]) -> tuple[Numbers, Numbers]:
+        start, count = self.size, len(words[0])
+        self._words = [grown(stored, start + count) for stored in self._words]
+        if not self._fields.is_dense and _slots_for(start + count) > len(self._slots):
+            self._rehash(start + count)
         # Every row is stored under a provisional number, with which it may claim a free slot.
-        for place, column in enumerate(columns):
-            if self.columns[place].dtype == np.int16 and not _is_short(column):
-                self.columns[place] = self.columns[place].astype(np.int32)
-            self.columns[place][start : start + count] = column
+        for stored, word in zip(self._words, words, strict=True):
+            stored[start : start + count] = word
         provisional = np.arange(start, start + count, dtype=np.int32)
-        slots = self._home(columns)
+        slots = self._home(words)
         found = self._claim(slots, provisional)
-        rows = np.flatnonzero(self._differ(found, columns))
+        rows = np.flatnonzero(self._differ(found, words))
         while len(rows):
             slots[rows] = onward = self._next(slots[rows])
             found[rows] = owners = self._claim(onward, provisional[rows])
-            rows = rows[self._differ(owners, [column[rows] for column in columns])]
+            rows = rows[self._differ(owners, [word[rows] for word in words])]
         new = np.flatnonzero(found == provisional)
         if len(new):
             self.size += len(new)
             self._slots[slots[new]] = provisional[new] = np.arange(start, self.size)
-            for stored, column in zip(self.columns, columns, strict=True):
-                stored[start : self.size] = column[new]
+            for stored, word in zip(self._words, words, strict=True):
+                stored[start : self.size] = word[new]
             fresh = np.flatnonzero(found >= start)
             found[fresh] = provisional[found[fresh] - start]
         return found, new
@@ -119,42 +189,50 @@ class RowIndex:
         owners = self._slots.take(slots)
         free = np.flatnonzero(owners == ABSENT)
         if len(free):
-            asked = slots[free]
-            self._slots[asked] = numbers[free]
-            np.minimum.at(self._slots, asked, numbers[free])
+            asked, asking = slots[free], numbers[free]
+            self._slots[asked] = asking
+            np.minimum.at(self._slots, asked, asking)
             owners[free] = self._slots.take(asked)
         return owners
 
-    def _differ(self, numbers: Numbers, columns: Sequence[Numbers]) -> NDArray[np.bool_]:
-        places, differ = numbers.astype(np.intp), np.zeros(len(numbers), np.bool_)
-        for stored, column in zip(self.columns, columns, strict=True):
-            differ |= stored.take(places) != column
-        return differ
+    def _differ(self, numbers: Numbers, words: Sequence[Numbers]) -> NDArray[np.bool_]:
+        pairs = zip(self._words, words, strict=True)
+        return reduce(or_, [stored.take(numbers) != word for stored, word in pairs])
 
-    def _home(self, columns: Sequence[Numbers]) -> Numbers:
-        mixed = np.zeros(len(columns[0]), np.uint64)
-        for column, factor in zip(columns, self._factors, strict=True):
-            mixed += column.astype(np.uint64) * factor
-        # Rows are runs of small numbers, which a sum alone would leave in clusters.
-        mixed ^= mixed >> np.uint64(32)
-        mixed *= self._factors[0]
+    def _home(self, words: Sequence[Numbers]) -> Numbers:
+        if self._fields.is_dense:
+            return words[0]
+        mixed = words[0].view(np.uint64) * _FACTOR
+        for word in words[1:]:
+            mixed = (mixed ^ mixed >> _HALF ^ word.view(np.uint64)) * _FACTOR
+        # Rows are runs of small numbers, which a product alone would leave in clusters.
+        mixed ^= mixed >> _HALF
+        mixed *= _FACTOR
         mixed >>= np.uint64(65 - len(self._slots).bit_length())
         return mixed.view(np.int64)
 
     def _next(self, slots: Numbers) -> Numbers:
         return (slots + 1) & (len(self._slots) - 1)
 
-    def _make_room(self, size: int) -> None:
-        for place, stored in enumerate(self.columns):
-            self.columns[place] = grown(stored, size)
-        size = max(size, min(_SPARSENESS * size, _FEW_ROWS))
-        if 2 * size <= len(self._slots):
-            return
-        self._slots = np.full(2 ** (2 * size).bit_length(), ABSENT, np.int32)
+    def _rehash(self, rows: int) -> None:
+        """Places every row again, in a table with room for so many."""
+        fields = self._fields
+        # The old table goes first, so that the two are never in memory together.
+        del self._slots
+        size = 1 << sum(fields.needed) if fields.is_dense else _slots_for(rows)
+        self._slots = np.full(size, ABSENT, np.int32)
         for start in range(0, self.size, _ROWS_PER_REHASH):
             end = min(start + _ROWS_PER_REHASH, self.size)
             numbers: Numbers = np.arange(start, end, dtype=np.int32)
-            slots = self._home([stored[start:end] for stored in self.columns])
+            slots = self._home([stored[start:end] for stored in self._words])
             while len(numbers):
-                unplaced = self._claim(slots, numbers) != numbers
+                # No two rows are the same, so it does not matter which gets a slot.
+                free = self._slots.take(slots) == ABSENT
+                self._slots[slots[free]] = numbers[free]
+                unplaced = self._slots.take(slots) != numbers
                 numbers, slots = numbers[unplaced], self._next(slots[unplaced])
+
+
+def _slots_for(rows: int) -> int:
+    rows = max(rows, min(_SPARSENESS * rows, _FEW_ROWS), 1)
+    return 1 << (2 * rows - 1).bit_length()

@@ -110,7 +110,7 @@ class Reader:
         answers = fixed.numbers
         runs: dict[int, _Run] = {}
         while len(rows):
-            nodes = self._nodes.numbers([parents, answers])
+            nodes = self._nodes.numbers([parents - ABSENT, answers])
             self._asks = grown(self._asks, self._nodes.size, ABSENT)
             self._answers = grown(self._answers, self._nodes.size, ABSENT)
             if len(new := np.flatnonzero(self._asks.take(nodes) == ABSENT)):

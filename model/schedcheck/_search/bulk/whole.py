@@ -33,9 +33,9 @@ class StateByState:
         yield states.at(rows).replace(**columns)
 
     def _ask_new(self) -> None:
-        packing, new = self.packing, slice(len(self._starts) - 1, self._index.size)
-        pairs = zip(packing.parts, self._index.columns, strict=True)
-        states = Frame({part: Column(stored[new], packing.values[part]) for part, stored in pairs})
+        packing, new = self.packing, self._index.columns(len(self._starts) - 1, self._index.size)
+        pairs = zip(packing.parts, new, strict=True)
+        states = Frame({part: Column(numbers, packing.values[part]) for part, numbers in pairs})
         lists = [self._system.moves(state) for state in packing.states(states)]
         moves = [pair for each in lists for pair in each]
         found = packing.frame([after for _, after in moves], [move for move, _ in moves])
