@@ -67,9 +67,22 @@ def test_so_it_does_with_flavors_and_checks_and_when_the_states_run_out(monkeypa
     assert_same_in_bulk(monkeypatch, *hunted(seed), reduced=seed % 4 > 0, states=300 + seed)
 
 
-@pytest.mark.parametrize("name", ["yielding", "threshold_filter", "hold_quota", "settled"])
+POLICIES = {
+    **vars(proposals),
+    "unbatched": RELEASES["v0.14.1"].derive("own", wakes=lambda w: w.could_proceed),
+    "reprioritised": proposals.BASE.derive("own", effective_priority=lambda w: int(w.holds_quota)),
+}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("yielding", "threshold_filter", "set_aside", "hold_quota", "ready_first", "settled"),
+        *("unbatched", "reprioritised"),
+    ],
+)
 def test_so_it_does_under_a_users_pieces(monkeypatch, name):
-    policy = getattr(proposals, name)
+    policy = POLICIES[name]
     scenario = SCHEDULER.draw(Random(name), policy, "preemption-loop")
     assert_same_in_bulk(monkeypatch, scenario, policy, reduced=True, states=300)
 

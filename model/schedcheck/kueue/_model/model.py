@@ -1,6 +1,6 @@
 """Kueue's transition function: the events enabled in a state, and where each leads."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -154,11 +154,15 @@ class KueueModel:
 
     def _pack(self, packing: Any) -> Any:
         assert isinstance(self.decisions, MemoisedDecisions)
-        if self._packed is None and self._reports_changes:
+        if self._packed is not None:
+            return self._packed
+        parts = packing(self.initial, (*PARTS, "memory") if self._reports_changes else PARTS)
+        batches = self.policy._mechanics.batches_requeues
+        if self._reports_changes and (self.decisions.own_priorities or not batches):
             # Any event may then change any part of a state.
-            self._packed = packing(self.initial, (*PARTS, "memory")).state_by_state(self)
-        elif self._packed is None:
-            self._packed = PackedModel(self, self.decisions, REQUEUE, packing(self.initial, PARTS))
+            self._packed = parts.state_by_state(self)
+        else:
+            self._packed = PackedModel(self, self.decisions, REQUEUE, parts)
         return self._packed
 
     def first_trial(self) -> "KueueModel | None":
@@ -240,16 +244,24 @@ class KueueModel:
 
     def _reported(self, before: State, step: Step, after: State) -> State:
         """The state once the policy has seen each change of status and asked for its requeues."""
-        trees, memory = NOBODY, after.memory
-        for w, change in self.status_changes(before, step, after).items():
-            memory = self._remember(memory, change)
-            if self._requests_requeue(change.before, change.after):
-                trees |= self.layout.tree_of[w]
+        changes = self.status_changes(before, step, after).items()
+        memory, trees = self._noticed(after.memory, changes)
         if memory is not after.memory:
             after = after._replace(memory=memory)
         if self.decisions.own_priorities:
             return self._reprioritised(before, self._woken(after, trees))
         return self._woken(after, trees)
+
+    def _noticed(
+        self, memory: Hashable, changes: Iterable[tuple[int, Change]]
+    ) -> tuple[Hashable, WorkloadSet]:
+        """The policy's memory after these changes, and the trees that it wants woken."""
+        trees = NOBODY
+        for w, change in changes:
+            memory = self._remember(memory, change)
+            if self._requests_requeue(change.before, change.after):
+                trees |= self.layout.tree_of[w]
+        return memory, trees
 
     def _reprioritised(self, before: State, after: State) -> State:
         """A new priority is an update of the Workload. Kueue: `PriorityChanged`, `PushOrUpdate`.

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from schedcheck.kueue._model.keys import LEFT_OUT, queues_with, state_with, visible_queues
 from schedcheck.kueue._model.memoised import MemoisedDecisions
 from schedcheck.kueue._scheduler.outcome import Outcome, last_assignments_after, queues_after
-from schedcheck.kueue._scheduler.state import Queues, Step
+from schedcheck.kueue._scheduler.state import Holding, Queues, Step
 from schedcheck.kueue._scheduler.timestamps import among
 
 if TYPE_CHECKING:
     from schedcheck.kueue._model.model import KueueModel
 
 PARTS = ("queues", "holding", "timestamps", "last_assignments", "gone")
-"""The fields of a state that change, unless the policy has a memory."""
+"""The fields of a state that change. So may `memory`, if the policy is told of changes."""
 
 # The search supplies these, and loads NumPy only then.
 Frame: TypeAlias = Any
@@ -33,7 +33,8 @@ class PackedModel:
         self.packing = packing
         self._model, self._decisions, self._requeue = model, decisions, requeue
         self._tables: dict[str, Any] = {}
-        self._fixed = {f: v for f, v in model.initial._asdict().items() if f not in PARTS}
+        self._visible = [part for part in packing.parts if part != "gone"]
+        self._fixed = {f: v for f, v in model.initial._asdict().items() if f not in packing.parts}
 
     def _apply(self, name: str, function: Callable[..., Hashable], *columns: Column) -> Column:
         """The function's value for each row, from the table of this name.
@@ -58,6 +59,44 @@ class PackedModel:
         return state_with(**self._fixed, **parts)
 
     def moves(self, states: Frame) -> Iterator[Frame]:
+        if not self._model._reports_changes:
+            return self._unreported(states)
+        waiting, holders = self._statuses(states)
+        return map(
+            self._reported, self._unreported(states.replace(waiting=waiting, holders=holders))
+        )
+
+    def _statuses(self, states: Frame) -> tuple[Column, Column]:
+        """As much of `queues` and of `holding` as a change of status shows."""
+
+        def waiting(queues: Queues) -> Queues:
+            return Queues(queued=queues.queued, inadmissible=queues.inadmissible)
+
+        def holders(holding: Holding) -> Holding:
+            return holding._replace(reserved_at=LEFT_OUT)
+
+        queues, holding = states["queues"], states["holding"]
+        return self._apply("waiting", waiting, queues), self._apply("unordered", holders, holding)
+
+    def _reported(self, steps: Frame) -> Frame:
+        model, apply = self._model, self._apply
+
+        def listed(*arguments: Any) -> Hashable:
+            return tuple(model._list_status_changes(*arguments).items())
+
+        def woken(queues: Queues, trees: Any) -> Queues:
+            return model._woken(self._state(queues=queues), trees).queues
+
+        before = steps["waiting"], steps["holders"]
+        changes = apply("changes", listed, *before, steps["move"], *self._statuses(steps))
+        noticed = apply("noticed", model._noticed, steps["memory"], changes)
+        trees = apply("trees", itemgetter(1), noticed)
+        return steps.replace(
+            memory=apply("noticed.memory", itemgetter(0), noticed),
+            queues=apply("woken.queues", woken, steps["queues"], trees),
+        )
+
+    def _unreported(self, states: Frame) -> Iterator[Frame]:
         model, queues, holding = self._model, states["queues"], states["holding"]
         yield self._cycles(states)
 
@@ -69,7 +108,7 @@ class PackedModel:
         due = states.where(self._field("requeue_due", queues))
         yield due.replace(
             move=self._apply("requeue.move", lambda _: self._requeue, due["queues"]),
-            queues=self._apply("requeue.queues", self._requeued, due["queues"]),
+            queues=self._requeued(due),
         )
 
         pending = self._apply("pending", lambda each: each.queued | each.inadmissible, queues)
@@ -90,8 +129,14 @@ class PackedModel:
         gone = self._apply("covering.gone", lambda each: wider(each).gone, covered["gone"])
         return covered.replace(gone=gone)
 
-    def _requeued(self, queues: Queues) -> Queues:
-        return self._model._requeued(self._state(queues=queues), queues.requeue_due).queues
+    def _requeued(self, states: Frame) -> Column:
+        parts = ["queues"] if self._model.policy._is_standard("wakes") else self._visible
+
+        def requeued(*values: Any) -> Queues:
+            state = self._state(**dict(zip(parts, values, strict=True)))
+            return self._model._requeued(state, state.queues.requeue_due).queues
+
+        return self._apply("requeue.queues", requeued, *(states[part] for part in parts))
 
     def _after_event(self, kind: str, states: Frame, holding: Column) -> Frame:
         model, event, apply = self._model, states["event"], self._apply
@@ -177,13 +222,12 @@ class PackedModel:
         return self._apply(f"order of {whose}", among, states["timestamps"], times)
 
     def _by_all_visible(self, name: str, decide: Any, states: Frame, *more: Column) -> Any:
-        def decided(queues: Any, holding: Any, timestamps: Any, last: Any, *more: Any) -> Any:
-            parts = dict(zip(PARTS, (queues, holding, timestamps, last), strict=False))
-            return decide(self._state(**parts), *more)
+        def decided(*values: Any) -> Any:
+            state = self._state(**dict(zip(self._visible, values, strict=False)))
+            return decide(state, *values[len(self._visible) :])
 
-        queues = self._apply("visible", visible_queues, states["queues"])
-        others = states["holding"], states["timestamps"], states["last_assignments"]
-        return self._each(name, decided, queues, *others, *more)
+        states = states.replace(queues=self._apply("visible", visible_queues, states["queues"]))
+        return self._each(name, decided, *(states[part] for part in self._visible), *more)
 
 
 def _apart_from_holders(outcome: Outcome) -> Outcome:
