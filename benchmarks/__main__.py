@@ -1,13 +1,9 @@
 """`python -m benchmarks [PART...]`: schedcheck against SPIN and against its own goals."""
 
-import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections import Counter
-from itertools import count, islice
+from functools import cache
+from itertools import count, islice, product
 from pathlib import Path
 
 import click
@@ -15,6 +11,8 @@ from tabulate import tabulate
 from tqdm import tqdm
 
 from benchmarks import audits, dumps, spin
+from benchmarks.partial_order import states_left
+from benchmarks.processes import FIRST_RELEASE, ROOT, first_release, run, timed, work
 from benchmarks.scenarios import drawn, flat
 from benchmarks.work import PROVED, RELEASE
 from schedcheck._findings.examine import Examiner
@@ -26,31 +24,18 @@ from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._plugin import SCHEDULER
 from schedcheck.kueue._properties.built_in import PROPERTIES
 
-ROOT = Path(__file__).parent.parent
 MEBIBYTE = 2**20
-FIRST_RELEASE = "497731e"
-
-
-def timed(*arguments, folder=ROOT):
-    """A new Python process's JSON output, with its wall and CPU seconds from start to end."""
-    start, before = time.perf_counter(), spin.children_seconds()
-    done = subprocess.run(
-        [sys.executable, "-m", *map(str, arguments)],
-        cwd=folder,
-        env=os.environ | {"PYTHONPATH": str(Path(folder, "model"))},
-        stdout=subprocess.PIPE,
-    )
-    times = {"seconds": time.perf_counter() - start, "cpu": spin.children_seconds() - before}
-    return json.loads(done.stdout) | times
-
-
-def work(name, *arguments):
-    return timed("benchmarks.work", json.dumps([name, arguments]))
 
 
 def check(path, *options, command="check"):
     with tempfile.TemporaryDirectory() as out:
         return timed("schedcheck", command, path, "--json", "--out", out, *options)
+
+
+@cache
+def yardstick():
+    """The CPU seconds in which the first release decides eight workloads: about a minute."""
+    return work("decide", 8, folder=first_release())["cpu"]
 
 
 def met(goal):
@@ -154,19 +139,20 @@ def raw():
 
 def prove():
     """One shape, four properties, all non-negative integers, on v0.19.2."""
-    for workloads, goal in ((3, 10), (4, 50)):
-        for fair_sharing in (False, True):
-            ours = work("prove", workloads, "v0.19.2", fair_sharing)
-            decided = "undecided" not in ours["verdicts"]
-            within = ours["cpu"] <= goal and ours["peak"] <= 2e9
-            yield {
-                "Workloads": workloads,
-                "Preemption": "fair sharing" if fair_sharing else "classical",
-                "All decided": decided,
-                "CPU s": ours["cpu"],
-                "MiB": ours["peak"] // MEBIBYTE,
-                "Goal": f"{goal} s: {met(decided and within)}",
-            }
+    for workloads, fair_sharing in product((3, 4), (False, True)):
+        arguments = "prove", workloads, "v0.19.2", fair_sharing
+        old, ours = work(*arguments, folder=first_release()), work(*arguments)
+        decided, ratio = "undecided" not in ours["verdicts"], old["cpu"] / ours["cpu"]
+        within = decided and ratio >= 3 and ours["peak"] <= 2e9
+        yield {
+            "Workloads": workloads,
+            "Preemption": "fair sharing" if fair_sharing else "classical",
+            "All decided": decided,
+            "CPU s": ours["cpu"],
+            "MiB": ours["peak"] // MEBIBYTE,
+            f"Times faster than {FIRST_RELEASE}": ratio,
+            "Goal: 3, 2 GB": met(within) if workloads == 4 and fair_sharing else "",
+        }
 
 
 def six_workloads():
@@ -185,31 +171,52 @@ def growth():
     """Deciding the first seven properties on v0.14.1, without shrinking."""
     for workloads in range(3, 10):
         ours = work("decide", workloads)
-        within = ours["decided"] and ours["cpu"] <= 180 and ours["peak"] <= 4e9
+        ratio = ours["cpu"] / yardstick()
+        goals = {
+            8: f"1/7: {met(ours['decided'] and ratio <= 1 / 7)}",
+            9: f"3, 4 GB: {met(ours['decided'] and ratio <= 3 and ours['peak'] <= 4e9)}",
+        }
         yield {
             "Workloads": workloads,
             "States": ours["states"],
             "All decided": ours["decided"],
             "CPU s": ours["cpu"],
             "MiB": ours["peak"] // MEBIBYTE,
-            "Goal: 180 s, 4 GB": met(within),
+            f"Of {FIRST_RELEASE}'s time for eight": f"{ratio:.3f}",
+            "Goal": goals.get(workloads, ""),
         }
 
 
-def eight():
-    """The same for eight workloads, against schedcheck's first release. Needs git's history."""
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        old = timed("benchmarks.work", json.dumps(["decide", [8]]), folder=folder)
-    new = work("decide", 8)
-    yield {
-        "States": f"{old['states']:,}, {new['states']:,}",
-        f"{FIRST_RELEASE}, CPU s": old["cpu"],
-        "Now": new["cpu"],
-        "Times faster": old["cpu"] / new["cpu"],
-        "Goal: 7": met(new["decided"] and old["cpu"] >= 7 * new["cpu"]),
-    }
+def small():
+    """Whole commands, against the first release. Each figure is the least of five runs."""
+    with tempfile.TemporaryDirectory() as out:
+        commands = {"--help": ["--help"]}
+        for workloads in (3, 5):
+            path = Path(out, f"{workloads}.yaml")
+            path.write_text(dump_documents(SCHEDULER.write(flat(workloads), RELEASE)))
+            options = "--release", RELEASE.name, "--property", "quota-limits", "--out", out
+            commands[f"check, {workloads} workloads"] = ["check", path, *options]
+        for name, command in commands.items():
+            times = {first_release(): [], ROOT: []}
+            for _, folder in product(range(5), times):
+                done, spent = run("schedcheck", *command, folder=folder)
+                done.check_returncode()
+                times[folder].append(spent["cpu"])
+            old, new = map(min, times.values())
+            yield {
+                "Command": name,
+                f"{FIRST_RELEASE}, CPU s": old,
+                "Now": new,
+                "Ratio": new / old,
+                "Goal: 1": met(new <= old),
+            }
+
+
+def partial_order():
+    """The most that taking one event alone could save, beside the other reductions."""
+    for release in ("v0.14.1", "v0.19.2"):
+        states, left = states_left(KueueModel(flat(5), RELEASES[release]))
+        yield {"Release": release, "States": states, "Left": left, "Share": left / states}
 
 
 def derived():
@@ -232,13 +239,15 @@ def derived():
 
 def gangs():
     """Coscheduling's properties for two gangs of three, with default options and shrinking."""
-    for room in (4, 6):
+    for room in (3, 4, 6):
         ours = work("gangs", room)
+        ratio = ours["cpu"] / yardstick()
         yield {
             "Pods that fit": room,
             "Verdicts": ", ".join(ours["verdicts"]),
             "CPU s": ours["cpu"],
-            "Goal: 15 s": met(not any(ours["gaps"]) and ours["cpu"] <= 15),
+            f"Of {FIRST_RELEASE}'s time for eight workloads": ratio,
+            "Goal: 0.25": met(not any(ours["gaps"]) and ratio <= 0.25),
         }
 
 
@@ -318,7 +327,8 @@ PARTS = {
         prove,
         six_workloads,
         growth,
-        eight,
+        small,
+        partial_order,
         derived,
         gangs,
         explain,

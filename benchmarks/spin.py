@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -32,7 +33,7 @@ class Run(NamedTuple):
 
 def children_seconds():
     """The CPU time of the processes that this one has started and that have ended."""
-    return sum(os.times()[2:4])
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def header(scenario, release, sweep):

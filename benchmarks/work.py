@@ -70,9 +70,7 @@ def sweep(highest):
 
 
 def prove(workloads, release, fair_sharing):
-    results = schedcheck.prove(
-        flat(workloads, fair_sharing), release, PROVED, steps=None, seconds=600
-    )
+    results = schedcheck.prove(flat(workloads, fair_sharing), release, PROVED, steps=None)
     return {"verdicts": [result.verdict for result in results]}
 
 
