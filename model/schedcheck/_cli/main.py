@@ -10,23 +10,25 @@ from typing import Any, NoReturn
 
 import click
 
+from schedcheck._base.collector import without_collector
 from schedcheck._base.errors import InputError
 from schedcheck._cli.output import printable
 
-COMMANDS = (
-    "audit",
-    "check",
-    "explain",
-    "hunt",
-    "compare",
-    "bisect",
-    "prove",
-    "replay",
-    "export",
-    "minimize",
-    "confirm",
-    "conform",
-)
+# With their lines in `--help`, which would otherwise have to import them all.
+COMMANDS = {
+    "audit": "Say whether a configuration is safe, whatever is submitted.",
+    "check": "Search every order of events for these manifests.",
+    "explain": "Say why workloads are pending, and whether anything can loop.",
+    "hunt": "Look for violations in random configurations and workloads.",
+    "compare": "Show what policies fix, leave and break, property by property.",
+    "bisect": "Say which releases have a finding, and what began and ended it.",
+    "prove": "Keep the shape; decide for all quotas, requests and priorities.",
+    "replay": "Tell a counterexample or a recording step by step.",
+    "export": "Write a counterexample in another form.",
+    "minimize": "Find what a long run breaks, and shrink it.",
+    "confirm": "Play a finding, or a folder of them, on a test cluster.",
+    "conform": "Hold the model against recordings of the real scheduler.",
+}
 
 # Python and Click end most failures with 1, which here means that something is violated.
 BAD_INPUT, INTERNAL_ERROR, INTERRUPTED, CLOSED_PIPE = 2, 70, 130, 141
@@ -73,7 +75,15 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__package__}.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        with without_collector():
+            command: click.Command = import_module(f"{__package__}.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _exit_statuses():

@@ -57,10 +57,9 @@ def finish(
 ) -> NoReturn:
     """Saves the counterexamples, prints the results and exits with their status."""
     from schedcheck._analyses.result import exit_status, told_already
-    from schedcheck._cli.saving import save_with_remedies
 
     results = [each._assuming(assumed) for each in results]
-    saved = iter(save_with_remedies([f for r in results for f in r.counterexamples], out, budget))
+    saved = iter(_saved([f for r in results for f in r.counterexamples], out, budget))
     paths = [[next(saved) for _ in result.counterexamples] for result in results]
     same = told_already(results)
     if as_json:
@@ -74,6 +73,15 @@ def finish(
     else:
         _print(results, paths, same)
     raise click.exceptions.Exit(exit_status(results))
+
+
+def _saved(findings: Sequence["Counterexample"], out: Path, budget: "Budget") -> Sequence[Path]:
+    """Loading what writes pages takes longer than a small search, so it waits for a finding."""
+    if not findings:
+        return []
+    from schedcheck._cli.saving import save_with_remedies
+
+    return save_with_remedies(findings, out, budget)
 
 
 def _print(

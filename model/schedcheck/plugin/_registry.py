@@ -3,6 +3,7 @@
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
+from schedcheck._base.collector import without_collector
 from schedcheck._base.errors import InputError
 from schedcheck._base.user_code import load
 from schedcheck.plugin._property import Property
@@ -38,7 +39,8 @@ def _loaded(system: str) -> Scheduler:
         named = " and ".join(sorted({entry.value, *rivals}))
         raise InputError(f"{named} are each installed as the plugin {system}; keep only one")
     try:
-        scheduler = entry.load()
+        with without_collector():
+            scheduler = entry.load()
     except (Exception, SystemExit) as error:
         raise InputError(f"the plugin {system} ({entry.value}) does not load: {error!r}") from error
     if not isinstance(scheduler, Scheduler) or scheduler.name != system:

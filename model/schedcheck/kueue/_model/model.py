@@ -167,11 +167,12 @@ class KueueModel:
 
     def first_trial(self) -> "KueueModel | None":
         """A model with the reductions that a user's pieces may turn out to allow."""
+        own = type(self) is KueueModel and self._covers and not self.policy._is_standard()
+        if not own or len(self.scenario.workloads) < TRIALS_FROM:
+            return None
         from schedcheck.kueue._model.tracked import TrackedModel
 
-        own = type(self) is KueueModel and self._covers and not self.policy._is_standard()
-        large = len(self.scenario.workloads) >= TRIALS_FROM
-        return TrackedModel(self.scenario, self.policy) if own and large else None
+        return TrackedModel(self.scenario, self.policy)
 
     def timestamps_after(self, order: Order, unstamps: WorkloadSet, stamps: WorkloadSet) -> Order:
         if unstamps:
