@@ -100,8 +100,8 @@ class _StatesOnly(Budget):
 
     outer: Budget = field(kw_only=True)
 
-    def spent(self, states: int = 0) -> str | None:
-        if self.outer.spent():
+    def spent(self, states: int = 0, reserved: int = 0) -> str | None:
+        if self.outer.spent(reserved=reserved):
             raise _OutOfTimeError
         return super().spent(states)
 

@@ -92,7 +92,7 @@ class _Fields:
 
     def unpacked(self, words: Sequence[Numbers], needed: Sequence[int]) -> Iterator[Numbers]:
         for (word, shift, room), bits in zip(self.places, needed, strict=True):
-            column = np.empty(len(words[word]), np.int16 if bits < 16 else np.int32)
+            column: Any = np.empty(len(words[word]), np.int16 if bits < 16 else np.int32)
             np.right_shift(words[word], shift, out=column, casting="unsafe")
             column &= (1 << min(bits, room)) - 1
             yield column
@@ -197,7 +197,8 @@ class RowIndex:
 
     def _differ(self, numbers: Numbers, words: Sequence[Numbers]) -> NDArray[np.bool_]:
         pairs = zip(self._words, words, strict=True)
-        return reduce(or_, [stored.take(numbers) != word for stored, word in pairs])
+        differ: NDArray[np.bool_] = reduce(or_, [old.take(numbers) != new for old, new in pairs])
+        return differ
 
     def _home(self, words: Sequence[Numbers]) -> Numbers:
         if self._fields.is_dense:
