@@ -13,7 +13,14 @@ from schedcheck.kueue._scheduler.entry_order import EntryOrder, holds_tournament
 from schedcheck.kueue._scheduler.flavor_assigner import Assignment, Mode, get_assignment
 from schedcheck.kueue._scheduler.layout import Demand, Flavors
 from schedcheck.kueue._scheduler.notes import CycleNotes
-from schedcheck.kueue._scheduler.state import Holding, LastAssignment, Queues, State, StatusMessage
+from schedcheck.kueue._scheduler.state import (
+    UNKNOWN_MESSAGE,
+    Holding,
+    LastAssignment,
+    Queues,
+    State,
+    StatusMessage,
+)
 from schedcheck.kueue._scheduler.status_message import may_repeat
 from schedcheck.kueue._scheduler.views import WorkloadInfo
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only
@@ -105,7 +112,7 @@ class Cycle:
         if assignment.mode == Mode.NO_CANDIDATES:
             self._reserve_capacity(w, assignment, demand)
         if assignment.mode <= Mode.NO_CANDIDATES:
-            return EntryStatus.BLOCKED, self._with_message(w, assignment)
+            return EntryStatus.BLOCKED, self._with_message(w, assignment, retried=overlaps)
         if overlaps and assignment.mode == Mode.FIT:
             self._add_usage(w, demand)
             return EntryStatus.DEFERRED, assignment
@@ -123,7 +130,7 @@ class Cycle:
         self._add_usage(w, demand)
         return EntryStatus.PREEMPTS if victims else EntryStatus.GRANTED, assignment
 
-    def _with_message(self, w: int, assignment: Assignment) -> Assignment:
+    def _with_message(self, w: int, assignment: Assignment, *, retried: bool) -> Assignment:
         """Adds a blocked head's status message, where that decides how its scan goes on."""
         if self.cluster.keeps_scans or not self.cluster.may_resume(w):
             return assignment
@@ -134,6 +141,9 @@ class Cycle:
             flavors=assignment.flavors,
             next_flavors=assignment.next_flavors,
         )
+        if retried:
+            # Its amounts come from the usage in the middle of the cycle, which no state holds.
+            message = UNKNOWN_MESSAGE
         last = self.state.last_assignment(w)
         if last is None or last.message is None or not assignment.next_flavors:
             return assignment._replace(message=message)

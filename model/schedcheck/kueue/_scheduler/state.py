@@ -89,7 +89,7 @@ class StatusMessage(NamedTuple):
 
 
 UNKNOWN_MESSAGE = StatusMessage(Holding(), start=(-1,), flavors=(), next_flavors=())
-"""That of a workload that was pending before the search began. Its next one may be the same."""
+"""That of a workload that was pending at the start, or tried twice in a cycle. Any may equal it."""
 
 
 class LastAssignment(NamedTuple):

@@ -25,7 +25,7 @@ def may_repeat(
     old: StatusMessage, new: StatusMessage, attempt_at: Callable[[StatusMessage], Attempt]
 ) -> tuple[bool, ...]:
     """The possible answers to whether two messages read the same."""
-    if old == UNKNOWN_MESSAGE:
+    if UNKNOWN_MESSAGE in (old, new):
         return (True, False)
     reasons: list[_Reason] = []
 
