@@ -5,13 +5,16 @@ import sys
 from random import Random
 
 import pytest
+from attrs import evolve
 
+from benchmarks.scenarios import flat
 from properties import proposals
+from schedcheck._search import budget as _budget
 from schedcheck._search import cycles, graph
 from schedcheck._search.budget import Budget
 from schedcheck._search.bulk import pace, reads
 from schedcheck._search.bulk.graph import BulkGraph
-from schedcheck._search.goals import find
+from schedcheck._search.goals import BadCycle, find
 from schedcheck.kueue import RELEASES, eventually, every_step, invariant
 from schedcheck.kueue._plugin import SCHEDULER
 from schedcheck.kueue._properties.built_in import PROPERTIES
@@ -96,6 +99,28 @@ def test_pruning_a_plain_graph_in_bulk_keeps_every_witness(monkeypatch, seed):
     expected = find(graph.explore(model, Budget(800)), goals)
     monkeypatch.setattr(cycles, "BULK_CYCLES_FROM", 0)
     assert find(graph.explore(model, Budget(800)), goals) == expected
+
+
+def streams():
+    scenario = flat(6)
+    workloads = [evolve(each, recurring=True) for each in scenario.workloads]
+    return SCHEDULER.model(evolve(scenario, workloads=workloads), RELEASES["v0.19.2"])
+
+
+def test_a_cap_on_memory_leaves_room_for_the_search_for_cycles(monkeypatch):
+    monkeypatch.setattr(_budget, "resident_bytes", lambda: 0)
+    explored = graph.explore(streams(), Budget(states=50_000, memory=2))
+    assert "memory cap" in explored.gap
+
+
+def test_a_large_graph_is_not_searched_for_cycles_once_time_has_run_out():
+    model = streams()
+    goals = [g for g in PROPERTIES["starvation"].plan(model).goals if isinstance(g, BadCycle)]
+    explored = graph.explore(model, Budget(5000))
+    assert find(explored, goals)
+    explored.gap = None
+    assert find(explored, goals, Budget(deadline=1)) == []
+    assert explored.gap == _budget.OUT_OF_TIME
 
 
 def test_a_small_search_does_not_load_numpy():

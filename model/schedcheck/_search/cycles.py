@@ -38,12 +38,12 @@ def fair_components(graph: Graph[S, M], cycle: Cycle[S, M]) -> Iterator[Componen
 
     Under weak fairness a tour of the whole component is fair if any cycle in it is.
     """
-    for component in _in_bulk(graph, cycle) if _is_large(graph) else _one_by_one(graph, cycle):
+    for component in _in_bulk(graph, cycle) if is_large(graph) else _one_by_one(graph, cycle):
         if _is_fair(graph, component):
             yield component
 
 
-def _is_large(graph: Graph[S, M]) -> bool:
+def is_large(graph: Graph[S, M]) -> bool:
     return len(graph.states) > BULK_CYCLES_FROM or not isinstance(graph.states, list)
 
 
@@ -148,14 +148,21 @@ def _reversed(successors: Mapping[int, list[int]]) -> dict[int, list[int]]:
 
 
 def shortest_lasso(
-    graph: Graph[S, M], cycle: Cycle[S, M], component: Component, bound: int | None = None
+    graph: Graph[S, M],
+    cycle: Cycle[S, M],
+    component: Component,
+    bound: int | None = None,
+    out_of_time: Callable[[], bool] = lambda: False,
 ) -> Trace[S, M] | None:
-    """The shortest run that ends by going round a fair cycle here, if it is under `bound`."""
+    """The shortest run that ends by going round a fair cycle here, if it is under `bound`.
+
+    Once it is `out_of_time`, any such run will do.
+    """
     best = None
     enabled: dict[int, set[str]] = {}
     for start in sorted(component):
         stem = graph.path_to(start)
-        if bound is not None and len(stem) + 1 >= bound:
+        if bound is not None and (len(stem) + 1 >= bound or out_of_time()):
             break
         longest = None if bound is None else bound - len(stem) - 1
         if loop := _shortest_loop(graph, cycle, component, start, longest, enabled):

@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from schedcheck._base.errors import Unmodelled
 from schedcheck._search.budget import UNLIMITED, Budget
-from schedcheck._search.cycles import Cycle, escapable, fair_components, shortest_lasso
+from schedcheck._search.cycles import Cycle, escapable, fair_components, is_large, shortest_lasso
 from schedcheck._search.graph import Answers, Graph
 from schedcheck._search.system import M, S, Trace
 
@@ -134,6 +134,12 @@ def _out_of_time(graph: Graph[S, M], budget: Budget) -> bool:
 
 
 def _cycles(graph: Graph[S, M], goal: BadCycle[S, M], budget: Budget) -> list[Witness[S, M]]:
+    def out_of_time() -> bool:
+        """A small graph is searched in any case, since that takes only a moment."""
+        return is_large(graph) and _out_of_time(graph, budget)
+
+    if out_of_time():
+        return []
     components = list(fair_components(graph, goal.cycle))
     faults = [goal.fault] * len(components)
     if goal.graded and components:
@@ -150,6 +156,6 @@ def _cycles(graph: Graph[S, M], goal: BadCycle[S, M], budget: Budget) -> list[Wi
         moves = {graph.moves[edge] for edges in component.values() for edge in edges}
         key = fault, frozenset(move.effect() for move in moves)
         bound = len(best[key].trace.moves) if key in best else None
-        if trace := shortest_lasso(graph, goal.cycle, component, bound):
+        if trace := shortest_lasso(graph, goal.cycle, component, bound, out_of_time):
             best[key] = Witness(fault, trace)
     return list(best.values())

@@ -63,7 +63,7 @@ class CyclicEdges:
         for test in visits:
             edges = having(edges, self._of_nodes(test, edges)[edges.sources])
         components: dict[int, dict[int, list[int]]] = {}
-        columns = labels[edges.sources].tolist(), edges.sources.tolist(), edges.numbers.tolist()
+        columns = labels[edges.sources].data, edges.sources.data, edges.numbers.data
         for label, node, edge in zip(*columns, strict=True):
             components.setdefault(label, {}).setdefault(node, []).append(edge)
         yield from components.values()

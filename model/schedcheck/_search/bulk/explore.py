@@ -16,7 +16,8 @@ from schedcheck._search.graph import Graph, Progress
 from schedcheck._search.system import M, Monitored, S, System
 
 # What the search for cycles needs for a while, beside the graph. No cap on memory stops it.
-BYTES_PER_EDGE = 24
+# It is 14 where no workload comes back, and about 50 where all do.
+BYTES_PER_EDGE = 64
 
 
 class Explorer(Generic[S, M]):
