@@ -21,7 +21,7 @@ def test_a_violation_is_told_saved_and_exits_1(run, tmp_path):
     result = run(*FINDS_LOOP, "--out", "found")
     assert result.exit_code == 1
     assert "owner preempts borrower again and again" in result.stdout
-    assert "needs 2 cpu where cq1 can never have more than 1" in result.stdout
+    assert "needs 2 cpu, but cq1 can never have more than 1" in result.stdout
     assert {path.suffix for path in tmp_path.glob("found/preemption-loop-*")} == {
         ".json",
         ".md",
