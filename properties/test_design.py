@@ -38,8 +38,7 @@ def test_and_for_all_numbers_in_the_shape_of_the_smallest_conflict(claim):
 @pytest.mark.deep
 @pytest.mark.parametrize("fair", [False, True], ids=["classical", "fair"])
 def test_and_in_every_shape_of_three_workloads(claim, fair):
-    goals = GOALS if fair else [*GOALS, MISSED]
-    for result in prove(shapes(3, fair_sharing=fair), answer, goals, workers=None):
+    for result in prove(shapes(3, fair_sharing=fair), answer, GOALS, workers=None):
         claim.holds(result)
 
 

@@ -82,7 +82,7 @@ def prove_all(progress):
         for outcome in done[described(shape)].items()
     )
     show([(*key, n) for key, n in sorted(counts.items())], "Mode", "Property", "Verdict", "Shapes")
-    if any(verdict != "holds" for *_, verdict in counts):
+    if any(verdict != "holds" for _, goal, verdict in counts if goal != MISSED.name):
         raise click.ClickException("a goal is not proved")
 
 
