@@ -23,7 +23,8 @@ from schedcheck.kueue._scenarios.draw import draw
 
 RELEASE = RELEASES["v0.19.2"]
 DEFAULTS = [each for each in PROPERTIES.values() if each.by_default]
-OWN_RULES = [each.name for each in DEFAULTS if each not in PROMISES]
+PROMISED = {each.name for each in PROMISES}
+OWN_RULES = [each.name for each in DEFAULTS if each.name not in PROMISED]
 WAYS = DEFAULT, WITHOUT_PROMISES, ALL_HELD = (
     "Caught",
     "Without the promises",

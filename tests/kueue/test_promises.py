@@ -7,6 +7,7 @@ from random import Random
 import pytest
 
 import schedcheck
+from benchmarks.mutants.__main__ import DEFAULT, WITHOUT_PROMISES, caught
 from benchmarks.mutants.slips import SLIPS
 from schedcheck._search.graph import explore
 from schedcheck.kueue import (
@@ -262,6 +263,12 @@ def test_the_order_of_victims_agrees_with_brute_force():
 @pytest.mark.parametrize("slip", SLIPS, ids=lambda slip: slip.name)
 def test_every_slip_of_the_benchmark_still_applies(slip):
     assert slip.code() != slip.function.__code__
+
+
+def test_the_benchmark_tells_what_only_a_promise_sees():
+    row = caught(next(each for each in SLIPS if each.name == "victims are not filled back"), 20)
+    assert row[DEFAULT]
+    assert row[DEFAULT] != row[WITHOUT_PROMISES]
 
 
 def test_the_properties_see_a_slip_that_needs_more_victims_than_hunts_draw():
