@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from schedcheck.kueue._api.edits import updated, upsets, validate_edits
+from schedcheck.kueue._api.edits import updated, validate_edits
 from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._model.changing.controllers import Controllers
 from schedcheck.kueue._model.changing.course import Course, Stage
@@ -86,6 +86,7 @@ def require_modelled(scenario: Scenario, policy: Policy) -> None:
     validate_edits(scenario)
     for each in (scenario, updated(scenario, scenario.then)):
         if use := uses_time(each, policy):
-            raise InputError(f"{use} is not modelled together with {upsets(scenario)[0]}")
+            upset = "changes of configuration" if scenario.then else "failed writes or restarts"
+            raise InputError(f"{use} is not modelled together with {upset}")
         if use := policy._mechanics.unmodelled(policy._gated(each)):
             raise InputError(f"{use} is not modelled for Kueue {policy.release}")
