@@ -14,7 +14,7 @@ from schedcheck._search.cycles import fair_components
 from schedcheck._search.goals import find
 from schedcheck._search.graph import explore
 from schedcheck._search.system import Trace
-from schedcheck.coscheduling import RELEASES, Node, Pod, PodGroup, Scenario, Timers
+from schedcheck.coscheduling import RELEASES, Node, Pod, PodGroup, Scenario, Timers, eventually
 from schedcheck.coscheduling._explain import causes
 from schedcheck.coscheduling._explain.estimate import pods_to_starve
 from schedcheck.coscheduling._plugin import SCHEDULER
@@ -49,14 +49,26 @@ INTERRUPTED = Scenario(
         (gang(2, 2, **BUSY), "v0.34.7", {(BOUND, causes.TOO_LARGE.code)}),
         (INTERRUPTED, "v0.33.5", {(BOUND, causes.TOO_SLOW.code)}),
         (HALF_FITS, "v0.22.6", set()),
-        (HALF_FITS, "v0.33.5", {(TRIED, causes.ACTIVATION.code)}),
-        (HALF_FITS, "v0.34.7", {(BOUND, causes.RESERVED.code)}),
         (evolve(HALF_FITS, timers=Timers(group_backoff=5)), "v0.33.5", set()),
         (MISFIT, "v0.22.6", {(BOUND, causes.MISFIT.code)}),
     ],
 )
 def test_starvation(scenario, release, expected):
     assert findings(scenario, release) == expected
+
+
+@pytest.mark.parametrize("release", ["v0.30.12", "v0.33.5", "v0.34.7"])
+def test_a_group_that_only_partly_fits_is_a_race_and_so_undecided(release):
+    """The real scheduler loses the race within a few attempts, and binds the newer pod."""
+    result = check(HALF_FITS, release, "starvation")
+    assert (result.verdict, result.counterexamples) == ("undecided", ())
+    assert "new waits while the pods of a group that only partly fits" in str(result)
+    assert check(HALF_FITS, release, "queue-order").verdict != "undecided"
+
+
+def test_that_race_leaves_a_property_of_ones_own_undecided_too():
+    runs = eventually("runs", lambda pod: not pod.could_bind)
+    assert check(HALF_FITS, "v0.33.5", runs).verdict == "undecided"
 
 
 def test_the_reported_run_of_a_group_scaled_from_two_to_three_is_a_loop():
@@ -201,6 +213,13 @@ def test_a_story_says_when_a_backoff_was_rounded(tick, warned):
     run = Run(crowd(1, tick=tick), "v0.19.8", "create-all, try old-0, try new, pod-deleted")
     run.do(f"wait {tick}s")
     assert any("backoff is rounded up" in note for note in run.story.notes) == warned
+
+
+@pytest.mark.parametrize(("popped", "warned"), [("old-1", False), ("old-0", True)])
+def test_a_story_says_when_rounding_changes_the_order_of_backoffq(popped, warned):
+    run = Run(crowd(2, arrivals="any"), "v0.34.7", "create old-0, try old-0, pod-deleted")
+    run.do(f"try old-0, create old-1, try old-1, pod-deleted, try {popped}")
+    assert ("ahead of one whose backoff is shorter" in " ".join(run.story.notes)) == warned
 
 
 def test_a_story_tells_each_step_and_the_room_in_use():

@@ -7,7 +7,7 @@ from schedcheck import InputError
 from schedcheck.coscheduling import RELEASES, ByTime, Node, Pod, PodGroup, Scenario, Timers
 from tests.coscheduling.cases import Run, crowd, examine, gang
 
-OLD, NEW = ["v0.19.8", "v0.22.6"], ["v0.33.5", "v0.34.7"]
+OLD, NEW = ["v0.19.8", "v0.22.6", "v0.30.12"], ["v0.33.5", "v0.34.7"]
 
 
 def test_backoff_doubles_up_to_its_maximum():
@@ -45,6 +45,31 @@ def test_an_idle_scheduler_pops_backoffq_only_in_new_releases(release):
 )
 def test_which_events_wake_a_pod_that_prefilter_refused(release, event, status):
     assert Run(gang(2, 2), release).do(f"create a, try a, {event}")["a"] == status
+
+
+def outcomes(run, event):
+    moves = run.model.moves(run.states[-1])
+    return [run.model.statuses(after) for move, after in moves if move.event == event]
+
+
+def test_all_but_the_first_rejected_pod_may_miss_the_room_of_another():
+    run = Run(gang(3, 2, arrivals="together"), "v0.30.12", "create-all, try a, try b")
+    assert sorted((each["a"], each["b"]) for each in outcomes(run, "try c")) == [
+        ("backoff", "unschedulable"),
+        ("unschedulable", "backoff"),
+        ("unschedulable", "unschedulable"),
+    ]
+
+
+def test_a_shorter_backoff_may_go_first_but_not_in_a_loop():
+    run = Run(crowd(2), "v0.34.7", "create-all, try old-0, try old-1, try new, pod-deleted")
+    tries = [move for move, _ in run.model.moves(run.states[-1]) if move.tried is not None]
+    assert {move.event: move.passing for move in tries} == {"try old-0": False, "try old-1": True}
+
+
+def test_a_replay_may_take_any_of_several_equal_nodes():
+    run = Run(Scenario([Node("a"), Node("b")], [Pod("p")]), "v0.34.7", "create p")
+    assert outcomes(run, "try p") == [{"p": "bound a"}, {"p": "bound b"}]
 
 
 def test_priority_goes_before_age():

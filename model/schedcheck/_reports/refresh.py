@@ -19,12 +19,12 @@ def refresh(
     """Writes the page again, or marks it as withdrawn if its run no longer shows its finding.
 
     `policies` and `properties` are the user's own. The remedies and releases that the JSON holds
-    are kept, unless they are to be `search`ed for again.
+    are kept, unless they are to be `search`ed for again. So is a reason for its withdrawal.
     """
     stored = load_recording(path)
     found = reopened(stored, policies, properties)
     if isinstance(found, str):
-        withdraw(path, stored.data, found)
+        withdraw(path, stored.data, str(stored.data.get("withdrawn") or found))
         return
     if not search and (searched := searched_in(stored)):
         found = evolve(found, **searched._asdict())

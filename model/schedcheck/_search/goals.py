@@ -50,11 +50,14 @@ class BadCycle(Generic[S, M]):
 
     With `graded`, the fault's kind becomes `escapable` or `inescapable`: whether some fair run
     of the cycle's moves leaves it and never again takes a move that the cycle has to take.
+
+    With `doubt`, such a cycle is no fault, but leaves the verdict undecided for that reason.
     """
 
     fault: Fault
     cycle: Cycle[S, M]
     graded: bool = False
+    doubt: str | None = None
 
 
 Goal = BadState[S] | BadStep[S, M] | BadCycle[S, M]
@@ -116,7 +119,7 @@ def find(
 ) -> list[Witness[S, M]]:
     """The shortest witness of each fault, and of each different cycle, shortest first.
 
-    If time runs out, `graph.gap` says so.
+    If time runs out, or a goal is in doubt, `graph.gap` says so.
     """
     witnesses: list[Witness[S, M]] = []
     for goal in goals:
@@ -139,6 +142,10 @@ def _cycles(graph: Graph[S, M], goal: BadCycle[S, M], budget: Budget) -> list[Wi
         return is_large(graph) and _out_of_time(graph, budget)
 
     if out_of_time():
+        return []
+    if goal.doubt:
+        if not graph.gap and any(fair_components(graph, goal.cycle)):
+            graph.gap = goal.doubt
         return []
     components = list(fair_components(graph, goal.cycle))
     faults = [goal.fault] * len(components)

@@ -56,7 +56,8 @@ ACTIVATION = Cause(
     "error",
     explanation="Part of a group fits. A pod that starts to wait activates its siblings with no "
     "backoff, one of them finds no room and gets the group rejected, and the next pod to wait "
-    "starts it all again. They sort first, so the scheduler does nothing else.",
+    "starts it all again. They sort first, so the scheduler does nothing else until a rejected "
+    "pod is too slow to free its room.",
     function="ActivateSiblings",
     mechanism=mechanisms.ACTIVATION,
 )

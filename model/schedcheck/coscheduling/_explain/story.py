@@ -117,11 +117,7 @@ def _headline(finding: Finding) -> str:
 def _in_real_terms(model: Model, cause: Cause) -> Iterator[str]:
     scenario, policy = model.scenario, model.policy
     if not scenario.attempt:
-        yield "In real terms: the pods shown are enough, since attempts take no time here." + (
-            " A pod that is turned away must free its room before the next attempt, which in a "
-            "cluster is a race; a larger group leaves more time for it."
-            * (cause == causes.ACTIVATION)
-        )
+        yield "In real terms: the pods shown are enough, since attempts take no time here."
         return
     lead = (
         f"In real terms (an estimate): attempts of {seconds(model.setting.attempt)} let a few "

@@ -49,13 +49,15 @@ _CACHED_ATTEMPTS = 4096
 class Step(Move):
     """`tried` is the number of the pod that is popped, and `elapsed` is in milliseconds.
 
-    A `passing` step can happen only while backoffs still grow, so no loop may rely on it.
+    A `passing` step can happen only while backoffs still grow, so no loop may rely on it. In a
+    `racing` one, time passes while a group's pods are tried over and over.
     """
 
     tried: int | None = None
     elapsed: int = 0
     timer: bool = False
     passing: bool = False
+    racing: bool = False
 
 
 _Action = tuple[Step, Callable[[Cycle], object]]
@@ -199,7 +201,7 @@ class Model:
             times.add(tick)
         for time in sorted(times, reverse=True):
             owed = time == longest and bool(left) and not spinning
-            yield _wait(time, owed), _calling(Cycle.elapse, time, spinning)
+            yield _wait(time, owed, bool(spinning)), _calling(Cycle.elapse, time, spinning)
 
     def spinning(self, state: State) -> tuple[int, ...] | None:
         """The pods of a loop of instant attempts that leads back here, if there is one.
@@ -234,5 +236,5 @@ def _create_all(cycle: Cycle) -> None:
 
 
 @cache
-def _wait(time: int, fair: bool) -> Step:
-    return Step(f"wait {time / 1000:g}s", fair=fair, elapsed=time)
+def _wait(time: int, fair: bool, racing: bool) -> Step:
+    return Step(f"wait {time / 1000:g}s", fair=fair, elapsed=time, racing=racing)

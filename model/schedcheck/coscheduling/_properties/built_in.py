@@ -47,7 +47,27 @@ def passes_time(step: Step) -> bool:
 
 
 def repeats(step: Step) -> bool:
-    return not step.passing
+    """Whether a run can take this step again and again for ever."""
+    return not (step.passing or step.racing)
+
+
+def racing(
+    model: Model, pod: str, waits: Callable[[State], bool], *takes: Callable[[Step], bool]
+) -> Iterator[BadCycle[State, Step]]:
+    """A loop in which the pod `waits` only while a group that partly fits keeps winning a race.
+
+    A real scheduler loses it in the end, after a few attempts or after very many.
+    """
+    if model.scenario.groups and not model.scenario.attempt:
+        cycle: Cycle[State, Step] = Cycle(
+            waits, along=lambda step: not step.passing, takes=(lambda step: step.racing, *takes)
+        )
+        doubt = (
+            f"{pod} waits while the pods of a group that only partly fits activate each other. "
+            "That lasts as long as each rejected pod frees its room before the next attempt, a "
+            "race that is not modelled. podGroupBackoffSeconds, where the release has it, ends it"
+        )
+        yield BadCycle(Fault("race", (pod,)), cycle, doubt=doubt)
 
 
 def _starving(model: Model, victim: int) -> Iterator[BadCycle[State, Step]]:
@@ -70,6 +90,7 @@ def _starving(model: Model, victim: int) -> Iterator[BadCycle[State, Step]]:
         Fault(NEVER_BOUND, (name,)),
         Cycle(could_bind, along=repeats, takes=(passes_time, lambda step: step.tried == victim)),
     )
+    yield from racing(model, name, could_bind, lambda step: step.tried in peers)
 
 
 def _plan_starvation(model: Model) -> Plan:
@@ -98,8 +119,6 @@ def _why_never_tried(model: Model, trace: Trace[State, Step], victim: int) -> Ca
     pops = [(state, step.tried) for state, step, _ in loop_of(trace) if step.tried is not None]
     if any(setting.order.less(state.ranks)(victim, pod) for state, pod in pops):
         return BURIED
-    if not setting.attempt:
-        return ACTIVATION
     groups = {setting.group_of[pod] for _, pod in pops}
     if setting.group_of[victim] in groups - {None}:
         return SIBLINGS_AHEAD
@@ -208,7 +227,7 @@ PROPERTIES = {
             GROUP_AHEAD,
             SIBLINGS_AHEAD,
             SPARE_AHEAD,
-            ACTIVATION,
+            ACTIVATION,  # Only stored counterexamples have it.
             BURIED,
             IN_TURN,
             TOO_SLOW,

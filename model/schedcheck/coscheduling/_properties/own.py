@@ -1,11 +1,11 @@
 """The forms in which users state properties of their own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from schedcheck.coscheduling._explain.causes import BROKEN, BROKEN_STEP
 from schedcheck.coscheduling._model.model import Model, Step
-from schedcheck.coscheduling._properties.built_in import PROPERTIES, passes_time, repeats
+from schedcheck.coscheduling._properties.built_in import PROPERTIES, passes_time, racing, repeats
 from schedcheck.coscheduling._properties.views import PodInfo, Snapshot, StepInfo
 from schedcheck.coscheduling._scheduler.state import State
 from schedcheck.plugin import (
@@ -68,13 +68,16 @@ def eventually(name: str, holds: Callable[[PodInfo], bool], *, claim: str = "") 
         def at_rest(state: State) -> list[Fault]:
             return [Fault("at rest", (pod,)) for pod in waiting(state)]
 
-        def for_ever(pod: str) -> Goal[State, Step]:
-            cycle: Cycle[State, Step] = Cycle(
-                lambda s: pod in waiting(s), along=repeats, takes=(passes_time,)
-            )
-            return BadCycle(Fault("for ever", (pod,)), cycle)
+        def for_ever(pod: str) -> Iterator[Goal[State, Step]]:
+            def waits(state: State) -> bool:
+                return pod in waiting(state)
 
-        goals = [BadState(at_rest, at_rest=True), *(for_ever(p.name) for p in model.scenario.pods)]
+            cycle: Cycle[State, Step] = Cycle(waits, along=repeats, takes=(passes_time,))
+            yield BadCycle(Fault("for ever", (pod,)), cycle)
+            yield from racing(model, pod, waits)
+
+        loops = [goal for pod in model.scenario.pods for goal in for_ever(pod.name)]
+        goals = [BadState(at_rest, at_rest=True), *loops]
         return Plan(model, goals, lambda state, _: bool(waiting(state)), "no pod ever waits for it")
 
     return _own(name, holds, claim, plan)
