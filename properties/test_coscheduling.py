@@ -12,7 +12,6 @@ from schedcheck.coscheduling import Node, Pod, PodGroup, Scenario, Timers
 
 OLD_PODS = "never-tried: older pods without a group"
 OLD_GROUP = "never-tried: the pods of a group fail"
-ACTIVATION = "never-tried: the pods of a group that only partly fits"
 BURIED = "never-tried: it lies in the heap"
 SIBLINGS = "never-tried: siblings whose names sort first"
 SPARES = "never-tried: spare pods of a running group"
@@ -72,7 +71,16 @@ def test_both_reported_bugs_are_found_in_v0_19(claim):
 
 def test_old_pods_starve_newer_ones_up_to_v0_33(claim):
     result = hunted(claim, "v0.33.5")
-    claim.known(result, OLD_PODS, OLD_GROUP, rare=(ACTIVATION, *RARER))
+    claim.known(result, OLD_PODS, OLD_GROUP, rare=RARER)
+
+
+def test_the_starvation_seen_on_v0_30_needs_enough_old_pods(claim):
+    """Attempts of a second and a backoff of two, as it was tried on the real scheduler."""
+    slowed = evolve(PLAIN_PODS, attempt=1, timers=Timers(max_backoff=2), arrivals="together")
+    crowded = evolve(slowed, pods=busy(*oversized(6)).pods)
+    claim.known(check(crowded, "v0.30.12", "starvation"), OLD_PODS)
+    claim.holds(check(crowded, "default", "starvation"))
+    claim.holds(check(slowed, "v0.30.12", "starvation"))
 
 
 def test_the_default_sort_starves_no_pod(claim):

@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from tests.data import RECORDINGS, ROOT
+from tests.data import KUEUE_RECORDINGS, RECORDINGS, ROOT
 
 
-@pytest.mark.parametrize("path", sorted(RECORDINGS.glob("*.gz")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", KUEUE_RECORDINGS, ids=lambda path: path.name)
 def test_the_model_matches_every_recording(run, path):
     count = len(gzip.decompress(path.read_bytes()).splitlines())
     assert run("conform", path).output == f"{count} of {count} recordings match\n"

@@ -13,7 +13,7 @@ from schedcheck._findings.replay import Replay
 from schedcheck.kueue._releases import changes
 from schedcheck.kueue._releases.releases import changes_in, policy_with
 from schedcheck.kueue._releases.tags import TAGS
-from tests.data import RECORDINGS
+from tests.data import KUEUE_RECORDINGS, RECORDINGS
 
 INDEX = json.loads((RECORDINGS / "index.json").read_text())
 AIMED = defaultdict(list)
@@ -87,8 +87,7 @@ def test_recordings_tell_apart_the_ways_to_count_a_request(change):
 
 def test_the_index_says_where_every_file_came_from():
     files = {
-        path.name: {each.release for each in load_recordings(path)}
-        for path in RECORDINGS.glob("*.gz")
+        path.name: {each.release for each in load_recordings(path)} for path in KUEUE_RECORDINGS
     }
     assert files == {name: set(entry["releases"]) for name, entry in INDEX["files"].items()}
     assert {entry["method"] for entry in INDEX["files"].values()} == INDEX["methods"].keys()

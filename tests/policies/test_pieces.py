@@ -25,7 +25,7 @@ from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._properties.built_in import PROPERTIES
 from schedcheck.kueue._scheduler.policy import Pieces
-from tests.data import RECORDINGS, SCENARIOS
+from tests.data import KUEUE_RECORDINGS, SCENARIOS
 
 PIECES = [piece for piece in Pieces.__annotations__ if piece != "memory"]
 BASE = RELEASES["v0.19.2"]
@@ -42,7 +42,7 @@ def scenario(name):
     return schedcheck.load(SCENARIOS / f"{name}.yaml")
 
 
-@pytest.mark.parametrize("file", sorted(RECORDINGS.glob("*.gz")), ids=lambda path: path.name)
+@pytest.mark.parametrize("file", KUEUE_RECORDINGS, ids=lambda path: path.name)
 def test_equivalent_pieces_match_the_recordings(file):
     for recording in islice(load_recordings(file), 6):
         read = recording.scenario()

@@ -1,6 +1,7 @@
 """kube-scheduler with the coscheduling plugin, as the commands see it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.resources import files
 from random import Random
 from typing import Any
 
@@ -36,10 +37,8 @@ class Coscheduling(Scheduler):
     default_release = NEWEST
     scenario_type = Scenario
     properties = PROPERTIES
-    fidelity = (
-        "This model was checked against the source and bug reports, "
-        "not against recordings of the real scheduler."
-    )
+    fidelity = "From v0.30.12 on, the model matches every recorded run of the real scheduler."
+    real_runs = files("schedcheck.coscheduling") / "recorded.jsonl"
 
     read = staticmethod(read)
     write = staticmethod(write)
@@ -78,6 +77,11 @@ class Coscheduling(Scheduler):
             f"time moves in ticks of {tick(scenario, policy):g} s, to which timers are rounded up",
             "caches are current, bindings succeed, and no pod is preempted, updated or finishes",
         ]
+        if policy.release == "v0.19.8":
+            found.append(
+                "a pod stays in backoffQ when its status is written, although Kubernetes 1.19 "
+                "retries it at once whenever the reason for its failure is new"
+            )
         if policy.gathers:
             found.append("the Coscheduling plugin is enabled")
         if scenario.groups and policy.gathers:
