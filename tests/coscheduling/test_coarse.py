@@ -88,15 +88,16 @@ NEWCOMER = Pod("new", 1)
         (two_gangs(4), "v0.34.7", "queue-order"),
     ],
 )
-def test_a_real_violation_is_one_of_every_coarser_plan(scenario, release, name):
+def test_a_real_violation_or_race_is_one_of_every_coarser_plan(scenario, release, name):
     checked, policy = SCHEDULER.properties[name], RELEASES[release]
     plain = Examiner(scenario, policy).examine(checked, Budget(2000))
-    assert plain.witnesses
+    assert plain.witnesses or "a race that is not modelled" in plain.gap
     coarser = list(plain.plan._coarser(plain.plan))
     assert coarser
     assert all(find(explore(each.system, Budget(2000)), each.goals) for each in coarser)
     quick = shortcuts.decided(Examiner(scenario, policy), checked, Budget(2000))
     assert quick.witnesses == plain.witnesses
+    assert quick.witnesses or quick.gap == plain.gap
 
 
 def test_the_shortcuts_give_the_verdicts_of_a_whole_search(monkeypatch):

@@ -222,4 +222,5 @@ def test_check(run, release, status):
     options = f"--system coscheduling --release {release} --property starvation --set events=none"
     assert run("check", EXAMPLE, *options.split()).exit_code == status
     stored = Path("counterexamples").glob("starvation-*.json")
-    assert ["never bound" in run("replay", each).output for each in stored] == [True] * status
+    told = [run("replay", each).output for each in stored]
+    assert ["every attempt to schedule it fails" in each for each in told] == [True] * status
