@@ -4,14 +4,11 @@ import gzip
 import re
 
 from schedcheck.kueue import RELEASES
-from tests.data import RECORDINGS, ROOT
+from tests.data import COSCHEDULING_RECORDINGS, KUEUE_RECORDINGS, ROOT
 
 
-def recordings(system):
-    """How many runs of this scheduler are committed."""
-    files = RECORDINGS.glob("*.jsonl.gz")
-    own = [each for each in files if each.name.startswith("coscheduling") == (system != "kueue")]
-    return sum(len(gzip.decompress(each.read_bytes()).splitlines()) for each in own)
+def runs_in(files):
+    return sum(len(gzip.decompress(each.read_bytes()).splitlines()) for each in files)
 
 
 def mechanisms():
@@ -21,10 +18,11 @@ def mechanisms():
 
 def counts():
     """Each page, the words that follow a count on it, and what that count is."""
-    kueue = recordings("kueue")
+    kueue = runs_in(KUEUE_RECORDINGS)
     return [
         ("README.md", "tags", len(RELEASES)),
         ("README.md", "recordings of the real scheduler", kueue),
+        ("README.md", "recordings of kube-scheduler", runs_in(COSCHEDULING_RECORDINGS)),
         ("README.md", "mechanisms", mechanisms()),
         ("docs/model.md", "committed recordings", kueue),
     ]

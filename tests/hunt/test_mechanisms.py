@@ -84,7 +84,7 @@ def one_less(part):
         lesser = (
             [] if value == field.default else [*one_less(value), *[field.default] * field.kw_only]
         )
-        yield from (evolve(part, **{field.name: less}) for less in lesser)
+        yield from (evolve(part, **{field.alias: less}) for less in lesser)
 
 
 NESTED = Scenario(
