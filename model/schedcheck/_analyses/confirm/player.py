@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from itertools import takewhile
 from queue import Empty, SimpleQueue
 
 from attrs import frozen
@@ -121,12 +122,10 @@ class Player:
 
     def _pause_after(self, past: tuple[Cue, ...]) -> float:
         """Long enough for the unseen events since the last visible one."""
-        for cue in reversed(past):
-            if cue.changes:
-                break
-            if cue.event in self._scheduler.delayed_events:
-                return self._timing.settle
-        return self._timing.glance
+        unseen = [cue.event for cue in takewhile(lambda cue: not cue.changes, reversed(past))]
+        if self._scheduler.delayed_events.intersection(unseen):
+            return self._timing.settle
+        return self._timing.glance if unseen else 0
 
     def _stamp_ahead(self, coming: tuple[Cue, ...]) -> None:
         """Timestamps are whole seconds, so steps in quick succession get theirs beforehand."""

@@ -60,6 +60,12 @@ def exit_status(reports: Sequence[Report]) -> int:
     return 1 if "harm" in outcomes else 0 if outcomes == {"no harm"} else 3
 
 
+def _most_telling_first(each: Try) -> tuple[int, int]:
+    departure = each.observation.departure
+    reached = departure.index if departure else 0
+    return ("harm", "no harm", "undecided").index(each.outcome), -reached
+
+
 def playable(found: Counterexample) -> Confirmable:
     """The finding's scheduler. Refuses a finding that no cluster can be made to play."""
     scheduler = found._scheduler
@@ -136,7 +142,7 @@ class Session:
             if tries[-1].outcome == "harm":
                 break
         # A tie between two UIDs can hide the harm from any one try, so a pass takes them all.
-        shown = min(tries, key=lambda each: ("harm", "no harm", "undecided").index(each.outcome))
+        shown = min(tries, key=_most_telling_first)
         if shown.outcome == "no harm" and unmet is None and not settings.assume:
             doubt = "but the Configuration was not found: pass --config or --assume"
             shown = evolve(shown, outcome="undecided", sentence=f"{shown.sentence}; {doubt}")

@@ -40,6 +40,15 @@ _TERMS_OF_FAIR_SHARING = _TERMS | {
     " share ": "A share is what a queue or cohort borrows, in thousandths of what can be lent, "
     "divided by its weight.",
 }
+_NOT_WOKEN = (
+    *causes.LEFT_INADMISSIBLE,
+    *(causes.OF_PREEMPTOR[c] for c in causes.LEFT_INADMISSIBLE),
+)
+_NESTED_COHORTS_WAKE = (
+    "A real cluster may heal this. When the usage or backlog of a ClusterQueue changes, Kueue "
+    "reconciles its cohorts below the root, and that wakes the whole tree. The model leaves this "
+    "wake-up out."
+)
 _AT_REST = (kinds.AT_REST, pending.FITS, *broken_promises.REASONS_MISSED)
 _ACTIONS = {"evicted": "release", "requeue": "wake-up", "edit": "edit"}
 
@@ -124,6 +133,9 @@ def _further_explanation(
         yield cause_of_loop(model, trace).explanation
     if finding.kind in _EXPLANATIONS:
         yield _EXPLANATIONS[finding.kind]
+    nested = any(each.parent for each in model.scenario.cohorts)
+    if nested and finding.cause in _NOT_WOKEN:
+        yield _NESTED_COHORTS_WAKE
     yield from timed_words.needs(model, trace)
 
 

@@ -50,6 +50,8 @@ class KueueStage:
         self._created = Counter[str]()
         self._prepared: dict[str, deque[Object]] = defaultdict(deque)
         self._current: dict[str, Object] = {}
+        # Both by UID.
+        self._latest: dict[str, Object] = {}
         self._names: dict[str, str] = {}
         self._ended: set[str] = set()
 
@@ -86,7 +88,8 @@ class KueueStage:
         elif verb == "delete" or (verb == "evicted" and name in self._deleted):
             cluster.delete(self._current[name])
         else:
-            _write_status(cluster, self._current[name], _WRITES[verb])
+            workload = self._latest.get(self._current[name]["metadata"]["uid"])
+            _write_status(cluster, workload or self._current[name], _WRITES[verb])
 
     def _submit(self, cluster: Cluster, name: str) -> None:
         queue = self._templates[name]["spec"]["queueName"]
@@ -112,12 +115,13 @@ class KueueStage:
             decoys.seen(item)
         if name is None or not item["spec"].get("queueName"):
             return None
-        self._names[item["metadata"]["uid"]] = name
+        uid = item["metadata"]["uid"]
+        self._names[uid], self._latest[uid] = name, item
         if "Finished" in statuses.true_conditions(item):
             # Kueue may write to it again, or delete it, after its successor was submitted.
-            if item["metadata"]["uid"] in self._ended:
+            if uid in self._ended:
                 return None
-            self._ended.add(item["metadata"]["uid"])
+            self._ended.add(uid)
         return name, "deleted" if deleted else statuses.status_of(item, self._names, self._prefix)
 
     def event_behind(self, name: str, old: str, new: str) -> str | None:
@@ -140,10 +144,10 @@ class KueueStage:
 
 def _write_status(cluster: Cluster, workload: Object, change: Callable[[Object], Object]) -> None:
     for _ in range(_CONFLICTS):
-        current = cluster.get(workload)
-        version = {"resourceVersion": current["metadata"]["resourceVersion"]}
-        if cluster.patch(current, {"metadata": version, "status": change(current)}, status=True):
+        version = {"resourceVersion": workload["metadata"]["resourceVersion"]}
+        if cluster.patch(workload, {"metadata": version, "status": change(workload)}, status=True):
             return
+        workload = cluster.get(workload)
     raise InputError(f"something keeps writing to Workload {workload['metadata']['name']}")
 
 
