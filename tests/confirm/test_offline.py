@@ -120,6 +120,15 @@ def test_the_cycles_before_a_race_are_held_open():
     ]
 
 
+def test_a_wake_up_inside_our_own_step_is_not_waited_for():
+    old = script("preemption-loop-51193a")
+    evictions = [step for step in old.run._steps if step.event == "evicted borrower"]
+    assert any("oversized" in step.changes for step in evictions)
+    assert all(
+        c.changes == {"borrower": "pending"} for c in old.cues if c.event == "evicted borrower"
+    )
+
+
 def steps(*texts):
     """`event: name status`, or `rest`."""
     parts = [text.partition(": ") for text in texts]

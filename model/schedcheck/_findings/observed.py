@@ -20,10 +20,10 @@ Reading = tuple[Any, tuple[Write, ...]]
 def visible_changes(
     scheduler: Confirmable, model: Model, before: Any, move: Any, after: Any
 ) -> dict[str, str]:
-    """The scheduler never makes work pending: such a change only moves it between its queues."""
-    own = move.event in scheduler.prompt_events | scheduler.delayed_events
+    """Only an event that names some work makes it pending. Others move it between queues."""
+    named = move.event.split()[1:]
     changes = {k: scheduler.visible(v) for k, v in model.changes(before, move, after).items()}
-    return {k: v for k, v in changes.items() if not (own and v == scheduler.pending)}
+    return {k: v for k, v in changes.items() if v != scheduler.pending or k in named}
 
 
 def unexplained(scheduler: Confirmable, model: Model, steps: Sequence[RecordedStep]) -> str | None:
@@ -76,7 +76,8 @@ def unexplained(scheduler: Confirmable, model: Model, steps: Sequence[RecordedSt
         possible = closure(readings)
         readings = {after for each in possible for after in after_step(each, step)}
         if not readings:
-            instead = sorted({" ".join(write) for _, unseen in possible for write in unseen})
+            firsts = (dict(reversed(unseen)).items() for _, unseen in possible)
+            instead = sorted({" ".join(write) for writes in firsts for write in writes})
             seen = ", ".join(map(" ".join, step.changes.items())) or "no change"
             return (
                 f"step {number} ({step.event}): observed: {seen}; no order of cycles explains "

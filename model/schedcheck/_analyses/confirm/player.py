@@ -140,8 +140,11 @@ class Player:
         while self._expected:
             index = self._expected[0][0]
             change = self._next_change(self._timing.patience)
-            if change is None or (index, *change) not in self._expected:
-                return Departure(index, change and " is ".join(change))
+            if change is None:
+                self._steps.append(RecordedStep(REST, {}))
+                return Departure(index, None)
+            if (index, *change) not in self._expected:
+                return Departure(index, " is ".join(change))
             self._expected.remove((index, *change))
         return None
 
