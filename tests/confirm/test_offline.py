@@ -223,3 +223,10 @@ def test_a_gate_that_is_newer_than_the_finding_can_be_tried():
         for meant in (plain, gated):
             unmet = SCHEDULER.unmet_needs(found.scenario, found.policy, documents, meant)
             assert [gate in each for each in unmet] == [True] * (meant is not installed)
+
+
+def test_a_real_run_in_which_an_eviction_overtook_the_admission_does_not_conform(run):
+    result = run("conform", ROOT / "tests/confirm/overtaken-admission.jsonl")
+    assert result.exit_code == 1
+    assert "step 8 (write): observed: borrower evicting" in result.output
+    assert "the model can write: borrower admitted cpu=default\n" in result.output
