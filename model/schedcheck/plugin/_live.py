@@ -109,8 +109,13 @@ class Confirmable(ABC):
         namespace: str,
         labels: Mapping[str, str],
         holds: Collection[float],
+        *,
+        brief: bool,
     ) -> Stage:
-        """Every object's name has `prefix` in it. `holds` are the seconds to `occupy` for."""
+        """Every object's name has `prefix` in it. `holds` are the seconds to `occupy` for.
+
+        With `brief`, a cycle that need not last any time leaves room for fewer requests.
+        """
 
     @abstractmethod
     def installation(self, cluster: Cluster) -> list[Object]:

@@ -92,7 +92,7 @@ class Settings:
     def release_for(self, found: Counterexample) -> str:
         return self.release or found.policy.release
 
-    def stage(self, script: Script, token: str) -> Stage:
+    def stage(self, script: Script, token: str, *, brief: bool = False) -> Stage:
         run = script.run
         return playable(run).stage(
             run.scenario,
@@ -101,6 +101,7 @@ class Settings:
             self.namespace,
             {LABEL: token},
             {self.timing.hold(cue) for cue in script.cues if cue.held},
+            brief=brief,
         )
 
     def policy_for(self, found: Counterexample) -> Policy:
@@ -133,8 +134,10 @@ class Session:
         tries: list[Try] = []
         scripts = scripts_for(scheduler, found, settings.timing.rounds)
         for script in islice(cycle(scripts), settings.tries):
+            # On a slow cluster, the usual holds can outlast a delayed event that must come later.
+            brief = len(tries) // len(scripts) % 2 == 1
             try:
-                tries.append(self._try(scheduler, script))
+                tries.append(self._try(scheduler, script, brief=brief))
             except RequestFailed as error:
                 if not error.is_about_the_object:
                     raise
@@ -158,9 +161,9 @@ class Session:
             self._recording(found, shown, running, assumed),
         )
 
-    def _try(self, scheduler: Confirmable, script: Script) -> Try:
+    def _try(self, scheduler: Confirmable, script: Script, *, brief: bool) -> Try:
         token, timing, cluster = secrets.token_hex(3), self.settings.timing, self.cluster
-        stage, label = self.settings.stage(script, token), f"{LABEL}={token}"
+        stage, label = self.settings.stage(script, token, brief=brief), f"{LABEL}={token}"
         updates = SimpleQueue[Update]()
 
         def changed(item: dict[str, Any], deleted: bool) -> None:

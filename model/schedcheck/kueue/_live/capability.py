@@ -41,5 +41,7 @@ class LiveKueue(Confirmable):
         namespace: str,
         labels: Mapping[str, str],
         holds: Collection[float],
+        *,
+        brief: bool,
     ) -> Stage:
-        return KueueStage(scenario, release, prefix, namespace, labels, holds)
+        return KueueStage(scenario, release, prefix, namespace, labels, holds, brief=brief)

@@ -9,7 +9,7 @@ from schedcheck.kueue._api.spec import ClusterQueue, Scenario, Workload
 from schedcheck.kueue._manifests.write import Object
 from schedcheck.plugin import Cluster, InputError
 
-FEWEST, MOST = 24, 600
+FEW, USUAL, MOST = 8, 24, 600
 _REQUEST = 10**6
 
 
@@ -20,8 +20,8 @@ class Decoys:
     another. By then it has its snapshot, so whatever arrives meanwhile is for the cycle after it.
     """
 
-    def __init__(self, place: Callable[..., Iterable[Object]], prefix: str) -> None:
-        self._place, self._prefix, self._count, self._quota = place, prefix, FEWEST, 0
+    def __init__(self, place: Callable[..., Iterable[Object]], prefix: str, count: int) -> None:
+        self._place, self._prefix, self._count, self._quota = place, prefix, count, 0
         self._messages: set[str] = set()
         self._written = SimpleQueue[tuple[str, str]]()
 

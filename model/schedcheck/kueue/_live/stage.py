@@ -7,7 +7,7 @@ from functools import partial
 
 from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._live import statuses
-from schedcheck.kueue._live.decoys import Decoys
+from schedcheck.kueue._live.decoys import FEW, USUAL, Decoys
 from schedcheck.kueue._live.objects import objects_of
 from schedcheck.kueue._manifests.write import Object
 from schedcheck.plugin import Cluster, InputError
@@ -34,11 +34,14 @@ class KueueStage:
         namespace: str,
         labels: Mapping[str, str],
         holds: Collection[float],
+        *,
+        brief: bool,
     ) -> None:
         place = partial(objects_of, release=release, namespace=namespace, labels=labels)
         objects = list(place(scenario, prefix=prefix))
         self._decoys = {
-            seconds: Decoys(place, f"decoy{n}-{prefix}") for n, seconds in enumerate(sorted(holds))
+            seconds: Decoys(place, f"decoy{n}-{prefix}", FEW if brief else USUAL)
+            for n, seconds in enumerate(sorted(holds))
         }
         self.work = [each for each in objects if each["kind"] == "Workload"]
         self._queues = [each for each in objects if each["kind"] != "Workload"]
