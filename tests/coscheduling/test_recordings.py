@@ -104,6 +104,10 @@ def test_each_real_run_of_a_finding_is_the_evidence_of_its_page():
 
 
 @pytest.mark.parametrize("page", ["starvation-2f44c5", "starvation-b98fa7"])
-def test_the_pages_on_a_group_that_only_partly_fits_say_why_they_are_withdrawn(page):
+def test_the_pages_on_a_group_that_only_partly_fits_are_withdrawn_but_still_open(run, page):
     notice = (ROOT / f"counterexamples/{page}.md").read_text().splitlines()[0]
     assert notice.startswith("> **Withdrawn.** The real scheduler binds")
+    stored = ROOT / f"counterexamples/{page}.json"
+    for result in (run("replay", stored), run("export", stored, "--format", "markdown")):
+        assert result.exit_code == 0
+        assert "This loop does not last for ever" in result.output

@@ -8,7 +8,7 @@ from schedcheck._cli import options
 from schedcheck._cli.output import print_json, say, say_assumed
 from schedcheck._findings.counterexample import stored_finding, story_of, summary
 from schedcheck._findings.recording import Recording, load_recording
-from schedcheck._findings.replay import Replay, witnesses_along
+from schedcheck._findings.replay import Replay, is_in_doubt, witnesses_along
 from schedcheck.plugin import Finding, InputError, Model, Property, Story
 
 
@@ -77,8 +77,10 @@ def command(
 
 def _as_shown(finding: Finding, checked: Property, model: Model, recording: Recording) -> Finding:
     """An edited file may claim what its steps do not show, or of the wrong workloads."""
-    run = witnesses_along(model, checked.plan(model), recording.steps, recording.loop_start)
-    faults = [each.fault for each in run]
+    run = model, checked.plan(model), recording.steps, recording.loop_start
+    faults = [each.fault for each in witnesses_along(*run)]
+    if not faults and is_in_doubt(*run):
+        return finding
     if not faults:
         raise InputError(f"{recording.source}: its steps do not break {finding.property}")
     fault = min(faults, key=lambda f: (f.kind != finding.kind, f.subjects != finding.subjects))

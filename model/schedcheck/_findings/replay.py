@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from schedcheck._base.errors import Unmodelled
 from schedcheck._findings.recording import RecordedStep, statuses_after
-from schedcheck._search.goals import Witness, find
+from schedcheck._search.goals import BadCycle, Witness, find
 from schedcheck._search.graph import graph_of
 from schedcheck._search.system import Monitored, Trace
 from schedcheck.plugin import Model, Plan
@@ -140,3 +140,11 @@ def witnesses_along(
         run = plan.system.lift(trace) if isinstance(plan.system, Monitored) else trace
         for witness in find(graph_of(plan.system, run), plan.goals):
             yield unmonitored(plan, witness)
+
+
+def is_in_doubt(
+    model: Model, plan: Plan, steps: Sequence[RecordedStep], loop_start: int | None
+) -> bool:
+    """Whether the run is a loop that leaves the verdict undecided. A stored file may hold one."""
+    goals = [evolve(g, doubt=None) for g in plan.goals if isinstance(g, BadCycle) and g.doubt]
+    return any(witnesses_along(model, evolve(plan, goals=goals), steps, loop_start))

@@ -35,6 +35,10 @@ _TERMS = (
     "out of the queue.",
     "Otherwise it waits in the unschedulable pool for an event or the periodic flush.",
 )
+_RACE = (
+    "This loop does not last for ever, and a search calls it undecided. It needs each rejected pod "
+    "to free its room before the next attempt, a race that a real scheduler loses in the end."
+)
 _CROWDED_OUT = (causes.PLAIN_AHEAD, causes.GROUP_AHEAD, causes.SIBLINGS_AHEAD, causes.SPARE_AHEAD)
 
 
@@ -183,7 +187,9 @@ def tell(model: Model, trace: Trace[State, Step], finding: Finding | None = None
         for (event, sentence), state in zip(told, trace.states, strict=True)
     )
     notes = [*_timing(model, trace)]
-    if finding and finding.property == "starvation":
+    if trace.loop_start is not None and any(s.racing for s in trace.moves[trace.loop_start :]):
+        notes = [_RACE, *notes]
+    elif finding and finding.property == "starvation":
         notes = [*_in_real_terms(model, finding.cause), *notes]
     return Story(
         Sentence(_headline(finding)) if finding else f"A run of {model.policy.name}.",
