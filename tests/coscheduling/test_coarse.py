@@ -53,7 +53,16 @@ def drawn(random, count):
 @pytest.mark.parametrize("seed", range(25))
 def test_every_real_move_is_a_coarse_one(seed):
     random = Random(seed)
-    scenario, policy = drawn(random, random.randint(3, 6))
+    assert_covered(*drawn(random, random.randint(3, 6)), random)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_so_it_is_where_sort_times_go_stale(seed):
+    assert_covered(two_gangs(2 + seed % 3), RELEASES["v0.34.7"], Random(seed))
+
+
+def assert_covered(scenario, policy, random):
+    """Along one random run."""
     model = SCHEDULER.model(scenario, policy)
     for coarse in coarse_models(model):
         # Whether the heap is jumbled depends on the run, so each way that it may be is followed.
