@@ -182,7 +182,7 @@ def growth():
             "All decided": ours["decided"],
             "CPU s": ours["cpu"],
             "MiB": ours["peak"] // MEBIBYTE,
-            f"Of {FIRST_RELEASE}'s time for eight": f"{ratio:.3f}",
+            f"Of {FIRST_RELEASE}'s time for eight": f"{ratio:.1%}",
             "Goal": goals.get(workloads, ""),
         }
 

@@ -2,7 +2,6 @@
 
 from random import Random
 
-from schedcheck import coscheduling
 from schedcheck.kueue import ClusterQueue, Scenario, Workload
 
 REQUESTS = (2, 3, 1, 4, 2, 1, 3, 2, 1)
@@ -23,6 +22,8 @@ def flat(workloads, fair_sharing=False):
 
 
 def two_gangs(room, size=3):
+    from schedcheck import coscheduling
+
     pods = [coscheduling.Pod(f"{gang}-{n}", 1, gang) for gang in "ab" for n in range(size)]
     groups = [coscheduling.PodGroup(gang, size) for gang in "ab"]
     return coscheduling.Scenario([coscheduling.Node("node", room)], pods, groups)

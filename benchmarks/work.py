@@ -1,21 +1,18 @@
-"""schedcheck's side of each benchmark. Each runs in a new process and prints one JSON object."""
+"""schedcheck's side of each benchmark. Each runs in a new process and prints one JSON object.
+
+Each imports what only it needs, since the whole process is timed.
+"""
 
 import json
 import resource
 import sys
 import time
 
-from click.testing import CliRunner
-
 import schedcheck
 from benchmarks.scenarios import flat, two_gangs
-from properties import proposals
-from schedcheck._analyses.check import check_all
-from schedcheck._cli.main import main
 from schedcheck._findings.examine import Examiner
 from schedcheck._search.budget import Budget
 from schedcheck._search.graph import explore
-from schedcheck.coscheduling._plugin import SCHEDULER as COSCHEDULING
 from schedcheck.kueue import RELEASES
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction
@@ -52,10 +49,15 @@ def decide(workloads):
 
 
 def derived(name):
+    from properties import proposals
+
     return decided(Examiner(flat(6), getattr(proposals, name)), FIRST_SEVEN)
 
 
 def gangs(room):
+    from schedcheck._analyses.check import check_all
+    from schedcheck.coscheduling._plugin import SCHEDULER as COSCHEDULING
+
     scenario = two_gangs(room)
     policy, properties = COSCHEDULING.default_release, list(COSCHEDULING.properties.values())
     results = check_all(scenario, COSCHEDULING.releases[policy], properties, Budget.of(seconds=600))
@@ -76,6 +78,10 @@ def prove(workloads, release, fair_sharing):
 
 def explain(path):
     """The whole command, in this process."""
+    from click.testing import CliRunner
+
+    from schedcheck._cli.main import main
+
     done = CliRunner().invoke(main, ["explain", path, "--json"], catch_exceptions=False)
     states = json.loads(done.stdout)["states"]
     return {"status": done.exit_code, "states": states}

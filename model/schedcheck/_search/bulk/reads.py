@@ -90,7 +90,9 @@ class Reader:
             for place in range(states)
         ]
         self._given = Table(lambda *values: values)
-        self._of_properties: dict[str, Reader] = {}
+        self._of_properties: dict[str, _Property] = {}
+        # The fields and properties that any call has read.
+        self.ever_read: set[str] = set()
         self._forget()
 
     def _forget(self) -> None:
@@ -158,14 +160,36 @@ class Reader:
         answers = np.empty(len(rows), np.int32)
         for question in np.flatnonzero(np.bincount(asks)).tolist():
             (place, name), asking = self._questions[question], np.flatnonzero(asks == question)
+            self.ever_read.add(name)
             if name in self._packing.parts:
                 answers[asking] = states[place][name].numbers.take(rows[asking])
             else:
-                answers[asking] = self._property(name)((), states[place].at(rows[asking])).numbers
+                if name not in self._of_properties:
+                    self._of_properties[name] = _Property(self._packing, name)
+                answers[asking] = self._of_properties[name](states[place], rows[asking])
         return answers
 
-    def _property(self, name: str) -> "Reader":
-        if name not in self._of_properties:
-            get = getattr(type(self._packing.initial), name).fget
-            self._of_properties[name] = Reader(self._packing, lambda _, state: get(state), 1)
-        return self._of_properties[name]
+
+class _Property:
+    """The numbers of a property's values. Most read one part only, and are looked up by it."""
+
+    def __init__(self, packing: Packing, name: str) -> None:
+        get = getattr(type(packing.initial), name).fget
+        self._reader, self._parts = Reader(packing, lambda _, state: get(state), 1), packing.parts
+        self._by_part: Numbers = np.empty(0, np.int32)
+
+    def __call__(self, states: Frame, rows: Numbers) -> Numbers:
+        if (part := self._only_part()) is None:
+            return self._reader((), states.at(rows)).numbers
+        keys = states[part].numbers.take(rows)
+        self._by_part = grown(self._by_part, len(states[part].values.listed), ABSENT)
+        answers = self._by_part.take(keys)
+        if len(new := np.flatnonzero(answers == ABSENT)):
+            answers[new] = self._reader((), states.at(rows[new])).numbers
+            # If these read more, the table is never looked at again.
+            self._by_part[keys[new]] = answers[new]
+        return answers
+
+    def _only_part(self) -> str | None:
+        read = self._reader.ever_read
+        return next((part for part in self._parts if read == {part}), None)

@@ -47,7 +47,7 @@ def needless_preemption(model: KueueModel) -> Plan:
             for other in before.pending & terms.layout.peers(w)
             if threatens(before, other, w) and terms.could_proceed(before, other)
         ]
-        running, live = after.holding.held - after.holding.evicting, after.live
+        running, live = after.held - after.evicting, after.live
         return tuple(sorted(s for s in (*skipped, *fresh) if s[0] in running and s[1] in live))
 
     def faults(before: tuple[State, Skipped], step: Step, after: object) -> list[Fault]:
@@ -76,7 +76,7 @@ def wasted_preemption(model: KueueModel) -> Plan:
         if not (losses or step.preemptions):
             return losses
         fresh = [(victim, by, held(before, victim)) for victim, _, by in step.preemptions]
-        waiting, ousted = after.pending, after.pending | after.holding.evicting
+        waiting, ousted = after.pending, after.pending | after.evicting
         return tuple(
             sorted((v, by, f) for v, by, f in (*losses, *fresh) if v in ousted and by in waiting)
         )

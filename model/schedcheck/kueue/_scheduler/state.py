@@ -183,9 +183,23 @@ class State(NamedTuple):
         queues = self.queues
         return queues.queued | queues.inadmissible
 
+    # A search in bulk calls a monitor once for all states that agree on the properties it reads.
+    # These have far fewer values than `holding`.
+    @property
+    def held(self) -> WorkloadSet:
+        return self.holding.held
+
+    @property
+    def evicting(self) -> WorkloadSet:
+        return self.holding.evicting
+
+    @property
+    def backing_off(self) -> WorkloadSet:
+        return self.queues.backing_off
+
     @property
     def live(self) -> WorkloadSet:
-        return self.pending | self.holding.held | self.queues.backing_off
+        return self.pending | self.held | self.backing_off
 
     def status(self, workload: int) -> str:
         """The first word of the workload's status, or "" if it does not exist."""
