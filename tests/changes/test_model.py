@@ -147,7 +147,7 @@ SWAP = [Edit.update("Cohort", "old", parent="top"), Edit.update("Cohort", "top",
             {"then": [Edit.update("Configuration", "", gates={"TopologyAwareScheduling": False})]},
             "gate TopologyAwareScheduling is not modelled",
         ),
-        ({"slow_pods": True}, "not modelled together with 1 change"),
+        ({"slow_pods": True}, "not modelled together with changes"),
     ],
 )
 def test_bad_edits_are_refused_by_name(changes, message):

@@ -55,4 +55,7 @@ def test_a_conflict_needs_the_settings_that_make_the_promises():
 def test_every_choice_of_flavors_is_a_place_to_rest():
     queue = ClusterQueue("q", [Quota(1, flavor="x"), Quota(2, flavor="y")])
     scenario = Scenario([queue], [Workload("a", "q"), Workload("b", "q", 2)])
-    assert [owed for held, owed in unkept_promises(scenario) if held == ("a",)] == [{"b": "fits"}, {}]
+    assert [owed for held, owed in unkept_promises(scenario) if held == ("a",)] == [
+        {"b": "fits"},
+        {},
+    ]

@@ -73,8 +73,8 @@ def _event(model: KueueModel, before: State, step: Step, after: State) -> str:
     workload = model.scenario.workloads[w]
     passed = "waits for its second pass" if w in after.holding.second_pass else "is admitted"
     text = {
-        "submit": f"is submitted to {Sentence.name(submitted_to(model, w))}{timed_words.through(model, w)} "
-        f"at priority {workload.priority}, "
+        "submit": f"is submitted to {Sentence.name(submitted_to(model, w))}"
+        f"{timed_words.through(model, w)} at priority {workload.priority}, "
         f"asking for {requests_text(workload, Sentence.name)}",
         "evicted": {
             "requeued": "stops, releases its quota and queues again",
