@@ -11,7 +11,7 @@ from schedcheck import load_counterexample
 from schedcheck._analyses.confirm.player import Departure, Observation
 from schedcheck._analyses.confirm.script import scripts_for
 from schedcheck._analyses.confirm.session import Report, exit_status
-from schedcheck._analyses.confirm.verdict import judged
+from schedcheck._analyses.confirm.verdict import judged, most_telling
 from schedcheck._findings.observed import unexplained
 from schedcheck._findings.recording import RecordedStep
 from schedcheck._k8s.documents import parse_documents
@@ -175,8 +175,31 @@ def test_an_observed_run_needs_some_order_of_cycles(seen, step):
     ids=["served", "before the deciding step", "the faulty release can do that", "another loop"],
 )
 def test_not_seeing_the_harm_is_seldom_a_pass(seen, index, churns, outcome):
-    observation = Observation(steps(*seen), 1, Departure(index, None), churns)
+    instead = next(iter(seen[index:]), None)
+    observation = Observation(steps(*seen), 1, Departure(index, instead), churns)
     assert judged(SCHEDULER, script(LOOP), observation).outcome == outcome
+
+
+def silent_at(name, index):
+    """A try in which the cluster took the steps before this one, and then wrote nothing."""
+    played = script(name)
+    taken = [
+        RecordedStep(cue.event if cue.ours else "write", {workload: status})
+        for cue in played.cues[:index]
+        for workload, status in cue.changes.items()
+    ]
+    seen = Observation((*taken, *steps("rest")), 1, Departure(index, None), False)
+    return judged(SCHEDULER, played, seen)
+
+
+def test_an_inversion_does_not_pass_if_nobody_gets_the_quota():
+    assert "nothing else got the quota" in silent_at("priority-inversion-01d4a2", 6).sentence
+
+
+def test_an_eviction_that_does_not_come_is_a_pass_only_in_every_try():
+    spared, stalled = (silent_at("excess-preemption-612968", index) for index in (5, 1))
+    assert most_telling([spared, spared]).outcome == "no harm"
+    assert most_telling([spared, stalled]).outcome == "undecided"
 
 
 @pytest.mark.parametrize(

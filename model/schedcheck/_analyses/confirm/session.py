@@ -13,7 +13,7 @@ from schedcheck._analyses.confirm.errors import RequestFailed
 from schedcheck._analyses.confirm.player import Player, Timing, Update
 from schedcheck._analyses.confirm.script import Script, scripts_for
 from schedcheck._analyses.confirm.tidy import LABEL, removing
-from schedcheck._analyses.confirm.verdict import Outcome, Try, judged
+from schedcheck._analyses.confirm.verdict import Outcome, Try, judged, most_telling
 from schedcheck._base.errors import InputError
 from schedcheck._findings.counterexample import Counterexample
 from schedcheck._findings.recording import FORMAT_VERSION
@@ -58,12 +58,6 @@ class Report:
 def exit_status(reports: Sequence[Report]) -> int:
     outcomes = {each.outcome for each in reports} - {"skipped"}
     return 1 if "harm" in outcomes else 0 if outcomes == {"no harm"} else 3
-
-
-def _most_telling_first(each: Try) -> tuple[int, int]:
-    departure = each.observation.departure
-    reached = departure.index if departure else 0
-    return ("harm", "no harm", "undecided").index(each.outcome), -reached
 
 
 def playable(found: Counterexample) -> Confirmable:
@@ -145,7 +139,7 @@ class Session:
             if tries[-1].outcome == "harm":
                 break
         # A tie between two UIDs can hide the harm from any one try, so a pass takes them all.
-        shown = min(tries, key=_most_telling_first)
+        shown = most_telling(tries)
         if shown.outcome == "no harm" and unmet is None and not settings.assume:
             doubt = "but the Configuration was not found: pass --config or --assume"
             shown = evolve(shown, outcome="undecided", sentence=f"{shown.sentence}; {doubt}")

@@ -1,9 +1,10 @@
 """What one try shows, in a word and in a sentence."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from schedcheck._analyses.confirm.player import Observation
 from schedcheck._analyses.confirm.script import Script
@@ -46,8 +47,38 @@ def _judged(scheduler: Confirmable, script: Script, seen: Observation) -> tuple[
     # A pass needs something that the release with the harm could not have done.
     if not unexplained(scheduler, script.run._model, seen.steps):
         return "undecided", f"{departure}; a race or a tie may have gone the other way"
+    missing = script.cues[seen.departure.index].changes.values()
+    if _is_silent(script, seen) and not any(map(scheduler.is_eviction, missing)):
+        return "undecided", f"{departure}; nothing else got the quota either"
     served = f"{script.waiting} got quota, and " if script.waiting else ""
     return "no harm", f"{departure}; then {served}the cluster came to rest"
+
+
+def _is_silent(script: Script, seen: Observation) -> bool:
+    """Whether all that speaks for a pass is a write that did not come in time."""
+    return not script.waiting and seen.departure is not None and seen.departure.seen is None
+
+
+def most_telling(tries: Sequence[Try]) -> Try:
+    """The try on which a finding's outcome rests."""
+
+    def rank(each: Try) -> tuple[int, bool, int]:
+        departure = each.observation.departure
+        return (
+            ("harm", "no harm", "undecided").index(each.outcome),
+            _is_silent(each.script, each.observation),
+            -departure.index if departure else 0,
+        )
+
+    best = min(tries, key=rank)
+    # A scheduler that stalls is silent too, but hardly at the same step in every try.
+    is_lone_silence = _is_silent(best.script, best.observation) and any(
+        each.outcome != best.outcome for each in tries
+    )
+    if best.outcome == "no harm" and is_lone_silence:
+        doubt = "but not in every try, so the scheduler may only have stalled"
+        return evolve(best, outcome="undecided", sentence=f"{best.sentence}; {doubt}")
+    return best
 
 
 def _never_served(scheduler: Confirmable, seen: Observation) -> list[str]:
