@@ -22,9 +22,7 @@ def pod_sets(leader, workers):
 POD_SETS_IN_TURN = Scenario(
     [
         ClusterQueue("owner", flavors(reserved=2, spot=1), "root"),
-        ClusterQueue(
-            "guest", flavors(reserved=0, spot=0), "root", when_can_borrow="TryNextFlavor"
-        ),
+        ClusterQueue("guest", flavors(reserved=0, spot=0), "root", when_can_borrow="TryNextFlavor"),
     ],
     [Workload("job", "guest", pod_sets(1, 2))],
 )
@@ -98,7 +96,9 @@ SMALL_FIRST_VICTIM = Scenario(
 
 
 def test_a_small_first_victim_protects_the_large_one(claim):
-    claim.known(check(SMALL_FIRST_VICTIM, "v0.19.2", "unreclaimed-quota"), "first-victim-ends-borrowing")
+    claim.known(
+        check(SMALL_FIRST_VICTIM, "v0.19.2", "unreclaimed-quota"), "first-victim-ends-borrowing"
+    )
 
 
 # https://github.com/kubernetes-sigs/kueue/issues/16049

@@ -31,7 +31,7 @@ def drawn(seed):
 
 def graph(scenario, policy, *args, **kwargs):
     explored = explore(model_of(scenario, policy, *args, **kwargs))
-    return explored.states, explored.moves, explored.targets
+    return list(explored.states), list(explored.moves), list(explored.targets)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -53,7 +53,7 @@ def test_memoising_changes_nothing_with_edits_and_faults(seed):
     plain, memoised = (
         explore(ChangingModel(scenario, policy, Reduction.NONE, memo)) for memo in (None, cache)
     )
-    assert (plain.states, plain.moves) == (memoised.states, memoised.moves)
+    assert [*plain.states, *plain.moves] == [*memoised.states, *memoised.moves]
 
 
 @pytest.mark.parametrize("seed", SEEDS[:30])
