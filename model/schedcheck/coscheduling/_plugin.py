@@ -37,7 +37,7 @@ class Coscheduling(Scheduler):
     default_release = NEWEST
     scenario_type = Scenario
     properties = PROPERTIES
-    fidelity = "From v0.30.12 on, the model matches every recorded run of the real scheduler."
+    fidelity = "From v0.22.6 on, the model matches every recorded run of the real scheduler."
     real_runs = files("schedcheck.coscheduling") / "recorded.jsonl"
 
     read = staticmethod(read)
