@@ -32,6 +32,7 @@ SILENT = {
     "without-10891",
     # The change settles a tie, in one of the ways that were possible before.
     "with-6764",
+    "with-7933",
     "with-9101",
     "with-13338",
     # The change only lifts an assumption.

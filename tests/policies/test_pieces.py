@@ -27,7 +27,8 @@ from schedcheck.kueue._properties.built_in import PROPERTIES
 from schedcheck.kueue._scheduler.policy import Pieces
 from tests.data import KUEUE_RECORDINGS, SCENARIOS
 
-PIECES = [piece for piece in Pieces.__annotations__ if piece != "memory"]
+# Any timer of one's own asks for the model of timers, which has tests of its own.
+PIECES = [piece for piece in Pieces.__annotations__ if piece not in ("memory", "timer")]
 BASE = RELEASES["v0.19.2"]
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*does nothing under fair sharing")
@@ -196,7 +197,7 @@ def test_a_policy_cannot_pass_by_redefining_could_proceed():
     pacifist = BASE.derive("pacifist", may_preempt=lambda preemptor, candidate: False)
     assert schedcheck.check(scenario("put-back-loop"), pacifist, "preemption-loop").vacuous
     starved = schedcheck.check(scenario("put-back-loop"), pacifist, "starvation")
-    assert "finds too few victims that the policy allows" in str(starved.counterexamples[0])
+    assert "The policy allows it too few victims" in str(starved.counterexamples[0])
 
 
 @pytest.mark.parametrize("checked", ["priority-inversion", "reservation-order"])

@@ -214,6 +214,13 @@ class _CycleTeller(MarkedWords):
             return f"{self._need(entry)}. {self._blocked(entry)}"
         if status is EntryStatus.PREEMPTS:
             return f"{self._need(entry)}. {' '.join(self._preemptions(entry))}"
+        if status is EntryStatus.CONFLICTED:
+            victims = self.names(victim for victim, _ in assignment.targets)
+            fate = "is set aside" if w in self.after.inadmissible else "stays queued"
+            return (
+                f"{self._need(entry)}. It fails to evict {victims}, as a victim's second pass is "
+                f"written first, and {fate}."
+            )
         demand = self.layout.demand(w, assignment.flavors)
         if status is EntryStatus.GRANTED:
             verb = "reserves" if w in self.after.holding.reserved else "is admitted with"

@@ -188,6 +188,16 @@ MULTIPLY_BY = PullRequest(
     "A resource transformation may multiply its outputs by another request.",
     reads_manifests=True,
 )
+RETRIED_PREEMPTION = PullRequest(
+    7665,
+    "v0.13.10 v0.14.5 v0.15.0",
+    "A preemptor whose evictions all fail stays queued, and no longer becomes inadmissible.",
+)
+LOOSE_EVICTIONS = PullRequest(
+    7933,
+    "v0.14.7 v0.15.2 v0.16.0",
+    "An eviction no longer fails if its victim's second pass was written in the same cycle.",
+)
 NO_IMPLICIT_PREFERENCE = PullRequest(
     8134,
     "v0.16.0",

@@ -109,6 +109,8 @@ def _mechanics(has: tuple[PullRequest, ...]) -> Mechanics:
         crashes_alone=(
             changes.NESTED_FAIR_PREEMPTION in has and changes.NO_CRASH_WITHOUT_COHORT not in has
         ),
+        evictions_conflict=changes.LOOSE_EVICTIONS not in has,
+        retries_preemption=changes.RETRIED_PREEMPTION in has,
         follows_time=TIME_MODELLED_FROM in has,
         idle_zero_weight_first=changes.ZERO_WEIGHT_LOCAL_QUEUES_LAST not in has,
         truncates_usage=changes.PRECISE_USAGE not in has,

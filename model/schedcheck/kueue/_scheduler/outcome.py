@@ -123,11 +123,10 @@ def _is_checked(cluster: Cluster, entry: EntryResult) -> bool:
 
 def _is_inadmissible(cluster: Cluster, entry: EntryResult) -> bool:
     """Any other head that got no quota goes back to its heap. Kueue: `requeueIfNotPresent`."""
-    return (
-        entry.status is EntryStatus.BLOCKED
-        and not entry.assignment.next_flavors
-        and cluster.layout.settings(entry.workload).queueing_strategy == "BestEffortFIFO"
-    )
+    is_out_of_flavors = entry.status is EntryStatus.BLOCKED and not entry.assignment.next_flavors
+    gives_up = entry.status is EntryStatus.CONFLICTED and not cluster.mechanics.retries_preemption
+    best_effort = cluster.layout.settings(entry.workload).queueing_strategy == "BestEffortFIFO"
+    return best_effort and (is_out_of_flavors or gives_up)
 
 
 def _records_hash(cluster: Cluster, entry: EntryResult) -> bool:

@@ -81,6 +81,10 @@ class Mechanics:
     topology_widens: bool
     # Fair sharing crashes if a queue without a cohort finds too few victims.
     crashes_alone: bool
+    # An eviction fails if its victim has been written to since the snapshot.
+    evictions_conflict: bool
+    # A preemptor whose evictions all fail stays queued.
+    retries_preemption: bool
 
     # Timers and admission fair sharing, which are modelled only if it `follows_time`.
     follows_time: bool

@@ -35,6 +35,7 @@ class EntryStatus(Enum):
     BLOCKED = "blocked"  # no room and no victims
     OVERLAPS = "overlaps"  # it wants a victim that another head took
     OVERTAKEN = "overtaken"  # earlier heads took the room it counted on
+    CONFLICTED = "conflicted"  # its evictions failed, as a victim's second pass was written first
     WITHHELD = "withheld"  # the policy keeps the room for another workload
 
 
@@ -68,7 +69,26 @@ class Cycle:
             while waiting:
                 w = self._next(waiting)
                 results.append(EntryResult(w, *self._process_entry(w, waiting.pop(w))))
+        placed = {each.workload for each in results if each.status is EntryStatus.PLACED}
+        if placed and self.mechanics.evictions_conflict:
+            return tuple(self._after_conflicts(each, placed) for each in results)
         return tuple(results)
+
+    def _after_conflicts(self, entry: EntryResult, placed: set[int]) -> EntryResult:
+        """A second pass races its own eviction, and one that fails may cancel the others.
+
+        Kueue: `IssuePreemptions`.
+        """
+        targets, evicting = entry.assignment.targets, self.state.holding.evicting
+        victims = [victim for victim, _ in targets if victim not in evicting]
+        if entry.status is not EntryStatus.PREEMPTS or placed.isdisjoint(victims):
+            return entry
+        failed = {v for v in victims if v in placed and self.ties.pick((False, True))}
+        if failed:
+            failed |= {v for v in victims if v not in placed and self.ties.pick((False, True))}
+        if left := tuple(each for each in targets if each[0] not in failed):
+            return entry._replace(assignment=entry.assignment._replace(targets=left))
+        return entry._replace(status=EntryStatus.CONFLICTED)
 
     def _entries(self, heads: WorkloadSet, second_pass: WorkloadSet) -> Iterator[int]:
         if not self.layout.scenario.fair_sharing:
