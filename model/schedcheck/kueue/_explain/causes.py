@@ -145,8 +145,8 @@ SET_ASIDE = Cause(
     "it is set aside although it could proceed",
     "error",
     explanation="By the release's own rules, the workload alone would fit or find victims. In the "
-    "cycle, an earlier head takes them or a policy forbids the preemption. It is then set aside, "
-    "and only a release of quota would wake it.",
+    "cycle, an earlier head takes them, a policy forbids the preemption or the eviction fails. It "
+    "is then set aside, and only a release of quota would wake it.",
     function="requeueIfNotPresent",
     mechanism=mechanisms.SET_ASIDE,
 )
