@@ -19,7 +19,7 @@ IDLE_ANYWAY += ("nominated-without-room", "endless-flavor-scan", "no-requeue-aft
 
 def hunted(claim, name, examples, **events):
     examples = claim.budget(examples)
-    workers = 1 if examples <= 150 else None
+    workers = None if claim.deep else 1
     return hunt("v0.19.2", name, examples=examples, seed=claim.seed, workers=workers, **events)
 
 

@@ -30,8 +30,9 @@ RARER = (
 
 def hunted(claim, policy, name="starvation", examples=150):
     examples = claim.budget(examples)
+    workers = None if claim.deep else 1
     return hunt(
-        policy, name, system="coscheduling", examples=examples, seed=claim.seed, workers=None
+        policy, name, system="coscheduling", examples=examples, seed=claim.seed, workers=workers
     )
 
 

@@ -28,8 +28,9 @@ LEFT_ASIDE = ("skipped the flavor", "once it is set aside, and nothing wakes it"
 @pytest.fixture
 def hunted(claim):
     def run(release, name, examples, **options):
-        examples = claim.budget(examples)
-        return hunt(release, name, examples=examples, seed=claim.seed, workers=None, **options)
+        # The claims already share the cores, and workers of their own would only repeat work.
+        examples, workers = claim.budget(examples), None if claim.deep else 1
+        return hunt(release, name, examples=examples, seed=claim.seed, workers=workers, **options)
 
     return run
 
