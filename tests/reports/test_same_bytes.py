@@ -26,7 +26,7 @@ def ending_after(questions):
 
     @frozen
     class Ending(Budget):
-        def spent(self, states=0):
+        def spent(self, states=0, reserved=0):
             return next(answers, "the time budget ran out")
 
     return Ending()
