@@ -12,19 +12,19 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
+from schedcheck._analyses.confirm.client import connected
+from schedcheck._analyses.confirm.tidy import LABEL, remove
 from schedcheck._base.errors import InputError
 from schedcheck.kueue._plugin import SCHEDULER
 from schedcheck.plugin import Kind
 from schedcheck.plugin._registry import release_named
+from tests.confirm.controller import GROUP, KINDS, controlling, definition, like
 from tests.confirm.servers import CONTEXT, PROGRAMS, api_server
 from tests.data import ROOT
 
-if not all(map(shutil.which, PROGRAMS)):
-    pytest.skip(f"needs {', '.join(PROGRAMS)}", allow_module_level=True)
-
-from schedcheck._analyses.confirm.client import connected
-from schedcheck._analyses.confirm.tidy import LABEL, remove
-from tests.confirm.controller import GROUP, KINDS, controlling, definition, like
+pytestmark = pytest.mark.skipif(
+    not all(map(shutil.which, PROGRAMS)), reason=f"needs {', '.join(PROGRAMS)}"
+)
 
 LOOP, FAIR_LOOP, RACE, RETRIES, WAITS, DERIVED = (
     ROOT / "counterexamples" / f"{name}.json"
