@@ -7,7 +7,8 @@ from attrs import evolve
 
 from schedcheck import InputError, check, load
 from schedcheck._analyses.hunt.tally import Tally
-from schedcheck._analyses.hunt.units import Settings, Violation, mechanism, rank
+from schedcheck._analyses.hunt.units import Settings, Violation, rank
+from schedcheck._analyses.mechanism import mechanism
 from schedcheck._findings.examine import Examiner
 from schedcheck.kueue import RELEASES, ClusterQueue, Cohort, PodSet, Quota, Scenario, Workload
 from schedcheck.kueue._plugin import SCHEDULER

@@ -14,7 +14,7 @@ import pytest
 from schedcheck import hunt, load
 from schedcheck._analyses.hunt.units import METHODS, search_unit, shrunk
 from schedcheck._analyses.search import Search
-from schedcheck._base.pool import ProcessPool
+from schedcheck._base.forked import ProcessPool
 from schedcheck.plugin import scheduler_named
 from tests.data import SCENARIOS
 

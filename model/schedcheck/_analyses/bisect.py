@@ -5,7 +5,7 @@ from functools import cache
 
 from attrs import evolve
 
-from schedcheck._analyses.hunt.units import Mechanism, mechanism
+from schedcheck._analyses.mechanism import Mechanism, mechanism
 from schedcheck._analyses.search import Search
 from schedcheck._base.errors import InputError, NotApplicable, PolicyError
 from schedcheck._findings.affected import Affected, Outcome, Status, Turn

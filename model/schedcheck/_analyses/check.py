@@ -94,7 +94,7 @@ def check_all(
     progress: Progress | None = None,
     *,
     keep_configuration: bool = False,
-    processes: int = 1,
+    processes: int | None = 1,
     with_remedies: bool = False,
 ) -> list[Result]:
     """`check` for several properties, which share the budget and, where they can, the search."""
@@ -128,10 +128,11 @@ def results_of(
     keep_configuration: bool,
 ) -> list[Result]:
     """The second half of a check: shrinking what the search has found."""
-    policy, processes, survey = search.policy, search.processes, search.survey(scenario)
+    policy, survey = search.policy, search.survey(scenario)
     assumptions = scheduler_of(scenario).assumptions(scenario, policy)
     pairs = list(zip(properties, summaries, strict=True))
     seen = [(checked, each) for checked, summary in pairs for each in summary.evidence.values()]
+    processes = search.processes_for(len(seen))
 
     def shrunk(index: int, budget: Budget) -> tuple[Counterexample, list[str]]:
         share = budget.portion(min(processes / min(len(seen) - index, 3), 1))

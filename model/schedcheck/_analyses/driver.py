@@ -15,7 +15,7 @@ from itertools import count, islice, takewhile
 from typing import Any, Generic, Self, TypeVar
 
 from schedcheck._base.interrupt import INTERRUPTED, interrupted
-from schedcheck._base.pool import InProcess, Lost, Pool, ProcessPool, Work
+from schedcheck._base.pool import InProcess, Lost, Pool, Work
 from schedcheck._search.budget import OUT_OF_TIME, Budget
 
 U = TypeVar("U")
@@ -29,6 +29,16 @@ GRACE_SECONDS, SECONDS_AFTER_CTRL_C = 1.0, 5.0
 POLL_SECONDS = 0.1
 # For each worker: units that are unfinished, and with `feedback`, units that are not yet yielded.
 QUEUED, QUEUED_WITH_FEEDBACK = 2, 4
+
+
+def _pool_of(workers: Workers, work: Work, shared: Sequence[object]) -> Pool:
+    if not isinstance(workers, int):
+        return workers(work, shared)
+    if workers == 1:
+        return InProcess(work)
+    from schedcheck._base.forked import ProcessPool
+
+    return ProcessPool(work, shared, workers)
 
 
 class Driver(Generic[U, R]):
@@ -49,10 +59,7 @@ class Driver(Generic[U, R]):
         grace: float = GRACE_SECONDS,
     ) -> None:
         self._in_process = workers == 1
-        if not isinstance(workers, int):
-            self._pool = workers(work, shared)
-        else:
-            self._pool = InProcess(work) if workers == 1 else ProcessPool(work, shared, workers)
+        self._pool = _pool_of(workers, work, shared)
         self._deadline = budget.deadline and budget.deadline + grace
         self._numbers = count()
         # The numbered units that are not yet yielded, by series, and the series yielded last.

@@ -90,18 +90,19 @@ def advised(
     budget: Budget,
 ) -> list[Result]:
     """The results with `remedies` among their details: sentences by counterexample."""
-    # Rechecks of workloads that are given run side by side; a survey uses the cores itself.
-    processes = search.processes if search.is_whole(scenario) else 1
     rechecks = [
         _Recheck(scenario, search, checked, summary, found)
         for checked, summary, result in zip(properties, summaries, results, strict=True)
         for found in result.counterexamples
     ]
+    advisers = search.processes_for(len(rechecks))
+    # Rechecks of workloads that are given run side by side; a survey uses the cores itself.
+    processes = advisers if search.is_whole(scenario) else 1
 
     def advice_for(index: int, budget: Budget) -> Advice:
         return advise(rechecks[index].found, rechecks[index].checked, budget)
 
-    advice = each_of(advice_for, len(rechecks), search.processes, budget.portion(ADVISING))
+    advice = each_of(advice_for, len(rechecks), advisers, budget.portion(ADVISING))
 
     def sentences(index: int, budget: Budget) -> list[str]:
         share = budget.portion(min(processes / (len(rechecks) - index), 1))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from schedcheck._analyses.survey import Summary, Surveyor
+from schedcheck._base.pool import default_processes
 from schedcheck._base.text import part_of
 from schedcheck._findings.examine import Examiner
 from schedcheck._findings.shortcuts import decided
@@ -16,11 +17,18 @@ from schedcheck.plugin._registry import scheduler_of
 
 @frozen
 class Search:
-    """Searches scenarios under one policy. Only a survey uses more than one process."""
+    """Searches scenarios under one policy. Only a survey uses more than one process.
+
+    With None for `processes` there is one for each core, up to a limit.
+    """
 
     policy: Policy
-    processes: int = 1
+    processes: int | None = 1
     progress: Progress | None = None
+
+    def processes_for(self, units: int) -> int:
+        """Counting the cores takes longer than a small search, so it waits for work to share."""
+        return min(self.processes or default_processes(), units) if units > 1 else 1
 
     def survey(self, scenario: Scenario, *, reduced: bool = True) -> Survey | None:
         """`reduced` is for reducible properties only."""
@@ -87,7 +95,7 @@ class Search:
         if parts and not any(each.gap for each in summaries):
             return
         surveyor = Surveyor(survey, self.policy, properties, summaries, budget, tiers=tiers)
-        surveyor.run(self.processes, self.progress)
+        surveyor.run(self.processes or default_processes(), self.progress)
 
     def _search_whole(
         self,

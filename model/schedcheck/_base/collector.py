@@ -1,8 +1,11 @@
 """Pausing Python's cycle collector."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from schedcheck._base import user_code
 
 
 @contextmanager
@@ -15,3 +18,17 @@ def without_collector() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
+
+
+@contextmanager
+def loading_for_good() -> Iterator[None]:
+    """For a command's imports. Walking them for garbage, even at exit, outlasts a small search.
+
+    All that exists afterwards is exempt from collection, unless a user's code has been loaded:
+    files that it has open would then never be flushed.
+    """
+    modules = len(sys.modules)
+    with without_collector():
+        yield
+        if len(sys.modules) > modules and not user_code.asked_for:
+            gc.freeze()

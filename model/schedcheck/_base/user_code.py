@@ -10,6 +10,9 @@ from typing import Any
 from schedcheck._base.errors import InputError, NotApplicable, PolicyError, Unmodelled
 from schedcheck._base.purity import outside_state
 
+asked_for: set[str] = set()
+"""The references that this process has tried to load."""
+
 
 def checked(function: Callable[..., Any], label: str, *, truth: bool = True) -> Callable[..., Any]:
     """`function`, but an exception or a sign of impurity becomes an error that names it.
@@ -71,6 +74,7 @@ def load(reference: str, what: str) -> Any:
         raise InputError(f"{what} {reference!r}: expected module:name, such as my_policies:patient")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
+    asked_for.add(reference)
     module, _, name = reference.rpartition(":")
     try:
         return resolve_name(f"{module.removesuffix('.py').replace('/', '.')}:{name}")

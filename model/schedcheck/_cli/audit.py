@@ -13,6 +13,7 @@ from schedcheck._analyses.audit.cases import SEVERITIES
 from schedcheck._analyses.audit.coverage import DEEPEST, DEFAULT_DEPTH, Subject
 from schedcheck._analyses.load import Choice, Manifests, named_release
 from schedcheck._base.errors import InputError
+from schedcheck._base.pool import default_processes
 from schedcheck._cli import options
 from schedcheck._cli.audit_summary import Summary, advice, lines_of, summary_of
 from schedcheck._cli.files import is_input, require_writable
@@ -184,7 +185,7 @@ def command(
     fail_on: Severity,
     names: tuple[str, ...],
     no_remedy: bool,
-    processes: int,
+    processes: int | None,
     budget: float | None,
     memory: int,
     out: Path,
@@ -230,7 +231,7 @@ def command(
             manifests=None if no_remedy else given.manifests,
             fail_on=fail_on,
             assumed=assumed,
-            processes=processes,
+            processes=processes or default_processes(),
             progress=progress,
         )
     pages, patch_path = _save(report, out, limits)

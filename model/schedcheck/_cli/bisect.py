@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from schedcheck._analyses.bisect import Bisection, mechanisms_of, narrowed
-from schedcheck._analyses.hunt.units import mechanism
 from schedcheck._analyses.load import Manifests
+from schedcheck._analyses.mechanism import mechanism
 from schedcheck._base.errors import InputError
 from schedcheck._cli import options
 from schedcheck._cli.interrupts import report_on_ctrl_c

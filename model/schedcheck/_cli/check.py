@@ -43,7 +43,7 @@ def command(
     policy: str | None,
     properties: tuple[str, ...],
     keep_configuration: bool,
-    processes: int,
+    processes: int | None,
     budget: float,
     memory: int,
     out: Path,

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import click
 
-from schedcheck._base.collector import without_collector
+from schedcheck._base.collector import loading_for_good
 from schedcheck._base.errors import InputError
 from schedcheck._cli.output import printable
 
@@ -77,7 +77,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        with without_collector():
+        with loading_for_good():
             command: click.Command = import_module(f"{__package__}.{cmd_name}").command
         return command
 

@@ -9,8 +9,9 @@ import yaml
 from attrs import evolve, frozen
 
 from schedcheck._analyses.load import Choice, Manifests, named_release
+from schedcheck._base.collector import loading_for_good
 from schedcheck._base.errors import InputError
-from schedcheck._base.pool import cores
+from schedcheck._base.pool import MOST_PROCESSES
 from schedcheck._base.user_code import load
 from schedcheck._cli.files import note_inputs, require_writable
 from schedcheck._cli.output import warn
@@ -27,7 +28,6 @@ from schedcheck.plugin._registry import (
 from schedcheck.plugin._release_names import gate_settings, split_gates
 
 DEFAULT_SECONDS = 60
-MOST_PROCESSES = 8
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -82,7 +82,6 @@ processes = click.option(
     "--workers",
     "processes",
     type=click.IntRange(1),
-    default=lambda: min(cores(), MOST_PROCESSES),
     help=f"Processes that try sets of workloads. Default: one a core, up to {MOST_PROCESSES}.",
 )
 memory = click.option(
@@ -239,7 +238,8 @@ def chosen(
 ) -> Choice:
     """What a command without manifests checks."""
     own = load(policy, "policy") if policy else None
-    scheduler = scheduler_named(system or str(getattr(own, "system", DEFAULT_SYSTEM)))
+    with loading_for_good():
+        scheduler = scheduler_named(system or str(getattr(own, "system", DEFAULT_SYSTEM)))
     choice = named_release(scheduler, release, assume=assume)
     if policy:
         derived = policy_named(scheduler, policy)

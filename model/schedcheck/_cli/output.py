@@ -1,6 +1,7 @@
 """What commands print."""
 
 import json
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from schedcheck._findings.counterexample import Counterexample
     from schedcheck._search.budget import Budget
     from schedcheck._search.graph import Progress
+
+SECONDS_WITHOUT_BAR = 1
 
 _COLOURS = {"holds": "green", "violated": "red", "undecided": "yellow"}
 
@@ -37,10 +40,23 @@ def print_json(value: Any) -> None:
 @contextmanager
 def counting(unit: str, total: int | None = None) -> Iterator["Progress"]:
     """A progress bar on a terminal, for work that takes more than a second."""
-    from tqdm import tqdm
+    start, bar = time.monotonic(), None
 
-    with tqdm(total=total, unit=f" {unit}", delay=1, leave=False, disable=None) as bar:
-        yield lambda done: bar.update(done - bar.n)
+    def show(done: int) -> None:
+        nonlocal bar
+        if bar is not None:
+            bar.update(done - bar.n)
+        elif time.monotonic() - start > SECONDS_WITHOUT_BAR:
+            # tqdm has a `delay` too, but loading it takes longer than a small search.
+            from tqdm import tqdm
+
+            bar = tqdm(total=total, initial=done, unit=f" {unit}", leave=False, disable=None)
+
+    try:
+        yield show
+    finally:
+        if bar is not None:
+            bar.close()
 
 
 def say_assumed(assumptions: Collection[str]) -> None:

@@ -11,7 +11,8 @@ from typing import Any
 from attrs import asdict, fields
 
 from schedcheck._analyses.hunt.tally import Tally
-from schedcheck._analyses.hunt.units import Counts, mechanism
+from schedcheck._analyses.hunt.units import Counts
+from schedcheck._analyses.mechanism import mechanism
 from schedcheck._analyses.pages import completed
 from schedcheck._base.errors import InputError
 from schedcheck._findings.counterexample import from_recording

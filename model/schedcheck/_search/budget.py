@@ -1,5 +1,6 @@
 """Limits on a search."""
 
+import resource
 import time
 from math import inf
 
@@ -77,9 +78,16 @@ class Budget:
             return f"the budget of {self.states:,} states ran out"
         if self.deadline is not None and time.time() > self.deadline:
             return OUT_OF_TIME
-        if self.memory is not None and resident_bytes() + reserved > self.memory * MEBIBYTE:
+        if self.memory is not None and _uses_more_than(self.memory * MEBIBYTE - reserved):
             return f"the memory cap of {self.memory:,} MiB was reached"
         return None
+
+
+def _uses_more_than(limit: int) -> bool:
+    """The peak so far mostly settles it, which spares a small search the loading of psutil."""
+    # Linux counts it in KiB. macOS counts bytes, so there this only overstates it.
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return peak > limit and resident_bytes() > limit
 
 
 def resident_bytes() -> int:

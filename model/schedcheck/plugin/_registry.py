@@ -15,9 +15,12 @@ DEFAULT_SYSTEM = "kueue"
 
 
 @cache
-def _entries() -> dict[str, EntryPoint]:
-    found = sorted(entry_points(group=GROUP), key=lambda each: each.name)
-    return {each.name: each for each in sorted(found, key=lambda e: e.name != DEFAULT_SYSTEM)}
+def _entries() -> dict[str, list[EntryPoint]]:
+    """By name, which several packages may claim."""
+    entries: dict[str, list[EntryPoint]] = {}
+    for each in sorted(entry_points(group=GROUP), key=lambda e: (e.name != DEFAULT_SYSTEM, e.name)):
+        entries.setdefault(each.name, []).append(each)
+    return entries
 
 
 def systems() -> tuple[str, ...]:
@@ -34,8 +37,8 @@ def scheduler_named(system: str) -> Scheduler:
 
 @cache
 def _loaded(system: str) -> Scheduler:
-    entry = _entries()[system]
-    if rivals := {each.value for each in entry_points(group=GROUP, name=system)} - {entry.value}:
+    entry, *others = _entries()[system]
+    if rivals := {each.value for each in others} - {entry.value}:
         named = " and ".join(sorted({entry.value, *rivals}))
         raise InputError(f"{named} are each installed as the plugin {system}; keep only one")
     try:
@@ -53,7 +56,7 @@ def scheduler_of(scenario: Scenario) -> Scheduler:
     home = f"{type(scenario).__module__}."
 
     def elsewhere(system: str) -> bool:
-        module = _entries()[system].module
+        module = _entries()[system][0].module
         return not home.startswith(f"{module.rpartition('.')[0] or module}.")
 
     broken = []

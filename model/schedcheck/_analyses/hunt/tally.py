@@ -2,7 +2,8 @@
 
 from attrs import Factory, define
 
-from schedcheck._analyses.hunt.units import Counts, Mechanism, Settings, Violation, mechanism, rank
+from schedcheck._analyses.hunt.units import Counts, Settings, Violation, rank
+from schedcheck._analyses.mechanism import Mechanism, mechanism
 from schedcheck._analyses.result import Result
 from schedcheck._base.text import counted
 from schedcheck._findings.counterexample import Counterexample

@@ -11,6 +11,7 @@ from typing import Any
 
 from attrs import Factory, define, evolve, field, fields, frozen
 
+from schedcheck._analyses.mechanism import GRADES, Mechanism, mechanism
 from schedcheck._base.errors import NotApplicable
 from schedcheck._findings.counterexample import Counterexample
 from schedcheck._findings.examine import Examination, Examiner
@@ -29,14 +30,6 @@ STATES = {"search": 5000, "walk": 150}
 # So many draws in a row may lack a resource or a queue that a user's function names.
 MOST_REDRAWS = 100
 STATES_PER_TRIAL = 10
-GRADES = ("inescapable", "escapable")
-
-Mechanism = tuple[str, str]
-"""A kind and a cause's code. Escapable and inescapable loops of one cause are one mechanism."""
-
-
-def mechanism(kind: str, code: str) -> Mechanism:
-    return "" if kind in GRADES else kind, code
 
 
 def rank(scheduler: Scheduler, kind: str, scenario: Scenario) -> tuple[int, ...]:
