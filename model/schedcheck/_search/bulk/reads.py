@@ -28,6 +28,12 @@ _Run = tuple[tuple[int, ...], int]
 """The questions that one call asked, and the number of its answer."""
 
 
+class _Noted:
+    """A state that notes what is read of it."""
+
+    _read_whole: Callable[[], Any]
+
+
 def _properties(kind: type) -> list[str]:
     return [name for name, member in vars(kind).items() if isinstance(member, property)]
 
@@ -38,6 +44,13 @@ def _noting(
     """Makes states that put in `read` the question of each field or property that is read."""
     everything = dict.fromkeys(questions[part] for part in parts)
 
+    def read_whole(self: Any) -> Any:
+        read.update(everything)
+        return self._plain
+
+    def whole(value: Any) -> Any:
+        return value._read_whole() if isinstance(value, _Noted) else value
+
     def attribute(name: str, question: int) -> property:
         def get(self: Any) -> Any:
             read[question] = None
@@ -47,15 +60,15 @@ def _noting(
 
     def method(name: str) -> Callable[..., Any]:
         def call(self: Any, *arguments: Any, **keywords: Any) -> Any:
-            read.update(everything)
-            return getattr(self._plain, name)(*arguments, **keywords)
+            # A tuple's own methods would read another such state unnoticed, as in `a == b`.
+            return getattr(whole(self), name)(*map(whole, arguments), **keywords)
 
         return call
 
     members: dict[str, Any] = {name: attribute(name, each) for name, each in questions.items()}
     members |= {name: method(name) for name in (*_WHOLE_TUPLE, "_replace")}
-    members["__radd__"] = lambda self, other: other + tuple(self)
-    noting = type(kind.__name__, (kind,), members)
+    members |= {"__radd__": lambda self, other: other + tuple(self), "_read_whole": read_whole}
+    noting = type(kind.__name__, (_Noted, kind), members)
 
     def make(state: Any) -> Any:
         noted: Any = tuple.__new__(noting, state)
