@@ -44,7 +44,7 @@ def plainly(scenario, policy):
     looping = set()
     for component in fair_components(graph, Cycle()):
         lasting += component
-        steps = [graph.moves[edge] for edges in component.values() for edge in edges]
+        steps = [graph.moves[edge] for node in component for edge in component[node]]
         looping |= {w for step in steps for p in step.preemptions for w in (p.victim, p.by)}
     ends, start = [graph.states[node] for node in lasting], graph.states[0]
     granted = {w for step in graph.moves for w in step.granted}

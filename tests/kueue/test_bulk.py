@@ -109,7 +109,9 @@ def streams():
 
 def test_a_cap_on_memory_leaves_room_for_the_search_for_cycles(monkeypatch):
     monkeypatch.setattr(_budget, "resident_bytes", lambda: 0)
-    explored = graph.explore(streams(), Budget(states=50_000, memory=2))
+    monkeypatch.setattr(graph, "BYTES_FOR_LIBRARIES", 0)
+    explored = graph.explore(streams(), Budget(states=50_000, memory=3))
+    assert isinstance(explored, BulkGraph)
     assert "memory cap" in explored.gap
 
 

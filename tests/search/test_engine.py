@@ -5,6 +5,7 @@ import networkx as nx
 import pytest
 
 from schedcheck._base.errors import InputError, Unmodelled
+from schedcheck._search import cycles
 from schedcheck._search.budget import Budget
 from schedcheck._search.cycles import Cycle
 from schedcheck._search.goals import BadCycle, BadState, BadStep, Fault, find
@@ -105,11 +106,42 @@ def is_fair(system, edges):
     return set.intersection(*enabled) <= {event.rstrip("!") for _, event, _ in edges}
 
 
+@pytest.fixture(params=["one by one", "in bulk"])
+def either_way(request, monkeypatch):
+    if request.param == "in bulk":
+        monkeypatch.setattr(cycles, "BULK_CYCLES_FROM", 0)
+
+
+def test_an_owed_event_happens_even_by_a_move_that_is_not_owed(either_way):
+    (witness,) = find(explore(Table("a try! end", "a try a")), [ANY_LOOP])
+    assert events(witness) == ["try"]
+
+
+def test_each_of_many_owed_events_counts(either_way):
+    spins = [f"a e{n}! a" for n in range(10)]
+    assert find(explore(Table(*spins)), [ANY_LOOP])
+    for n in (0, 7, 8, 9):
+        leaves = Table(*spins[:n], f"a e{n}! end", *spins[n + 1 :])
+        assert find(explore(leaves), [ANY_LOOP]) == []
+
+
+@pytest.mark.parametrize("form", [Cycle, lambda test: Cycle(visits=(test,))])
+def test_a_loop_through_what_is_not_modelled_leaves_a_gap(either_way, form):
+    def test(state):
+        if state == "a":
+            raise Unmodelled("beyond the model")
+        return True
+
+    graph = explore(Table("a spin a", "a go b", "b turn b"))
+    (witness,) = find(graph, [BadCycle(Fault("loop"), form(test))])
+    assert (events(witness), graph.gap) == (["go", "turn"], "beyond the model")
+
+
 @pytest.mark.parametrize("seed", range(150))
-def test_fair_cycles_agree_with_trying_every_set_of_edges(seed):
+def test_fair_cycles_agree_with_trying_every_set_of_edges(either_way, seed):
     random = Random(seed)
     lines = [
-        f"{random.randrange(4)} {random.choice(['p!', 'q!', 'r'])} {random.randrange(5)}"
+        f"{random.randrange(4)} {random.choice(['p!', 'q!', 'r', 'p'])} {random.randrange(5)}"
         for _ in range(7)
     ]
     system = Table(*dict.fromkeys(lines))

@@ -151,9 +151,9 @@ class _Search:
         lasting = [states[node] for node in range(graph.expanded) if graph.at_rest(node)]
         looping, loops = [], []
         for component in fair_components(graph, Cycle()):
-            inside = [moves[edge] for edges in component.values() for edge in edges]
+            inside = list(component.moves())
             if any(map(self.part.preempts, inside)):
-                loops.append(list(dict.fromkeys(inside)))
+                loops.append(inside)
                 looping += [states[node] for node in component]
             else:
                 lasting += [states[node] for node in component]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import chain
 from typing import Any
 
 from attrs import evolve, frozen
@@ -10,8 +9,10 @@ from attrs import evolve, frozen
 from schedcheck._base.errors import InputError
 from schedcheck._findings.replay import record, unmonitored, witnesses_along
 from schedcheck._search.budget import UNLIMITED, Budget
+from schedcheck._search.cycles import is_large
 from schedcheck._search.goals import BadCycle, Scan, Witness, find
 from schedcheck._search.graph import ENOUGH, Graph, Progress, Until, explore
+from schedcheck._search.meter import Meter, Spent
 from schedcheck._search.system import Restricted
 from schedcheck.plugin import Model, Plan, Policy, Property, Scenario, scheduler_named
 from schedcheck.plugin._property import signature_of
@@ -28,7 +29,8 @@ EXPLORING = 0.6
 class Examination:
     """`witnesses` has the shortest of each signature, in the states of `model`.
 
-    `variants` has them all, which may differ in their subjects or in their loops.
+    `variants` has them all, which may differ in their subjects or in their loops. `is_relevant`
+    says whether anything relevant happens, once that has been worked out.
     """
 
     model: Model
@@ -36,6 +38,7 @@ class Examination:
     graph: Graph[Any, Any]
     gap: str | None
     variants: dict[Signature, list[Witness[Any, Any]]]
+    is_relevant: bool | None = None
 
     @property
     def witnesses(self) -> dict[Signature, Witness[Any, Any]]:
@@ -43,9 +46,24 @@ class Examination:
 
     @property
     def vacuous(self) -> str | None:
-        if self.gap or self.witnesses or self.graph.any_step(self.plan.relevant):
+        if self.gap or self.witnesses:
             return None
-        return self.plan.idle
+        return None if self.with_relevance(UNLIMITED).is_relevant else self.plan.idle
+
+    def with_relevance(self, budget: Budget) -> "Examination":
+        """The same with `is_relevant` worked out, or else with a gap."""
+        if self.is_relevant is not None:
+            return self
+        meter = Meter(budget) if is_large(self.graph) else None
+        try:
+            return evolve(self, is_relevant=self.graph.any_step(self.plan.relevant, meter))
+        except Spent as reason:
+            return evolve(self, gap=self.gap or str(reason))
+
+    def settled(self, budget: Budget) -> "Examination":
+        """The same, with no long work left for `vacuous` to do outside the budget."""
+        may_hold = not (self.gap or self.variants)
+        return self.with_relevance(budget) if may_hold and is_large(self.graph) else self
 
 
 class Examiner:
@@ -87,13 +105,18 @@ class Examiner:
         model, reduced = self.model_for(checked), checked.reducible
         while (trial := None if self._shortest else self._trials[reduced]) is not None:
             with suppress(InputError):
-                found = self._examine(trial, checked, budget, until)
-                found.graph.any_step(found.plan.relevant)
-                if trial.is_sound and (carried := _carried_over(found, checked, model)):
+                if carried := self._on_trial(trial, model, checked, budget, until):
                     return carried
             self._graphs.pop(id(trial), None)
             self._trials[reduced] = trial.next_trial()
-        return self._examine(model, checked, budget, until)
+        return self._examine(model, checked, budget, until).settled(budget)
+
+    def _on_trial(
+        self, trial: Any, model: Model, checked: Property, budget: Budget, until: Wanted | None
+    ) -> Examination | None:
+        # What is relevant may read an order too.
+        found = self._examine(trial, checked, budget, until).with_relevance(budget)
+        return _carried_over(found, checked, model, budget) if trial.is_sound else None
 
     def _examine(
         self, model: Model, checked: Property, budget: Budget, until: Wanted | None
@@ -124,10 +147,20 @@ def by_signature(
     return variants
 
 
-def _carried_over(found: Examination, checked: Property, model: Model) -> Examination | None:
-    """The same with its witnesses in the states of another model, if that shows them all."""
+def _carried_over(
+    found: Examination, checked: Property, model: Model, budget: Budget
+) -> Examination | None:
+    """The same with its witnesses in the states of another model, if that shows them all.
+
+    Once the budget is spent, only the shortest of each signature is kept.
+    """
     plan, witnesses = checked.plan(model), []
-    for witness in chain.from_iterable(found.variants.values()):
+    for witness in (
+        each
+        for variants in found.variants.values()
+        for each in variants
+        if each is variants[0] or not budget.for_explored().spent()
+    ):
         shown = witnesses_along(model, plan, *record(found.model, witness.trace))
         if (same := next((each for each in shown if each.fault == witness.fault), None)) is None:
             return None

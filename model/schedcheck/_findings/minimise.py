@@ -60,7 +60,8 @@ def minimise(
                 raise
             return [], True
         each = [(found.model, each) for each in found.variants.get(signature, ())]
-        return each, found.graph.expanded == len(found.graph.states)
+        graph = found.graph
+        return each, graph.expanded == len(graph.states) and not graph.was_cut_short
 
     original = model, witness
 

@@ -34,7 +34,7 @@ def decided(
             if cleared := _cleared(begun, each, share, progress):
                 return cleared
     if plan._has_one_cause:
-        return _searched(model, checked, plan, budget, progress)
+        return _searched(model, checked, plan, budget, progress).settled(budget)
     return examiner.examine(checked, budget)
 
 
@@ -74,6 +74,7 @@ def _cleared(
     if graph.gap or find(graph, coarse.goals, budget) or graph.gap:
         return None
     # Nor need what makes it relevant be real.
-    if not begun.graph.any_step(begun.plan.relevant) and graph.any_step(coarse.relevant):
+    is_relevant = begun.graph.any_step(begun.plan.relevant)
+    if not is_relevant and graph.any_step(coarse.relevant):
         return None
-    return evolve(begun, plan=coarse, graph=graph, gap=None)
+    return evolve(begun, plan=coarse, graph=graph, gap=None, is_relevant=is_relevant)

@@ -1,19 +1,18 @@
-"""Weakly fair cycles: where they are, the shortest run into one, and whether it can be left."""
+"""Weakly fair cycles: where they are, and the shortest run into one."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import Generic
 
 from attrs import frozen
 
-from schedcheck._search.graph import Graph, explore
-from schedcheck._search.system import M, Restricted, S, System, Trace
+from schedcheck._search.component import Component, SmallComponent
+from schedcheck._search.graph import Graph
+from schedcheck._search.meter import Meter
+from schedcheck._search.system import M, S, Trace
 
 # Below this, loading NumPy and SciPy takes longer than they save.
 BULK_CYCLES_FROM = 10_000
-
-Component = dict[int, list[int]]
-"""A strongly connected set of nodes, each with the edges that stay inside it."""
 
 
 def _always(_: object) -> bool:
@@ -33,13 +32,16 @@ class Cycle(Generic[S, M]):
     takes: tuple[Callable[[M], bool], ...] = ()
 
 
-def fair_components(graph: Graph[S, M], cycle: Cycle[S, M]) -> Iterator[Component]:
+def fair_components(
+    graph: Graph[S, M], cycle: Cycle[S, M], meter: Meter | None = None
+) -> Iterator[Component]:
     """The components that hold a fair cycle of this form, nearest the start first.
 
     Under weak fairness a tour of the whole component is fair if any cycle in it is.
     """
-    for component in _in_bulk(graph, cycle) if is_large(graph) else _one_by_one(graph, cycle):
-        if _is_fair(graph, component):
+    meter = meter or Meter()
+    for component in (_in_bulk if is_large(graph) else _one_by_one)(graph, cycle, meter):
+        if _is_fair(graph, component, meter):
             yield component
 
 
@@ -47,17 +49,19 @@ def is_large(graph: Graph[S, M]) -> bool:
     return len(graph.states) > BULK_CYCLES_FROM or not isinstance(graph.states, list)
 
 
-def _in_bulk(graph: Graph[S, M], cycle: Cycle[S, M]) -> Iterator[Component]:
+def _in_bulk(graph: Graph[S, M], cycle: Cycle[S, M], meter: Meter) -> Iterator[Component]:
+    meter.look()
     from schedcheck._search.bulk.cycles import CyclicEdges
 
-    graph.cyclic = graph.cyclic or CyclicEdges(graph)
-    yield from graph.cyclic.components(cycle.within, cycle.along, cycle.visits, cycle.takes)
+    graph.cyclic = graph.cyclic or CyclicEdges(graph, meter)
+    yield from graph.cyclic.components(cycle.within, cycle.along, cycle.visits, cycle.takes, meter)
 
 
-def _one_by_one(graph: Graph[S, M], cycle: Cycle[S, M]) -> Iterator[Component]:
+def _one_by_one(graph: Graph[S, M], cycle: Cycle[S, M], meter: Meter) -> Iterator[Component]:
     states, moves, targets = graph.states, graph.moves, graph.targets
     found = []
     for nodes in _cyclic_parts(graph):
+        meter.count(sum(len(graph.edges(node)) for node in nodes))
         kept = {node for node in nodes if cycle.within(states[node])}
         edges = {
             node: [e for e in graph.edges(node) if targets[e] in kept and cycle.along(moves[e])]
@@ -68,27 +72,30 @@ def _one_by_one(graph: Graph[S, M], cycle: Cycle[S, M]) -> Iterator[Component]:
         for part in strongly_connected({n: [targets[e] for e in es] for n, es in edges.items()}):
             inside = set(part)
             found.append({n: [e for e in edges[n] if targets[e] in inside] for n in part})
-    for component in sorted(found, key=min):
-        if _takes_all(graph, cycle, component) and all(
-            any(test(states[node]) for node in component) for test in cycle.visits
+    for edges in sorted(found, key=min):
+        meter.count(len(edges))
+        if _takes_all(graph, cycle, edges) and all(
+            any(test(states[node]) for node in edges) for test in cycle.visits
         ):
-            yield component
+            yield SmallComponent(edges, moves)
 
 
-def _takes_all(graph: Graph[S, M], cycle: Cycle[S, M], edges: Component) -> bool:
+def _takes_all(graph: Graph[S, M], cycle: Cycle[S, M], edges: Mapping[int, list[int]]) -> bool:
     moves = [graph.moves[edge] for each in edges.values() for edge in each]
     return bool(moves) and all(any(map(test, moves)) for test in cycle.takes)
 
 
-def _is_fair(graph: Graph[S, M], component: Component) -> bool:
-    nodes = iter(component)
-    owed = graph.obligations(next(nodes))
-    owed -= {graph.moves[edge].event for edges in component.values() for edge in edges}
-    for node in nodes:
+def _is_fair(graph: Graph[S, M], component: Component, meter: Meter) -> bool:
+    owed = None
+    for node in component:
+        meter.count(len(graph.edges(node)))
+        if owed is None:
+            owed = graph.obligations(node) - {move.event for move in component.moves()}
+        else:
+            owed &= graph.obligations(node)
         if not owed:
-            break
-        owed &= graph.obligations(node)
-    return not owed
+            return True
+    return False
 
 
 def _cyclic_parts(graph: Graph[S, M]) -> list[list[int]]:
@@ -147,27 +154,22 @@ def _reversed(successors: Mapping[int, list[int]]) -> dict[int, list[int]]:
     return predecessors
 
 
-def shortest_lasso(
-    graph: Graph[S, M],
-    cycle: Cycle[S, M],
-    component: Component,
-    bound: int | None = None,
-    out_of_time: Callable[[], bool] = lambda: False,
-) -> Trace[S, M] | None:
-    """The shortest run that ends by going round a fair cycle here, if it is under `bound`.
+def lassos(
+    graph: Graph[S, M], cycle: Cycle[S, M], component: Component, bound: int | None, meter: Meter
+) -> Iterator[Trace[S, M]]:
+    """Ever shorter runs, all under `bound`, that end by going round a fair cycle here.
 
-    Once it is `out_of_time`, any such run will do.
+    The last is the shortest there is.
     """
-    best = None
     enabled: dict[int, set[str]] = {}
-    for start in sorted(component):
+    for start in component:
         stem = graph.path_to(start)
-        if bound is not None and (len(stem) + 1 >= bound or out_of_time()):
+        if bound is not None and len(stem) + 1 >= bound:
             break
         longest = None if bound is None else bound - len(stem) - 1
-        if loop := _shortest_loop(graph, cycle, component, start, longest, enabled):
-            best, bound = graph.trace(stem + loop, len(stem)), len(stem) + len(loop)
-    return best
+        if loop := _shortest_loop(graph, cycle, component, start, longest, enabled, meter):
+            bound = len(stem) + len(loop)
+            yield graph.trace(stem + loop, len(stem))
 
 
 def _shortest_loop(
@@ -177,6 +179,7 @@ def _shortest_loop(
     start: int,
     longest: int | None,
     enabled: dict[int, set[str]],
+    meter: Meter,
 ) -> list[int] | None:
     """Breadth-first search over (node, duties not yet done)."""
 
@@ -205,7 +208,8 @@ def _shortest_loop(
         node, left, path = frontier.popleft()
         if longest is not None and len(path) >= longest:
             break
-        for edge in component[node]:
+        meter.count(len(edges := component[node]))
+        for edge in edges:
             place = graph.targets[edge], left & ~done(edge)
             if place == (start, 0):
                 return [*path, edge]
@@ -213,20 +217,3 @@ def _shortest_loop(
                 seen.add(place)
                 frontier.append((*place, (*path, edge)))
     return None
-
-
-def escapable(system: System[S, M], cycle: Cycle[S, M], states: Sequence[S]) -> list[bool]:
-    """For each state, whether a fair run `along` the cycle's moves stops taking its `takes`."""
-    graph = explore(Restricted(system, cycle.along), roots=states)
-    quiet: Cycle[S, M] = Cycle(along=lambda move: not any(test(move) for test in cycle.takes))
-    nodes = range(len(graph.states))
-    # Where the model stops following the scheduler, the loop is not shown to go on.
-    calm = [node for node in nodes if graph.at_rest(node) or node in graph.unexpanded]
-    calm += [node for component in fair_components(graph, quiet) for node in component]
-    predecessors = _reversed({n: [graph.targets[e] for e in graph.edges(n)] for n in nodes})
-    reached = set(calm)
-    for node in calm:
-        fresh = set(predecessors[node]) - reached
-        reached |= fresh
-        calm += fresh
-    return [node in reached for node in range(len(states))]

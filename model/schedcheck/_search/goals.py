@@ -1,15 +1,24 @@
 """The forms that a violation can take, and the search for the shortest of each kind."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import count, islice
 from typing import Any, Generic
 
 from attrs import evolve, frozen
 
 from schedcheck._base.errors import Unmodelled
 from schedcheck._search.budget import UNLIMITED, Budget
-from schedcheck._search.cycles import Cycle, escapable, fair_components, is_large, shortest_lasso
+from schedcheck._search.component import Component
+from schedcheck._search.cycles import Cycle, fair_components, is_large, lassos
+from schedcheck._search.escapes import escapable
 from schedcheck._search.graph import Answers, Graph
+from schedcheck._search.meter import Meter, Spent
 from schedcheck._search.system import M, S, Trace
+
+# So much of the search for loops in a small graph is done in any case, as it takes only a moment.
+FREE_EDGES = 50_000
+# Loops are graded in batches that grow by this factor, so that a budget spares the first ones.
+BATCH_GROWTH = 8
 
 
 @frozen
@@ -79,13 +88,16 @@ class Scan(Generic[S, M]):
             self._keep(graph, found)
         return list(self.witnesses.values())[known:]
 
-    def finish(self, graph: Graph[S, M], budget: Budget) -> list[Witness[S, M]]:
-        """All the witnesses. If time runs out, `graph.gap` says so."""
+    def finish(self, graph: Graph[S, M], meter: Meter) -> list[Witness[S, M]]:
+        """All the witnesses. If the budget runs out, `graph.gap` says so."""
         end = len(graph.states) if isinstance(self.goal, BadState) else graph.expanded
-        for found, more in self._answers(graph, end):
-            self._keep(graph, found)
-            if more and _out_of_time(graph, budget):
-                break
+        try:
+            for found, more in self._answers(graph, end):
+                self._keep(graph, found)
+                if more:
+                    meter.look()
+        except Spent as spent:
+            graph.cut_short(str(spent))
         graph.gap = graph.gap or self._unmodelled or None
         return list(self.witnesses.values())
 
@@ -119,50 +131,65 @@ def find(
 ) -> list[Witness[S, M]]:
     """The shortest witness of each fault, and of each different cycle, shortest first.
 
-    If time runs out, or a goal is in doubt, `graph.gap` says so.
+    If the budget runs out, or a goal is in doubt, `graph.gap` says so.
     """
+    meter = Meter(budget, free=0 if is_large(graph) else FREE_EDGES)
     witnesses: list[Witness[S, M]] = []
     for goal in goals:
         if isinstance(goal, BadCycle):
-            witnesses += _cycles(graph, goal, budget)
+            witnesses += _cycles(graph, goal, meter)
         else:
-            witnesses += (goal if isinstance(goal, Scan) else Scan(goal)).finish(graph, budget)
+            witnesses += (goal if isinstance(goal, Scan) else Scan(goal)).finish(graph, meter)
     return sorted(witnesses, key=lambda witness: len(witness.trace.moves))
 
 
-def _out_of_time(graph: Graph[S, M], budget: Budget) -> bool:
-    reason = budget.for_explored().spent()
-    graph.gap = graph.gap or reason
-    return reason is not None
-
-
-def _cycles(graph: Graph[S, M], goal: BadCycle[S, M], budget: Budget) -> list[Witness[S, M]]:
-    def out_of_time() -> bool:
-        """A small graph is searched in any case, since that takes only a moment."""
-        return is_large(graph) and _out_of_time(graph, budget)
-
-    if out_of_time():
-        return []
-    if goal.doubt:
-        if not graph.gap and any(fair_components(graph, goal.cycle)):
-            graph.gap = goal.doubt
-        return []
-    components = list(fair_components(graph, goal.cycle))
-    faults = [goal.fault] * len(components)
-    if goal.graded and components:
-        members = [graph.states[min(component)] for component in components]
-        kinds = {True: "escapable", False: "inescapable"}
-        faults = [
-            evolve(goal.fault, kind=kinds[escapes])
-            for escapes in escapable(graph.system, goal.cycle, members)
-        ]
+def _cycles(graph: Graph[S, M], goal: BadCycle[S, M], meter: Meter) -> list[Witness[S, M]]:
+    cycle = _where_modelled(graph, goal.cycle)
+    components = fair_components(graph, cycle, meter)
     best: dict[tuple[Fault, frozenset[Hashable]], Witness[S, M]] = {}
-    for fault, component in zip(faults, components, strict=True):
-        if best and _out_of_time(graph, budget):
-            break
-        moves = {graph.moves[edge] for edges in component.values() for edge in edges}
-        key = fault, frozenset(move.effect() for move in moves)
-        bound = len(best[key].trace.moves) if key in best else None
-        if trace := shortest_lasso(graph, goal.cycle, component, bound, out_of_time):
-            best[key] = Witness(fault, trace)
+    batch: list[Component] = []
+    try:
+        if goal.doubt:
+            if not graph.gap and next(components, None) is not None:
+                graph.gap = goal.doubt
+            return []
+        sizes = (BATCH_GROWTH**n if goal.graded else 1 for n in count(1))
+        while batch := list(islice(components, next(sizes))):
+            for fault, component in zip(_faults(graph, goal, batch, meter), batch, strict=True):
+                key = fault, frozenset(move.effect() for move in component.moves())
+                bound = len(best[key].trace.moves) if key in best else None
+                for trace in lassos(graph, cycle, component, bound, meter):
+                    best[key] = Witness(fault, trace)
+    except Spent as spent:
+        if batch and not best and graph.gap in (None, str(spent)):
+            graph.gap = f"a loop was found, but {spent} before it could be examined"
+        graph.cut_short(str(spent))
     return list(best.values())
+
+
+def _faults(
+    graph: Graph[S, M], goal: BadCycle[S, M], components: list[Component], meter: Meter
+) -> list[Fault]:
+    if not goal.graded:
+        return [goal.fault] * len(components)
+    members = [graph.states[next(iter(component))] for component in components]
+    return [
+        evolve(goal.fault, kind="escapable" if escapes else "inescapable")
+        for escapes in escapable(graph.system, goal.cycle, members, meter)
+    ]
+
+
+def _where_modelled(graph: Graph[S, M], cycle: Cycle[S, M]) -> Cycle[S, M]:
+    """A state for which the model cannot answer a test fails it, and leaves a gap."""
+
+    def guarded(test: Callable[[S], bool]) -> Callable[[S], bool]:
+        def passes(state: S) -> bool:
+            try:
+                return test(state)
+            except Unmodelled as unmodelled:
+                graph.gap = graph.gap or str(unmodelled)
+                return False
+
+        return passes
+
+    return evolve(cycle, within=guarded(cycle.within), visits=tuple(map(guarded, cycle.visits)))

@@ -4,12 +4,14 @@ import gc
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from math import inf
 from typing import Any, Generic
 
 from schedcheck._base.collector import without_collector
 from schedcheck._base.errors import Unmodelled
-from schedcheck._search.budget import UNLIMITED, Budget
+from schedcheck._search.budget import MEBIBYTE, UNLIMITED, Budget
+from schedcheck._search.meter import Meter
 from schedcheck._search.system import M, Monitored, S, System, Trace, covering_of
 
 STATES_PER_BUDGET_CHECK = 128
@@ -17,6 +19,9 @@ PLACES_PER_BUDGET_CHECK = 2048
 STATES_PER_LOOK = 16
 # A smaller search ends in less time than NumPy takes to load and the tables to fill.
 BULK_FROM = 4000
+# Exploration leaves this much under a cap on memory for the search for cycles, which needs a
+# little less, and a large graph leaves room for NumPy and SciPy themselves.
+BYTES_PER_EDGE, BYTES_PER_STATE, BYTES_FOR_LIBRARIES = 64, 32, 32 * MEBIBYTE
 
 ENOUGH = "the search ended at its first witness"
 
@@ -43,12 +48,23 @@ class Graph(Generic[S, M]):
         self.found_by = array("i")
         self.unexpanded: set[int] = set()
         self.gap: str | None = None
+        # Whether a budget has ended a search for violations in it.
+        self.was_cut_short = False
         # What the search for cycles has worked out for all goals.
         self.cyclic: Any = None
 
     @property
     def expanded(self) -> int:
         return len(self.first) - 1
+
+    def cut_short(self, reason: str) -> None:
+        self.gap, self.was_cut_short = self.gap or reason, True
+
+    def room_for_cycles(self) -> int:
+        """The bytes to keep free while it grows."""
+        states = len(self.found_by)
+        libraries = BYTES_FOR_LIBRARIES * (states > BULK_FROM)
+        return BYTES_PER_EDGE * len(self.targets) + BYTES_PER_STATE * states + libraries
 
     def edges(self, node: int) -> range:
         return range(self.first[node], self.first[node + 1]) if node < self.expanded else range(0)
@@ -76,9 +92,14 @@ class Graph(Generic[S, M]):
             found = [(a, edge) for edge, old, move, new in steps if (a := ask(old, move, new))]
             yield found, some.stop < nodes.stop
 
-    def any_step(self, test: Callable[[S, M], bool]) -> bool:
+    def any_step(self, test: Callable[[S, M], bool], meter: Meter | None = None) -> bool:
         """Whether the test is true of some state with one of its moves."""
-        return any(test(state, move) for _, state, move, _ in self.steps())
+        for some in _pieces(range(self.expanded), STATES_PER_BUDGET_CHECK):
+            if meter and some.start:
+                meter.look()
+            if any(test(state, move) for _, state, move, _ in self.steps(some)):
+                return True
+        return False
 
     def source(self, edge: int) -> int:
         return bisect_right(self.first, edge) - 1
@@ -140,11 +161,11 @@ def explore(
         from schedcheck._search.bulk.explore import Explorer
         from schedcheck._search.bulk.packing import Packing
 
-        try:
+        bulk = None
+        with suppress(Unmodelled):
             bulk = Explorer(system, pack(Packing)).run(budget, progress)
-        except Unmodelled:
-            # Only the plain search goes on past a state that is not modelled.
-            bulk = _explore(system, budget, progress, None, None)
+        # Only the plain search goes on past a state that is not modelled.
+        bulk = bulk or _explore(system, budget, progress, None, None)
     graph.gap = bulk.gap
     return bulk if bulk.expanded >= graph.expanded else graph
 
@@ -170,7 +191,7 @@ def _explore(
             gc.collect(0)
             if progress:
                 progress(len(states))
-            if reason := budget.spent(len(states)):
+            if reason := budget.spent(len(states), graph.room_for_cycles()):
                 graph.gap = reason
                 break
         if until and node % STATES_PER_LOOK == 0 and until(graph):

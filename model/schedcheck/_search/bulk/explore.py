@@ -15,9 +15,8 @@ from schedcheck._search.bulk.tables import Column, Frame, Values, merged
 from schedcheck._search.graph import Graph, Progress
 from schedcheck._search.system import M, Monitored, S, System
 
-# What the search for cycles needs for a while, beside the graph. No cap on memory stops it.
-# It is 14 where no workload comes back, and about 50 where all do.
-BYTES_PER_EDGE = 64
+# Edges have 32-bit numbers, which NumPy would let wrap round. This is well below that limit.
+MOST_EDGES = 2_000_000_000
 
 
 class Explorer(Generic[S, M]):
@@ -49,8 +48,11 @@ class Explorer(Generic[S, M]):
             gc.collect(0)
             if progress:
                 progress(len(graph.found_by))
-            if reason := budget.spent(len(graph.found_by), BYTES_PER_EDGE * len(graph.targets)):
+            if reason := budget.spent(len(graph.found_by), graph.room_for_cycles()):
                 graph.gap = reason
+                break
+            if len(graph.targets) > MOST_EDGES:
+                graph.gap = f"a graph cannot have more than {MOST_EDGES:,} edges"
                 break
             self._expand(Frame(self._columns(start, stop)), budget.states)
             if graph.expanded < stop:

@@ -12,6 +12,7 @@ from schedcheck._search.bulk.packing import MOVE, Packing
 from schedcheck._search.bulk.reads import Reader
 from schedcheck._search.bulk.tables import Column, Frame, Values
 from schedcheck._search.graph import Answers, Graph
+from schedcheck._search.meter import Meter
 from schedcheck._search.system import M, Monitored, S, System
 
 MONITOR = "monitor"
@@ -151,11 +152,16 @@ class BulkGraph(Graph[S, M]):
             answers = reader([moves, *memories], before, after)
             yield _firsts(answers, edges), stop < end
 
-    def any_step(self, test: Callable[[S, M], bool]) -> bool:
+    def any_step(self, test: Callable[[S, M], bool], meter: Meter | None = None) -> bool:
         asked = self.ask_steps(
             lambda before, move, _: bool(test(before, move)), range(self.expanded)
         )
-        return any(found for found, _ in asked)
+        for found, more in asked:
+            if found:
+                return True
+            if meter and more:
+                meter.look()
+        return False
 
 
 def _firsts(answers: Column, places: Numbers) -> list[tuple[Any, int]]:
