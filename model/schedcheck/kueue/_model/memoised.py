@@ -9,12 +9,20 @@ from functools import lru_cache
 from typing import Any
 
 from schedcheck.kueue._model.decisions import Decisions
-from schedcheck.kueue._model.keys import LEFT_OUT, AssignmentKey, CycleKey, HeadsKey, visible
+from schedcheck.kueue._model.keys import (
+    LEFT_OUT,
+    AssignmentKey,
+    CycleKey,
+    HeadsKey,
+    state_with,
+    visible,
+)
 from schedcheck.kueue._scheduler.flavor_assigner import Assignment
 from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.kueue._scheduler.outcome import Outcome
 from schedcheck.kueue._scheduler.pieces import TERMS, VICTIMS
 from schedcheck.kueue._scheduler.policy import Policy
+from schedcheck.kueue._scheduler.scheduler import EntryResult
 from schedcheck.kueue._scheduler.state import Holding, LastAssignment, State
 from schedcheck.kueue._scheduler.timestamps import Order, among
 from schedcheck.kueue._scheduler.views import WorkloadInfo
@@ -67,6 +75,9 @@ class MemoisedDecisions(Decisions):
         self._own_assignments: Callable[[State, int], Assignments] = memo(self._shared_or_own)
         self._own_proceeds: Callable[[State, int], bool] = memo(super().could_proceed)
         self._own_outcomes: Callable[[State, WorkloadSet], Outcomes] = memo(super().outcomes)
+        self._own_outcome: Callable[[Holding, tuple[EntryResult, ...]], Outcome] = memo(
+            lambda holding, entries: Decisions.outcome(self, state_with(holding=holding), entries)
+        )
         self._own_woken: Callable[[State, WorkloadSet], WorkloadSet] = memo(super().woken)
         self._reprioritised: Callable[..., WorkloadSet] = memo(super().reprioritised)
 
@@ -100,6 +111,12 @@ class MemoisedDecisions(Decisions):
         if not self.has_cycle_key:
             return self._own_outcomes(visible(state), heads)
         return self._outcomes(self._cycle_key(state, heads))
+
+    def outcome(self, state: State, entries: Sequence[EntryResult]) -> Outcome:
+        """Cycles that a user's piece keeps from sharing a key mostly end alike."""
+        if self.has_cycle_key or self.own_priorities:
+            return super().outcome(state, entries)
+        return self._own_outcome(state.holding, tuple(entries))
 
     def equivalents(self, w: int) -> WorkloadSet:
         return self._equivalents(w)

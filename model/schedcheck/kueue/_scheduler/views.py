@@ -45,12 +45,15 @@ class Viewpoint:
 class Snapshot:
     """The cluster in one state."""
 
-    __slots__ = ("_priorities", "_state", "_viewpoint", "_workloads")
+    __slots__ = ("_priorities", "_proceeding", "_state", "_timestamps", "_viewpoint", "_workloads")
 
     def __init__(self, viewpoint: Viewpoint, state: State) -> None:
         self._viewpoint, self._state = viewpoint, state
         self._workloads: tuple[WorkloadInfo, ...] | None = None
+        # By workload. An ordering asks for these again in every comparison.
         self._priorities: dict[int, int] = {}
+        self._proceeding: dict[int, bool] = {}
+        self._timestamps: dict[int, int] = {}
 
     def __repr__(self) -> str:
         return f"<snapshot: {', '.join(f'{w.name} {w.status}' for w in self.workloads)}>"
@@ -187,7 +190,10 @@ class WorkloadInfo:
     @property
     def timestamp(self) -> int:
         """The rank of the time by which it queues: `created`, but later after some evictions."""
-        return self._layout.times.queue_rank(self._snapshot._state.timestamps, self._index)
+        known, w = self._snapshot._timestamps, self._index
+        if w not in known:
+            known[w] = self._layout.times.queue_rank(self._snapshot._state.timestamps, w)
+        return known[w]
 
     @property
     def reserved_at(self) -> int:
@@ -217,8 +223,11 @@ class WorkloadInfo:
     @property
     def could_proceed(self) -> bool:
         """Whether it is pending and, tried as its queue's head, would fit or find victims."""
-        snapshot = self._snapshot
-        return self.pending and snapshot._viewpoint.could_proceed(snapshot._state, self._index)
+        snapshot, w = self._snapshot, self._index
+        known = snapshot._proceeding
+        if w not in known:
+            known[w] = self.pending and snapshot._viewpoint.could_proceed(snapshot._state, w)
+        return known[w]
 
     @property
     def fits_empty_cluster(self) -> bool:
