@@ -7,6 +7,7 @@ import pytest
 from attrs import frozen
 
 from schedcheck import check, load, load_counterexample
+from schedcheck._analyses.bisect import affected
 from schedcheck._analyses.describe import describe
 from schedcheck._analyses.pages import completed
 from schedcheck._cli.export import FORMATS
@@ -76,6 +77,18 @@ def test_a_page_cut_short_says_so_and_never_replaces_a_complete_one(questions, t
     save(whole, tmp_path / "hurried-last")
     save(hurried, tmp_path / "hurried-last")
     assert contents(tmp_path / "hurried-first") == contents(tmp_path / "hurried-last")
+
+
+def test_the_search_of_releases_ends_at_once_even_if_memory_is_short_only_for_a_moment():
+    looks = []
+
+    class ShortOnce(Budget):
+        def spent(self, states=0, reserved=0):
+            looks.append(states)
+            return "the memory cap was reached" if len(looks) == 3 else None
+
+    assert affected(load_counterexample(LOOP), budget=ShortOnce()) is None
+    assert len(looks) == 3
 
 
 def test_rendering_and_saving_search_nothing(tmp_path, monkeypatch):

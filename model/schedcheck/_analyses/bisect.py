@@ -13,7 +13,7 @@ from schedcheck._findings.counterexample import Counterexample
 from schedcheck._findings.examine import Examiner, Signature
 from schedcheck._findings.recording import RecordedStep
 from schedcheck._findings.replay import record, witnesses_along
-from schedcheck._search.budget import UNLIMITED, Budget
+from schedcheck._search.budget import UNLIMITED, Abandoned, Budget, StatesOnly
 from schedcheck._search.graph import Progress
 from schedcheck.plugin import Policy, Property, Reading, Scenario, Scheduler, UpstreamChange
 from schedcheck.plugin._property import signature_of
@@ -211,11 +211,10 @@ def narrowed(shown: Iterable[Mechanism], stated: Mechanism) -> set[Mechanism]:
     return {stated} if stated in shown or not shown else shown
 
 
-def _of_finding(found: Counterexample, checked: Property, budget: Budget) -> Bisection:
+def _of_finding(found: Counterexample, checked: Property, limits: Budget) -> Bisection:
     scheduler, run = found._scheduler, (found._steps, found.loop_start)
     shown = mechanisms_of(scheduler, found.scenario, found.policy, checked, run)
     sought = narrowed(shown, mechanism(found.kind, found.code))
-    limits = budget.capped(STATES_PER_SEARCH)
     return Bisection(scheduler, checked, limits, run=run, sought=sought, states=STATES)
 
 
@@ -230,5 +229,11 @@ def affected(
     found, checked = found._as_stored, checked or found._property
     if checked is None or found.policy.name != found.policy.release or budget.spent():
         return None
-    result = _of_finding(found, checked, budget).over_releases(lambda tag: Reading(found.scenario))
-    return None if budget.spent() else result
+    limits = StatesOnly(STATES_PER_SEARCH, outer=budget)
+    try:
+        # Most releases need only a replay, which does not look at the budget itself.
+        return _of_finding(found, checked, limits).over_releases(
+            lambda tag: Reading(found.scenario), lambda done: limits.spent()
+        )
+    except Abandoned:
+        return None

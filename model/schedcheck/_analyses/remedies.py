@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
-from attrs import evolve, field, frozen
+from attrs import evolve, frozen
 
 from schedcheck._base.errors import InputError, NotApplicable
 from schedcheck._base.text import counted
 from schedcheck._findings.counterexample import Counterexample
 from schedcheck._findings.examine import Examiner, Signature
 from schedcheck._findings.replay import witnesses_along
-from schedcheck._search.budget import UNLIMITED, Budget
+from schedcheck._search.budget import UNLIMITED, Abandoned, Budget, StatesOnly
 from schedcheck.plugin import Adjustment, Finding, Property, Remediable, Scenario
 from schedcheck.plugin._property import cause_coded, signature_of
 
@@ -90,22 +90,6 @@ def _applied(adjustments: Iterable[Adjustment], scenario: Scenario) -> Scenario:
     return scenario
 
 
-class _OutOfTimeError(Exception):
-    pass
-
-
-@frozen
-class _StatesOnly(Budget):
-    """Ends a search at a count of states. If `outer` runs out first, the search has no result."""
-
-    outer: Budget = field(kw_only=True)
-
-    def spent(self, states: int = 0, reserved: int = 0) -> str | None:
-        if self.outer.spent(reserved=reserved):
-            raise _OutOfTimeError
-        return super().spent(states)
-
-
 def _signature(found: Counterexample, checked: Property) -> Signature:
     """The kind and code to get rid of. For a code that is unknown here, what the run shows now."""
     stored, model = (found.kind, found.code), found._model
@@ -121,7 +105,7 @@ class _Trials:
 
     def __init__(self, found: Counterexample, checked: Property, budget: Budget) -> None:
         self._found, self._checked, self._signature = found, checked, _signature(found, checked)
-        self._budget = _StatesOnly(STATES_PER_CHANGE, outer=budget)
+        self._budget = StatesOnly(STATES_PER_CHANGE, outer=budget)
         self.cut_short = False
         self._left = STATES
         self._seen = {found.scenario}
@@ -136,7 +120,7 @@ class _Trials:
                 return self._tried(adjustments)
             except NotApplicable:
                 return None
-            except _OutOfTimeError:
+            except Abandoned:
                 self.cut_short = True
         self.unsettled += 1
         return None

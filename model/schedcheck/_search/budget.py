@@ -83,6 +83,22 @@ class Budget:
         return None
 
 
+class Abandoned(Exception):
+    """The `outer` budget of a `StatesOnly` has run out."""
+
+
+@frozen
+class StatesOnly(Budget):
+    """Ends a search at a count of states. If `outer` runs out first, the search has no result."""
+
+    outer: Budget = field(kw_only=True)
+
+    def spent(self, states: int = 0, reserved: int = 0) -> str | None:
+        if self.outer.spent(reserved=reserved):
+            raise Abandoned
+        return super().spent(states)
+
+
 def _uses_more_than(limit: int) -> bool:
     """The peak so far mostly settles it, which spares a small search the loading of psutil."""
     # Linux counts it in KiB. macOS counts bytes, so there this only overstates it.

@@ -16,7 +16,7 @@ from schedcheck._search.meter import Meter, Spent
 from schedcheck._search.system import M, S, Trace
 
 # So much of the search for loops in a small graph is done in any case, as it takes only a moment.
-FREE_EDGES = 50_000
+FREE_EDGES = 20_000
 # Loops are graded in batches that grow by this factor, so that a budget spares the first ones.
 BATCH_GROWTH = 8
 
