@@ -59,6 +59,13 @@ def test_an_unmodelled_state_leaves_a_gap_and_is_not_at_rest():
     assert find(graph, [BadState(lambda s: [Fault("stuck")], at_rest=True)]) == []
 
 
+def test_a_step_that_the_model_cannot_judge_is_not_called_irrelevant():
+    def relevant(state, move):
+        raise Unmodelled("beyond the model")
+
+    assert explore(Table("a go b")).any_step(relevant)
+
+
 def test_a_cycle_that_neglects_an_enabled_event_is_unfair():
     system = Table("a spin! b", "b spin! a", "a leave! end", "b leave! end")
     assert find(explore(system), [ANY_LOOP]) == []

@@ -93,7 +93,13 @@ class Graph(Generic[S, M]):
             yield found, some.stop < nodes.stop
 
     def any_step(self, test: Callable[[S, M], bool], meter: Meter | None = None) -> bool:
-        """Whether the test is true of some state with one of its moves."""
+        """Whether the test is true of some state with one of its moves, or is not modelled."""
+        try:
+            return self._any_step(test, meter)
+        except Unmodelled:
+            return True
+
+    def _any_step(self, test: Callable[[S, M], bool], meter: Meter | None) -> bool:
         for some in _pieces(range(self.expanded), STATES_PER_BUDGET_CHECK):
             if meter and some.start:
                 meter.look()

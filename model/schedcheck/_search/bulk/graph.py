@@ -152,7 +152,7 @@ class BulkGraph(Graph[S, M]):
             answers = reader([moves, *memories], before, after)
             yield _firsts(answers, edges), stop < end
 
-    def any_step(self, test: Callable[[S, M], bool], meter: Meter | None = None) -> bool:
+    def _any_step(self, test: Callable[[S, M], bool], meter: Meter | None) -> bool:
         asked = self.ask_steps(
             lambda before, move, _: bool(test(before, move)), range(self.expanded)
         )
