@@ -3,7 +3,9 @@
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -81,11 +83,14 @@ def test_a_file_that_a_users_module_leaves_open_is_flushed(run, tmp_path):
     assert (tmp_path / "log").read_text() == "loaded"
 
 
-@pytest.mark.parametrize(("delay", "shown"), [(3600, False), (-1, True)])
-def test_a_terminal_gets_a_bar_only_after_a_while(monkeypatch, capsys, delay, shown):
-    monkeypatch.setattr(output, "SECONDS_WITHOUT_BAR", delay)
+def test_a_bar_comes_late_and_counts_the_time_from_the_start(monkeypatch, capsys):
+    start = time.time() - 7200
+    clock = SimpleNamespace(time=lambda: start)
+    monkeypatch.setattr(output, "time", clock)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     with output.counting("states", 10) as progress:
         progress(3)
+        assert not capsys.readouterr().err
+        clock.time = time.time
         progress(4)
-    assert ("3/10" in capsys.readouterr().err) == shown
+        assert "4/10 [2:0" in capsys.readouterr().err

@@ -40,17 +40,21 @@ def print_json(value: Any) -> None:
 @contextmanager
 def counting(unit: str, total: int | None = None) -> Iterator["Progress"]:
     """A progress bar on a terminal, for work that takes more than a second."""
-    start, bar = time.monotonic(), None
+    start, bar = time.time(), None
 
     def show(done: int) -> None:
         nonlocal bar
-        if bar is not None:
-            bar.update(done - bar.n)
-        elif time.monotonic() - start > SECONDS_WITHOUT_BAR:
-            # tqdm has a `delay` too, but loading it takes longer than a small search.
+        if bar is None:
+            if time.time() - start < SECONDS_WITHOUT_BAR:
+                return
+            # Loading it takes longer than a small search, so it comes late and is backdated.
             from tqdm import tqdm
 
-            bar = tqdm(total=total, initial=done, unit=f" {unit}", leave=False, disable=None)
+            bar = tqdm(
+                total=total, unit=f" {unit}", delay=SECONDS_WITHOUT_BAR, leave=False, disable=None
+            )
+            bar.start_t = bar.last_print_t = start
+        bar.update(done - bar.n)
 
     try:
         yield show
