@@ -1,6 +1,7 @@
 """The model's keys and shortcuts, against a model that works everything out afresh."""
 
 from functools import cache, partial
+from itertools import product
 from random import Random
 
 import pytest
@@ -15,6 +16,7 @@ from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._model.timed import model_of
 from schedcheck.kueue._scenarios.draw import draw, exercised
 from schedcheck.kueue._scheduler.pieces import STANDARD, TERMS, VICTIMS
+from schedcheck.kueue._scheduler.state import Holding, Queues, State
 from schedcheck.kueue._scheduler.workload_set import NOBODY, only, set_of
 from tests.changes import scenarios
 
@@ -144,3 +146,13 @@ def test_workload_sets_act_as_sets():
         assert (list(mine), len(mine), bool(mine)) == (sorted(a), len(a), bool(a))
         assert [set(mine | other), set(mine & other), set(mine - other)] == [a | b, a & b, a - b]
         assert all((w in mine) == (w in a) for w in a | b)
+
+
+def test_no_workload_changes_its_status_unnoticed():
+    alone = [State(Queues(**{field: only(0)})) for field in Queues._fields]
+    phases = ("evicting", "reserved", "second_pass")
+    alone += [State(holding=Holding(only(0), **{phase: only(0)})) for phase in phases]
+    alone += [State(), State(holding=Holding(only(0)))]
+    assert len({each.status(0) for each in alone}) == 8
+    for before, after in product(alone, alone):
+        assert list(before.moved_in(after)) == [0] * (before.status(0) != after.status(0))

@@ -4,6 +4,7 @@ A decision runs on the state that its key gives back. What the key leaves out is
 so a rule that starts to read it fails at once, and does not see a default.
 """
 
+from functools import lru_cache
 from typing import Any, NamedTuple, NoReturn
 
 from schedcheck.kueue._scheduler.layout import Flavors
@@ -87,6 +88,7 @@ def queues_with(**fields: WorkloadSet) -> Queues:
     return _NO_QUEUES._replace(**fields)
 
 
+@lru_cache(2**12)
 def visible_queues(queues: Queues) -> Queues:
     return queues._replace(no_fit_hash=LEFT_OUT, requeue_due=LEFT_OUT)
 

@@ -331,7 +331,7 @@ class KueueModel:
         ending = "finished" if step.verb == "finish" else "deleted"
         changes = {
             w: Change(workloads[w].name, old, new or ending)
-            for w in before.live | after.live
+            for w in before.moved_in(after)
             if (old := before.status(w)) != (new := after.status(w))
         }
         for w, reason, by in step.preemptions:

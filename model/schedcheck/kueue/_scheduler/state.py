@@ -6,6 +6,8 @@ quota. Records are named tuples because a search keeps millions.
 
 from bisect import bisect_left
 from collections.abc import Hashable
+from functools import reduce
+from operator import or_, xor
 from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
@@ -215,6 +217,15 @@ class State(NamedTuple):
         if workload in holding.reserved:
             return "reserved"
         return "second-pass" if workload in holding.second_pass else "admitted"
+
+    def moved_in(self, other: "State") -> WorkloadSet:
+        """The workloads whose `status` may differ in another state."""
+        return WorkloadSet(reduce(or_, map(xor, self._by_status(), other._by_status())))
+
+    def _by_status(self) -> tuple[WorkloadSet, ...]:
+        queues, holding = self.queues, self.holding
+        waiting = queues.queued, queues.inadmissible, queues.backing_off
+        return *waiting, holding.held, holding.evicting, holding.reserved, holding.second_pass
 
     def last_assignment(self, workload: int) -> LastAssignment | None:
         for last in self.last_assignments:
