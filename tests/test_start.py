@@ -59,6 +59,13 @@ def test_a_small_check_that_holds_loads_only_the_search(run):
     assert exempt
 
 
+def test_what_a_search_has_built_is_not_walked_at_exit(tmp_path):
+    program = PROGRAM.replace("gc.get_freeze_count(), *sys.modules", "len(gc.get_objects())")
+    command = [sys.executable, "-c", program, "check", HOLDS, "--property", "preemption-loop"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout.splitlines()[-1])[0] < 100
+
+
 def test_one_finding_needs_no_workers(run):
     options = "--release", "v0.14.1", "--property", "priority-inversion"
     modules, _ = run("check", VIOLATED, *options, status=1)

@@ -1,5 +1,6 @@
 """Pausing Python's cycle collector."""
 
+import atexit
 import gc
 import sys
 from collections.abc import Iterator
@@ -30,5 +31,12 @@ def loading_for_good() -> Iterator[None]:
     modules = len(sys.modules)
     with without_collector():
         yield
-        if len(sys.modules) > modules and not user_code.asked_for:
-            gc.freeze()
+        if len(sys.modules) > modules:
+            _exempt_all()
+            # Freeing a large search's tables one by one would take seconds past its budget.
+            atexit.register(_exempt_all)
+
+
+def _exempt_all() -> None:
+    if not user_code.asked_for:
+        gc.freeze()
