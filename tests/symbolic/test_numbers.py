@@ -14,11 +14,11 @@ from schedcheck._symbolic.terms import Parameter
 from schedcheck._symbolic.tracked import Escape, NotLinear
 
 
-def results(function, parameters, **options):
+def results(function, parameters, by_ties=False, **options):
     """Every result that the function gives for any values, with one point that gives it."""
     space = Space(parameters, Effort(), **options)
     decision, found = Decision(function, *space.numbers), {}
-    for batch in space.batches(lambda: 500):
+    for batch in space.batches(lambda: 500, by_ties=lambda: by_ties):
         for leaf, bits in batch.split(decision, batch.everything).items():
             found.setdefault(leaf.value, batch.first(bits))
     for value, point in found.items():
@@ -52,6 +52,46 @@ def test_a_single_point_far_from_any_sample_is_found():
         return x + y == 1_000_003 and x - 2 * y == 100_000 + 3
 
     assert results(needle, free(2))[True] == (700_003, 300_000)
+
+
+@pytest.mark.parametrize("enumerate_all", [False, True])
+def test_an_order_that_is_found_late_makes_the_regions_of_the_amounts_finer(enumerate_all):
+    def late(priority, x, y):
+        if x <= 3:
+            return "small", y <= 20
+        return ("rare", y <= 20) if priority == 100 else "common"
+
+    parameters = [Parameter("priority", ordinal=True), *free(2, 50)]
+    assert ("rare", False) in results(late, parameters, enumerate_all=enumerate_all)
+
+
+@pytest.mark.parametrize("enumerate_all", [False, True])
+def test_rows_that_are_searched_last_still_get_all_their_regions(enumerate_all, monkeypatch):
+    def one_tie(a, b, c, x, y):
+        if x <= 3:
+            return "small", y <= 20, y <= 30
+        return ("tie", y <= 20, y <= 30) if a == b < c else (a < b, a == b, b < c, a == c)
+
+    parameters = [*(Parameter(name, ordinal=True) for name in "abc"), *free(2, 50)]
+    together = results(one_tie, parameters, enumerate_all=enumerate_all)
+    monkeypatch.setattr("schedcheck._symbolic.regions.MOST_MIXED", 0)
+    apart = results(one_tie, parameters, by_ties=True, enumerate_all=enumerate_all)
+    assert apart.keys() == together.keys() > {("tie", False, True), ("tie", False, False)}
+
+
+def test_a_region_is_met_although_its_own_point_lacks_the_literals():
+    def far(x, y):
+        return (y <= 1000) if x <= 3 else None
+
+    space = Space(free(2), Effort())
+    decision, beyond = Decision(far, *space.numbers), set()
+    for batch in space.batches(lambda: 500):
+        parts = batch.split(decision, batch.everything).items()
+        beyond.update(*(batch.columns(bits) for leaf, bits in parts if leaf.value is None))
+    small_x, small_y = space.atoms
+    assert all(y <= 1000 for _, y in beyond)
+    assert space.meets([(small_y, False)], beyond)
+    assert not space.meets([(small_y, False), (small_x, True)], beyond)
 
 
 def test_only_whole_numbers_count():

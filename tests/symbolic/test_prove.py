@@ -2,7 +2,8 @@
 
 import json
 import re
-from itertools import product
+from itertools import chain, product
+from operator import add
 
 import pytest
 from attrs import evolve
@@ -12,6 +13,11 @@ from schedcheck._analyses.prove.problem import Question
 from schedcheck._analyses.prove.proof import search
 from schedcheck._findings.examine import Examiner
 from schedcheck._search.budget import Budget
+from schedcheck._search.goals import find
+from schedcheck._search.graph import explore
+from schedcheck._symbolic.effort import Effort
+from schedcheck._symbolic.regions import Space
+from schedcheck._symbolic.sweep import Sweep
 from schedcheck.kueue import (
     RELEASES,
     ClusterQueue,
@@ -22,6 +28,8 @@ from schedcheck.kueue import (
     invariant,
     shapes,
 )
+from schedcheck.kueue._model.model import KueueModel
+from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._properties.built_in import PROPERTIES
 from schedcheck.kueue._scenarios.parameters import KueueShape
 
@@ -100,6 +108,60 @@ def test_verdicts_and_conditions_agree_with_plain_search_at_every_point(case):
     assert [r.verdict for r in results] == ["violated" if n in violated else "holds" for n in names]
     examples = [each for result in results for each in result.details["conditions"]]
     assert all(true_of(each["condition"], each["numbers"]) for each in examples)
+
+
+@pytest.mark.parametrize("release", ["v0.14.0", "v0.19.2"])
+def test_each_order_of_priorities_has_the_faults_of_plain_search(release, monkeypatch):
+    monkeypatch.setattr("schedcheck._symbolic.regions.MOST_MIXED", 0)
+    monkeypatch.setattr("schedcheck._symbolic.regions.FIRST_ROWS", 1)
+    scenario = pair(fair=True, third=1, within_cluster_queue="LowerOrNewerEqualPriority")
+    shape, policy = KueueShape(scenario, (1, 2), ["nominal=1", "request(b)"]), RELEASES[release]
+    space = Space(shape.parameters, Effort(), enumerate_all=True)
+    checked = [PROPERTIES[name] for name in (*MAIN, "wasted-preemption")]
+
+    def build(values, memo):
+        model = shape.model(shape.filled(values), policy, memo, reduced=True)
+        assert model.differs_by_ties
+        return [each.plan(model) for each in checked]
+
+    def named(fault):
+        return fault.subjects, "loop" if fault.kind.endswith("escapable") else fault.kind
+
+    sweep = Sweep(space, build, len(checked), keep=True)
+    sweep.run()
+    points = [
+        tuple(map(add, *each)) for each in product(space._searched_rows(), space._columns.points)
+    ]
+    assert (sweep.stop, len(points)) == (None, 13 * 4)
+    found = {
+        (point, each.name, named(fault))
+        for each, findings in zip(checked, sweep.findings, strict=True)
+        for (fault, _), batches in findings.points.items()
+        for point in chain(*batches)
+    }
+    expected = set()
+    for point in points:
+        model = KueueModel(shape.filled(point), policy, Reduction.NONE)
+        for each, plan in ((each, each.plan(model)) for each in checked):
+            witnesses = find(explore(plan.system), plan.goals)
+            expected |= {(point, each.name, named(witness.fault)) for witness in witnesses}
+    assert {each for each in found if each[0] in points} == expected != set()
+
+
+def test_a_condition_from_coarse_regions_is_that_from_the_finest(monkeypatch):
+    def conditions():
+        result = prove(pair(fair=True, third=1), "v0.19.2", "starvation")
+        return [each["condition"] for each in result.details["conditions"]]
+
+    coarse, batches = conditions(), Space.batches
+    monkeypatch.setattr(Space, "meets", lambda *_: False)
+    assert conditions() != coarse
+
+    def finest_for_conditions(space, capacity, **options):
+        return batches(space, capacity, **({"finest": True} if "finest" in options else options))
+
+    monkeypatch.setattr(Space, "batches", finest_for_conditions)
+    assert conditions() == coarse
 
 
 @pytest.mark.parametrize("release", ["v0.14.0", "v0.19.2"])

@@ -1,7 +1,9 @@
 """Many points at once. A set of them is an integer with one bit for each."""
 
-from collections.abc import Iterator, Sequence
-from operator import add
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import compress
+from operator import add, or_
 from random import Random
 from typing import Any
 
@@ -10,31 +12,45 @@ from schedcheck._symbolic.terms import Atom, Point
 
 Bits = int
 Parts = dict[Leaf, Bits]
-Trail = tuple[tuple[Atom | Decision, Any], ...]
+Trail = tuple["Trail", Atom | Decision, Any] | None
+"""The way into a decision's tree: that to the last question, the question, and its answer."""
 
 
 class Entangled(Exception):
     """An ordinal was compared with another kind of parameter, so they cannot be kept apart."""
 
 
+class Points(list[Point]):
+    """Points that remember where each atom holds."""
+
+    def __init__(self, points: Iterable[Point]) -> None:
+        super().__init__(points)
+        self._values = list(zip(*self, strict=True))
+        self._digits: dict[Atom, str] = {}
+
+    def digits(self, atom: Atom) -> str:
+        if atom not in self._digits:
+            self._digits[atom] = atom.digits(self._values)
+        return self._digits[atom]
+
+
 class Batch:
     """Every combination of a row (the ordinals' values) and a column (the other parameters').
 
-    Each is zero in the other's places. No atom reads both.
+    Each is zero in the other's places. No atom reads both. Of the `columns`, it has a `part`.
     """
 
     def __init__(
-        self,
-        tracker: Tracker,
-        rows: Sequence[Point],
-        columns: Sequence[Point],
-        ordinals: set[int],
+        self, tracker: Tracker, rows: Points, columns: Points, part: slice, ordinals: set[int]
     ) -> None:
-        self.tracker, self._rows, self._columns, self._ordinals = tracker, rows, columns, ordinals
-        self.everything: Bits = (1 << len(rows) * len(columns)) - 1
+        self.tracker, self._rows, self._ordinals = tracker, rows, ordinals
+        self._all_columns, self._part, self._columns = columns, part, columns[part]
+        self.everything: Bits = (1 << len(rows) * len(self._columns)) - 1
         self.asked: dict[Atom, Bits] = {}
-        self._truths: dict[Atom, Bits] = {}
-        self._shared: dict[Decision, list[Any]] = {}
+        # For each question, the points that give each answer.
+        self._answers: dict[Atom | Decision, dict[Any, Bits]] = {}
+        # For each memoised decision, the points at which it has not been asked for.
+        self._unasked: dict[Decision, Bits] = {}
 
     def first(self, bits: Bits) -> Point:
         # The points are laid out backwards, because the highest bit is the quickest to find.
@@ -53,21 +69,26 @@ class Batch:
         return tuple(map(add, self._columns[column], self._rows[row]))
 
     def truth(self, atom: Atom) -> Bits:
-        if (bits := self._truths.get(atom)) is None:
+        if atom not in self._answers:
             if atom.parameters <= self._ordinals:
-                digits = "".join("01"[atom.holds(row)] for row in self._rows) * len(self._columns)
+                digits = self._rows.digits(atom) * len(self._columns)
             elif atom.parameters & self._ordinals:
                 raise Entangled
             else:
-                runs = "0" * len(self._rows), "1" * len(self._rows)
-                digits = "".join([runs[atom.holds(column)] for column in self._columns])
-            bits = self._truths[atom] = int(digits, 2)
-        return bits
+                height, digits = len(self._rows), self._all_columns.digits(atom)[self._part]
+                digits = digits.replace("0", "0" * height).replace("1", "1" * height)
+            true = int(digits, 2)
+            self._answers[atom] = {True: true, False: self.everything ^ true}
+        return self._answers[atom][True]
 
-    def columns_that_asked(self, atom: Atom) -> list[int]:
+    def by_column(self, bits: Bits) -> str:
+        """A digit for each column: 1 if it has any of these points."""
         height, width = len(self._rows), len(self._columns)
-        digits = f"{self.asked[atom]:0{height * width}b}"
-        return [n for n in range(width) if "1" in digits[n * height : (n + 1) * height]]
+        digits = f"{bits:0{height * width}b}"
+        return f"{reduce(or_, (int(digits[row::height], 2) for row in range(height))):0{width}b}"
+
+    def columns(self, bits: Bits) -> Iterator[Point]:
+        return compress(self._columns, map(int, self.by_column(bits)))
 
     def split(self, decision: Decision, bits: Bits) -> Parts:
         """The points by the decision's result. It is run only for paths not yet in its tree."""
@@ -88,40 +109,51 @@ class Batch:
 
     def _descend(self, decision: Decision, bits: Bits, parts: Parts) -> None:
         if decision.root is None:
-            self._run(decision, bits, ())
-        stack: list[tuple[Any, Bits, Trail]] = [(decision.root, bits, ())]
+            self._run(decision, bits, None)
+        if type(decision.root) is Leaf:
+            parts[decision.root] = parts.get(decision.root, 0) | bits
+            return
+        answers, unasked, asked = self._answers, self._unasked, self.asked
+        stack: list[tuple[Any, Bits, Trail]] = [(decision.root, bits, None)]
         while stack:
             node, bits, trail = stack.pop()
-            if type(node) is not Branch:
-                parts[node] = parts[node] | bits if node in parts else bits
-                continue
             question = node.question
-            answers: list[tuple[Any, Bits]]
-            if isinstance(question, Atom):
-                true = bits & self.truth(question)
-                self.asked[question] = self.asked.get(question, 0) | bits
-                answers = [(True, true), (False, bits ^ true)]
-            elif len(known := self._known(question, bits)) == 1:
-                answers = [(leaf, bits) for leaf in known]
+            if question in unasked:
+                if fresh := bits & unasked[question]:
+                    unasked[question] ^= fresh
+                    self._descend(question, fresh, answers[question])
+            elif question in asked:
+                asked[question] |= bits
             else:
-                answers = [(leaf, bits & part) for leaf, part in known.items()]
-            for answer, part in answers:
-                if part:
-                    further = (*trail, (question, answer))
-                    if answer not in node:
-                        self._run(decision, part, further)
-                    stack.append((node[answer], part, further))
+                self._meet(question, bits)
+            known = answers[question]
+            # The answers that the tree has are the likely ones, and an empty result is slow.
+            for answer in (*node, *known) if len(known) > 1 else known:
+                if answer not in known or not (part := bits & known[answer]):
+                    continue
+                if (child := node.get(answer)) is None:
+                    self._run(decision, part, (trail, question, answer))
+                    child = node[answer]
+                if type(child) is Branch:
+                    stack.append((child, part, (trail, question, answer)))
+                else:
+                    parts[child] = parts[child] | part if child in parts else part
+                if part == bits:
+                    break
+                bits ^= part
 
-    def _known(self, decision: Decision, bits: Bits) -> Parts:
-        """A memoised decision's results, at these points and at those it was asked for before."""
-        if (entry := self._shared.get(decision)) is None:
-            entry = self._shared[decision] = [self.everything, {}]
-        parts: Parts = entry[1]
-        if fresh := bits & entry[0]:
-            entry[0] ^= fresh
-            self._descend(decision, fresh, parts)
-        return parts
+    def _meet(self, question: Atom | Decision, bits: Bits) -> None:
+        if isinstance(question, Atom):
+            self.truth(question)
+            self.asked[question] = bits
+        else:
+            self._unasked[question] = self.everything ^ bits
+            self._descend(question, bits, self._answers.setdefault(question, {}))
 
     def _run(self, decision: Decision, bits: Bits, trail: Trail) -> None:
-        self.tracker.go_to(self.first(bits), trail)
+        answers = []
+        while trail:
+            trail, question, answer = trail
+            answers.append((question, answer))
+        self.tracker.go_to(self.first(bits), answers)
         self.tracker.run(decision)

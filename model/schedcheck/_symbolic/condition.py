@@ -28,14 +28,22 @@ def condition(space: Space, build: Build, witness: Witness[Any, Any], point: Poi
         return None if plans is None else Decision(_shows(plans[0], witness, memo))
 
     built, misses = Decision(prepare), []
-    for batch in space.batches(lambda: MOST_POINTS, finest=True):
+    # Without z3, each way in which the atoms come out needs a point of its own.
+    for batch in space.batches(lambda: MOST_POINTS, finest=space.enumerates):
         for leaf, bits in batch.split(built, batch.everything).items():
             if leaf.value:
                 misses.append((batch, bits ^ batch.where(leaf.value, bits)))
+
+    def may_miss(literals: Sequence[Literal]) -> bool:
+        """A region that misses may reach into the literals, although its own point does not."""
+        of_rows = [each for each in literals if space.is_of_rows(each[0])]
+        missing = (batch.columns(_within(batch, bits, of_rows)) for batch, bits in misses)
+        return not space.enumerates and space.meets(literals, set().union(*missing))
+
     kept = [(atom, atom.holds(point)) for atom in space.atoms]
     for literal in sorted(kept, key=_complexity, reverse=True):
         rest = [each for each in kept if each != literal]
-        if not any(_within(batch, bits, rest) for batch, bits in misses):
+        if not (any(_within(batch, bits, rest) for batch, bits in misses) or may_miss(rest)):
             kept = rest
     return _sentences(kept, space.parameters)
 

@@ -27,6 +27,7 @@ class Component:
     def __init__(self, reach: Reach, nodes: Sequence[int]) -> None:
         self._states, inside = reach.graph.states, set(nodes)
         self._edges: list[Edge] = []
+        self._effort = reach.effort
         self._enabled: dict[str, dict[int, Bits]] = {}
         for node in nodes:
             for place, guard in reach.guards(node).items():
@@ -50,6 +51,7 @@ class Component:
         while edges:
             before = edges = _trimmed(edges)
             for duty in self._duties(cycle, where):
+                self._effort.tick(len(edges))
                 edges = _leading_to(edges, duty)
             if edges == before:
                 break

@@ -30,8 +30,10 @@ class Effort:
             if reason := (within or self.budget).spent():
                 raise Unfinished(reason)
 
-    def tick(self) -> None:
+    def tick(self, count: int = 1) -> None:
         """For work on what has been explored already, which only the clock stops."""
-        self._ticks += 1
-        if self._ticks % CALLS_PER_CLOCK_CHECK == 0 and (reason := self._clock.spent()):
-            raise Unfinished(reason)
+        self._ticks += count
+        if self._ticks >= CALLS_PER_CLOCK_CHECK:
+            self._ticks = 0
+            if reason := self._clock.spent():
+                raise Unfinished(reason)

@@ -1,6 +1,6 @@
 """Finding points, over one kind of parameter, until every region has one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from operator import and_
 from random import Random
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from schedcheck._symbolic.effort import Effort
 from schedcheck._symbolic.grid import regions_in
-from schedcheck._symbolic.terms import Atom, Parameter, Point, weight
+from schedcheck._symbolic.terms import Atom, Literal, Parameter, Point, weight
 
 if TYPE_CHECKING:
     from schedcheck._symbolic.solver import Solver
@@ -38,9 +38,12 @@ class Factor:
         self._weight = partial(weight, parameters)
         self.atoms: list[Atom] = []
         self.points: list[Point] = []
-        self.regions: set[Region] = set()
+        # With one of the points in each.
+        self.regions: dict[Region, Point] = {}
         self._truths: list[int] = []
-        self._candidates: dict[int, Point] = {}
+        # A small point for each way in which the atoms come out, and those outside the regions.
+        self._small: dict[int, Point] = {}
+        self._candidates: list[int] = []
         self._solver: Solver | None = None
         self._conflicts: dict[Region, list[Region]] = {}
         self.questions = 0
@@ -70,7 +73,7 @@ class Factor:
     def _add(self, points: Iterable[Point]) -> None:
         ordered = sorted(points, key=self._weight)
         self.points += ordered
-        self._truths += [_truths(self.atoms, point) for point in ordered]
+        self._truths += _truths(self.atoms, ordered)
 
     def refine(self, atoms: Sequence[Atom], asked: Sequence[int] | None) -> None:
         """Takes new atoms, and adds points outside the regions so far, if any are left.
@@ -80,20 +83,23 @@ class Factor:
         if self.cut_short:
             return
         if atoms:
-            pairs = zip(self._truths, self.points, strict=True)
-            self._truths = [old | _truths(atoms, at) << len(self.atoms) for old, at in pairs]
+            pairs = zip(self._truths, _truths(atoms, self.points), strict=True)
+            self._truths = [old | new << len(self.atoms) for old, new in pairs]
             self.atoms += atoms
             if self._most_questions is None:
-                self._candidates = dict(regions_in(self._small_box(), self.atoms, self._effort))
+                self._small = dict(regions_in(self._small_box(), self.atoms, self._effort))
         masks = asked or [(1 << len(self.atoms)) - 1] * len(self.points)
-        self.regions = {(m, m & truths) for m, truths in zip(masks, self._truths, strict=True)}
-        left = _outside(list(self._candidates), list(self.regions))
-        self._candidates = {truths: self._candidates[truths] for truths in left}
+        before, found = self.regions, zip(masks, self._truths, self.points, strict=True)
+        self.regions = {(mask, mask & truths): point for mask, truths, point in found}
+        # A point that has asked more since then stands for less.
+        if atoms or not before.keys() <= self.regions.keys():
+            self._candidates = list(self._small)
+        self._candidates = left = _outside(self._candidates, list(self.regions))
         if left:
             stride = 1 if asked is None else len(left) // POINTS_PER_ROUND + 1
-            self._add(sorted(self._candidates.values(), key=self._weight)[::stride])
+            self._add(sorted(map(self._small.__getitem__, left), key=self._weight)[::stride])
         elif not self._whole:
-            self._add(self._beyond())
+            self._add(self._beyond((0, 0), self.regions))
 
     def distinct(self) -> list[Point]:
         """The first of the points that agree on every atom."""
@@ -112,10 +118,23 @@ class Factor:
         box = self._box(None if self._whole else width)
         return [values if place in read else values[:1] for place, values in enumerate(box)]
 
-    def _beyond(self) -> list[Point]:
-        """Divides the space by one atom after another, until each part is in a region or empty."""
-        found: list[Point] = []
-        parts: list[tuple[int, int, list[Region]]] = [(0, 0, sorted(self.regions))]
+    def meets(self, literals: Iterable[Literal], points: Container[Point]) -> bool:
+        """Whether values with these literals lie in the region of any of the points.
+
+        The regions must cover all values, and some values must have the literals.
+        """
+        bits = [(1 << self.atoms.index(atom), truth) for atom, truth in literals]
+        decided, truths = sum(bit for bit, _ in bits), sum(bit for bit, truth in bits if truth)
+        others = [
+            (mask, held)
+            for (mask, held), point in self.regions.items()
+            if point not in points and not mask & decided & (held ^ truths)
+        ]
+        return not others or next(self._beyond((decided, truths), others), None) is not None
+
+    def _beyond(self, start: Region, known: Iterable[Region]) -> Iterator[Point]:
+        """Divides `start` by one atom after another, until each part is in a region or empty."""
+        parts: list[tuple[int, int, list[Region]]] = [(*start, sorted(known))]
         while parts and not self.cut_short:
             self._effort.tick()
             decided, truths, regions = parts.pop()
@@ -125,14 +144,14 @@ class Factor:
                 part = decided | bit, truths | side
                 within = [each for each in regions if not each[0] & (each[1] ^ side) & bit]
                 if not within and (point := self._point_in(part, (bit, side))) is not None:
-                    found.append(point)
+                    yield point
                     # It will probably ask what its neighbour asked, and dividing by that now
                     # saves rounds. Its search will show what it really asks.
                     mask = regions[0][0] | part[0]
-                    within = [(mask, mask & _truths(self.atoms, point))]
+                    held = sum(atom.holds(point) << n for n, atom in enumerate(self.atoms))
+                    within = [(mask, mask & held)]
                 if within:
                     parts.append((*part, within))
-        return found
 
     def _point_in(self, part: Region, latest: Region) -> Point | None:
         decided, truths = part
@@ -168,8 +187,14 @@ class Factor:
             return None
 
 
-def _truths(atoms: Sequence[Atom], point: Point) -> int:
-    return sum(atom.holds(point) << place for place, atom in enumerate(atoms))
+def _truths(atoms: Sequence[Atom], points: Sequence[Point]) -> list[int]:
+    values = list(zip(*points, strict=True))
+    return masks_of([atom.digits(values) for atom in atoms], len(points)) if points else []
+
+
+def masks_of(digits: Sequence[str], points: int) -> list[int]:
+    """From a digit for each point, atom by atom, to a mask of atoms for each point."""
+    return [int("".join(each), 2) for each in zip("0" * points, *digits[::-1], strict=True)]
 
 
 def _divider(decided: int, regions: Sequence[Region]) -> int | None:

@@ -64,7 +64,9 @@ class Watch:
         self.exercised = False
         self._relevance = _Steps(graph, lambda before, move, _: bool(relevant(before, move)))
         self._steps = [_Steps(graph, _listed(g.faults)) for g in goals if isinstance(g, BadStep)]
-        self._states = [(g.at_rest, _listed(g.faults)) for g in goals if isinstance(g, BadState)]
+        self._states: list[tuple[bool, Any, dict[int, Decision]]] = [
+            (g.at_rest, _listed(g.faults), {}) for g in goals if isinstance(g, BadState)
+        ]
         self.cycles = [goal for goal in goals if isinstance(goal, BadCycle)]
         self._decisions: dict[tuple[Any, Any], Decision] = {}
 
@@ -85,11 +87,15 @@ class Watch:
             for leaf, move, bits in steps.results(reach):
                 self.gap = self.gap or leaf.unmodelled
                 yield from ((fault, move, bits) for fault in leaf.value or ())
-        for at_rest, test in self._states:
-            for node in graph.restful if at_rest else range(len(graph.states)):
+        for at_rest, test, decisions in self._states:
+            for node in graph.restful if at_rest else reach.nodes:
                 if among := reach.at_rest(node) if at_rest else reach.reached(node):
-                    for faults, bits in self._split(reach.batch, test, graph.states[node], among):
-                        yield from ((fault, None, bits) for fault in faults)
+                    if (decision := decisions.get(node)) is None:
+                        decision = decisions[node] = Decision(test, graph.states[node])
+                    for leaf, bits in reach.batch.split(decision, among).items():
+                        self.gap = self.gap or leaf.unmodelled
+                        if leaf.value:
+                            yield from ((fault, None, bits) for fault in leaf.value)
 
     def may_cycle(self, batch: Batch, moves: Collection[Any]) -> bool:
         """False if these moves lack one that each of the cycles has to take."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from schedcheck._search.system import Move, System, covering_of
 from schedcheck._symbolic.batch import Batch, Bits
-from schedcheck._symbolic.decisions import Decision, Tracker
+from schedcheck._symbolic.decisions import Decision, Leaf, Tracker
 from schedcheck._symbolic.effort import Effort, Unfinished
 from schedcheck._symbolic.terms import Point
 
@@ -15,6 +15,8 @@ from schedcheck._symbolic.terms import Point
 _LAYER = 1 << 32
 # The rest of the time is for finding violations in what has been explored.
 EXPLORING = 0.6
+
+Nodes = tuple[int, ...]
 
 
 @cache
@@ -36,6 +38,10 @@ class GuardedGraph:
         self.discoveries: list[tuple[int, int, Point]] = []
         # The nodes that have no fair move at some point.
         self.restful: dict[int, None] = {}
+        # The node that covers a node, and the nodes whose covering state has none yet.
+        self.covers: dict[int, int] = {}
+        self._covered: dict[Hashable, list[int]] = {}
+        self._targets: dict[int, tuple[Nodes, dict[Leaf, Nodes]]] = {}
         self._enabled = self._find_enabled
         self._add(system.initial, 0)
 
@@ -45,9 +51,28 @@ class GuardedGraph:
         self.edges.append([])
         self.enabled.append(Decision(self._enabled, node))
         self.ranks.append(layer * _LAYER + node)
+        self.covers |= dict.fromkeys(self._covered.pop(state, ()), node)
+        if (wider := covering_of(self.system)(state)) in self.index:
+            self.covers[node] = self.index[wider]
+        elif wider is not None:
+            self._covered.setdefault(wider, []).append(node)
         return node
 
+    def targets(self, node: int) -> tuple[Nodes, dict[Leaf, Nodes]]:
+        """The other nodes that this one always leads to, and the rest for each `enabled` result."""
+        if (known := self._targets.get(node)) is None:
+            edges = self.edges[node]
+            by_leaf = {
+                leaf: {edges[place][0] for place in places(leaf.value or 0)} - {node}
+                for leaf in self.enabled[node].leaves.values()
+            }
+            common = set.intersection(*by_leaf.values())
+            others = {leaf: tuple(each - common) for leaf, each in by_leaf.items()}
+            known = self._targets[node] = tuple(common), others
+        return known
+
     def _find_enabled(self, node: int) -> int:
+        self._targets.pop(node, None)
         edges, lookup, mask, busy = self.edges[node], self.index.get, 0, False
         for move, after in self.system.moves(self.states[node]):
             if (target := lookup(after)) is None:
@@ -72,7 +97,8 @@ class Reach:
         self.gap: str | None = None
         self.stop: Unfinished | None = None
         self._everything = bits
-        self._unseen: dict[int, Bits] = {0: 0}
+        # For each node: the points that have not visited it, and those that are due to.
+        self._unseen: dict[int, Bits] = {}
         self._waiting: dict[int, Bits] = {0: bits}
         try:
             self._explore()
@@ -81,8 +107,7 @@ class Reach:
 
     def _explore(self) -> None:
         effort, share = self.effort, self.effort.budget.portion(EXPLORING)
-        graph, split, everything = self.graph, self.batch.split, self._everything
-        unseen, waiting, ranks = self._unseen, self._waiting, graph.ranks
+        unseen, waiting, ranks = self._unseen, self._waiting, self.graph.ranks
         # In rounds, layer by layer, so that a state is visited for many points at once.
         ahead, behind = [0], []  # type: ignore[var-annotated]
         while ahead or behind:
@@ -91,44 +116,50 @@ class Reach:
                     heappush(ahead, behind.pop())
             effort.step(share)
             rank = heappop(ahead)
-            node = rank % _LAYER
-            if not (bits := self._uncovered(node, waiting.pop(node))):
-                continue
-            parts, common, flows = split(graph.enabled[node], bits), -1, []
-            for leaf in parts:
-                common &= leaf.value or 0
-                self.gap = self.gap or leaf.unmodelled
-            flows.append((common, bits))
-            if len(parts) > 1:
-                flows += [((leaf.value or 0) ^ common, part) for leaf, part in parts.items()]
-            edges = graph.edges[node]
-            for mask, part in flows:
-                for place in places(mask):
-                    target = edges[place][0]
-                    before = unseen.get(target, everything)
-                    if not (fresh := part if before is everything else part & before):
-                        continue
-                    unseen[target] = before ^ fresh
+            for targets, bits in self._visit(rank % _LAYER):
+                for target in targets:
                     if target in waiting:
-                        waiting[target] |= fresh
-                    else:
-                        waiting[target] = fresh
+                        waiting[target] |= bits
+                    elif target not in unseen or bits & unseen[target]:
+                        waiting[target] = bits
                         heappush(ahead if ranks[target] > rank else behind, ranks[target])
 
-    def _uncovered(self, node: int, bits: Bits) -> Bits:
-        graph = self.graph
-        wider = covering_of(graph.system)(graph.states[node])
-        if wider is None or (cover := graph.index.get(wider)) not in self._unseen:
-            return bits
-        return bits & self._unseen[cover]
+    def _visit(self, node: int) -> list[tuple[Nodes, Bits]]:
+        """Where the points that are new at this node go next."""
+        graph, unseen, bits = self.graph, self._unseen, self._waiting.pop(node)
+        if node in unseen:
+            bits &= unseen[node]
+        unseen[node] = unseen.get(node, self._everything) ^ bits
+        if node in graph.covers and not (bits := self._uncovered(node, bits)):
+            return []
+        parts = self.batch.split(graph.enabled[node], bits)
+        common, others = graph.targets(node)
+        flows = [(common, bits)]
+        for leaf, part in parts.items():
+            flows.append((others[leaf], part))
+            self.gap = self.gap or leaf.unmodelled
+        return flows
 
-    def reached(self, node: int) -> Bits:
+    def _uncovered(self, node: int, bits: Bits) -> Bits:
+        cover = self.graph.covers.get(node)
+        return bits & self._unseen[cover] if cover in self._unseen else bits
+
+    @property
+    def nodes(self) -> list[int]:
+        """Those that some point has reached."""
+        return sorted(self._unseen.keys() | self._waiting.keys())
+
+    def _visited(self, node: int) -> Bits:
         self.effort.tick()
         return self._everything ^ self._unseen[node] if node in self._unseen else 0
 
+    def reached(self, node: int) -> Bits:
+        bits = self._visited(node)
+        return bits | self._waiting[node] if node in self._waiting else bits
+
     def expanded(self, node: int) -> Bits:
         """The points at which the node's moves were followed, and no other state stands for it."""
-        bits = self.reached(node) ^ self._waiting.get(node, 0)
+        bits = self._visited(node)
         return bits and self._uncovered(node, bits)
 
     def guards(self, node: int) -> dict[int, Bits]:

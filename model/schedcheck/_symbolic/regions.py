@@ -1,16 +1,33 @@
 """Covering all values of the parameters with batches of points."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from itertools import combinations
 from math import prod
 
-from schedcheck._symbolic.batch import Batch
+from schedcheck._symbolic.batch import Batch, Points
 from schedcheck._symbolic.decisions import Tracker
 from schedcheck._symbolic.effort import Effort
-from schedcheck._symbolic.factor import Factor
-from schedcheck._symbolic.terms import Atom, Parameter, Point
+from schedcheck._symbolic.factor import Factor, masks_of
+from schedcheck._symbolic.terms import Atom, Literal, Parameter, Point
 
 # Random points to begin with. They bring up nearly every comparison in the first batch.
 FIRST_ROWS, FIRST_COLUMNS, FIRST_VALUES = 32, 256, 8
+# With no more points than this, a visit to a state costs more than the operations on its sets.
+MOST_MIXED = 20_000
+
+
+def _next_groups(rows: Sequence[Point], ordinals: Sequence[int]) -> list[list[Point]]:
+    """The rows by which of their ordinals are equal.
+
+    Those with all equal or none ask nearly every atom. So they alone go on until the columns are
+    found, and the others then need few rounds.
+    """
+    groups: dict[tuple[bool, ...], list[Point]] = {}
+    for row in rows:
+        ties = tuple(row[a] == row[b] for a, b in combinations(ordinals, 2))
+        groups.setdefault(ties, []).append(row)
+    leading = [group for ties, group in groups.items() if all(ties) or not any(ties)]
+    return leading or list(groups.values())
 
 
 def box_size(parameters: Iterable[Parameter]) -> float:
@@ -49,10 +66,13 @@ class Space:
             self._columns.begin(FIRST_COLUMNS, FIRST_VALUES)
         self.tracker = Tracker(size, self._columns.free if enumerate_all else ())
         self.numbers = [self.tracker.arithmetic.parameter(place) for place in range(size)]
-        self.points_done = 0
+        self.enumerates, self.points_done = enumerate_all, 0
         # How often an atom has been worked out for a column.
         self.evaluations = 0
         self._ascending = [pair for pair in ascending if set(pair) <= self._rows.free.keys()]
+        self._row_atoms = {self._order(a, b): None for a, b in self._ascending}
+        # For each of the other atoms, the columns that asked it, with the first as the lowest bit.
+        self._asking: dict[Atom, int] = {}
 
     @property
     def atoms(self) -> list[Atom]:
@@ -82,45 +102,73 @@ class Space:
         rows = self._rows.distinct() if self._rows.regions else self._rows.points
         return [row for row in rows if all(row[a] <= row[b] for a, b in self._ascending)]
 
+    def is_of_rows(self, atom: Atom) -> bool:
+        return atom.parameters <= self._rows.free.keys()
+
+    def meets(self, literals: Iterable[Literal], columns: Container[Point]) -> bool:
+        """After the `batches`: whether values with these literals lie in those columns' regions."""
+        return self._columns.meets([e for e in literals if not self.is_of_rows(e[0])], columns)
+
     def close(self) -> None:
         self._rows.close()
         self._columns.close()
 
-    def batches(self, capacity: Callable[[], int], *, finest: bool = False) -> Iterator[Batch]:
+    def batches(
+        self,
+        capacity: Callable[[], int],
+        *,
+        finest: bool = False,
+        by_ties: Callable[[], bool] = lambda: False,
+    ) -> Iterator[Batch]:
         """Ends once, for any values at all, some point in a batch took the very same branches.
 
         With `finest`, some point also agrees with them on all `atoms`, asked there or not.
+        `by_ties` says whether it pays to keep rows apart that differ in which ordinals are equal.
         """
-        rows, columns, ordinals = self._rows, self._columns, set(self._rows.free)
-        row_atoms = {self._order(a, b): None for a, b in self._ascending}
-        places: dict[Atom, int] = {}
-        asked: list[int] = []
-        searched = self._searched_rows()
-        while len(asked) < len(columns.points):
-            height = len(searched)
-            while some := columns.points[len(asked) : len(asked) + max(capacity() // height, 1)]:
-                batch = Batch(self.tracker, searched, some, ordinals)
-                yield batch
-                self.evaluations += len(batch.asked) * len(some)
-                masks = [0] * len(some)
-                for atom in batch.asked:
-                    if atom.parameters <= ordinals:
-                        row_atoms[atom] = None
-                        continue
-                    bit = 1 << places.setdefault(atom, len(places))
-                    for column in batch.columns_that_asked(atom):
-                        masks[column] |= bit
-                asked += masks
-                self.points_done = len(asked) * height
+        rows, columns = self._rows, self._columns
+        # How many of the columns each row has been searched with.
+        done = dict.fromkeys(self._searched_rows(), 0)
+        while behind := [row for row in done if done[row] < len(columns.points)]:
+            start = min(map(done.__getitem__, behind))
+            wide = len(behind) * (len(columns.points) - start) > MOST_MIXED
+            groups = _next_groups(behind, list(rows.free)) if wide and by_ties() else [behind]
+            start = min(done[row] for group in groups for row in group)
+            yield from self._round(groups, Points(columns.points[start:]), capacity)
+            done |= {row: len(columns.points) for group in groups for row in group}
             known = -1
             while known < len(rows.points):
                 known = len(rows.points)
-                rows.refine(list(row_atoms)[len(rows.atoms) :], None)
-            columns.refine(list(places)[len(columns.atoms) :], None if finest else asked)
+                rows.refine(list(self._row_atoms)[len(rows.atoms) :], None)
+            atoms = list(self._asking)
+            digits = [f"{each:0{len(columns.points)}b}"[::-1] for each in self._asking.values()]
+            asked = None if finest else masks_of(digits, len(columns.points))
+            columns.refine(atoms[len(columns.atoms) :], asked)
             # A column's region is only good for the rows that it was searched with.
-            if not set(needed := self._searched_rows()) <= set(searched):
-                asked, self.points_done = [], 0
-            searched = needed
+            kept = set(needed := self._searched_rows()) <= done.keys()
+            done = {row: done[row] if kept else 0 for row in needed}
+            self.points_done = sum(done.values())
+
+    def _round(
+        self, groups: Sequence[Sequence[Point]], columns: Points, capacity: Callable[[], int]
+    ) -> Iterator[Batch]:
+        """Each group of rows with the last `columns`, and then notes what they asked."""
+        earlier = len(self._columns.points) - len(columns)
+        for group in map(Points, groups):
+            start = 0
+            while start < len(columns):
+                width = min(max(capacity() // len(group), 1), len(columns) - start)
+                part = slice(start, start + width)
+                batch = Batch(self.tracker, group, columns, part, set(self._rows.free))
+                yield batch
+                for atom, bits in batch.asked.items():
+                    if self.is_of_rows(atom):
+                        self._row_atoms[atom] = None
+                    else:
+                        asking = int(batch.by_column(bits)[::-1], 2) << earlier + start
+                        self._asking[atom] = self._asking.get(atom, 0) | asking
+                self.evaluations += len(batch.asked) * width
+                self.points_done += len(group) * width
+                start += width
 
     def _order(self, a: int, b: int) -> Atom:
         literal = self.tracker.arithmetic.at_most(self.numbers[a]._term, self.numbers[b]._term)

@@ -13,6 +13,7 @@ from schedcheck._search.cycles import strongly_connected
 from schedcheck._search.goals import Fault, find
 from schedcheck._search.graph import explore
 from schedcheck._search.plan import Plan
+from schedcheck._search.system import Monitored
 from schedcheck._symbolic.batch import Batch, Bits
 from schedcheck._symbolic.cycles import Component
 from schedcheck._symbolic.decisions import Decision
@@ -87,12 +88,18 @@ class Sweep:
         states = max((len(graph.states) for graph in self._graphs), default=1)
         return min(BITS_PER_BATCH // states, MOST_POINTS)
 
+    def _by_ties(self) -> bool:
+        """A system `differs_by_ties` if which ordinals are equal decides the states it reaches."""
+        systems = (graph.system for graph in self._graphs)
+        inner = (each.system if isinstance(each, Monitored) else each for each in systems)
+        return any(getattr(each, "differs_by_ties", False) for each in inner)
+
     def run(self) -> None:
         # Nearly all that is allocated lives to the end; collecting took a quarter of the time.
         collecting = gc.isenabled()
         gc.disable()
         try:
-            for batch in self.space.batches(self._capacity):
+            for batch in self.space.batches(self._capacity, by_ties=self._by_ties):
                 for leaf, bits in batch.split(self._decision, batch.everything).items():
                     for graph, watches in leaf.value.watches.items() if leaf.value else ():
                         if left := {

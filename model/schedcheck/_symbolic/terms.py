@@ -3,6 +3,8 @@
 import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial, reduce
+from itertools import repeat
 from math import gcd, lcm
 from typing import Any, NamedTuple
 
@@ -115,6 +117,16 @@ class Atom:
             return sum(map(operator.mul, self.left[0], point)) <= self.right
         return bool(value_of(self.left, point) <= value_of(self.right, point))
 
+    def digits(self, values: Sequence[Sequence[int]]) -> str:
+        """Whether it holds, as a 0 or 1 for each of many points. `values` has them by parameter."""
+        if type(self.right) is not int:
+            return "".join(["01"[self.holds(point)] for point in zip(*values, strict=True)])
+        terms = [map(operator.mul, values[n], repeat(self.left[0][n])) for n in self.parameters]
+        totals = reduce(partial(map, operator.add), terms)
+        return bytes(map(operator.le, totals, repeat(self.right))).translate(_DIGITS).decode()
+
+
+_DIGITS = bytes.maketrans(b"\0\1", b"01")
 
 Literal = tuple[Atom, bool]
 

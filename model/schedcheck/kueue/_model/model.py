@@ -14,6 +14,7 @@ from schedcheck.kueue._model.reductions import (
     Reduction,
     earlier_twins,
     reservation_classes,
+    split_by_free_priority,
     timestamp_classes,
 )
 from schedcheck.kueue._model.start import initial_state
@@ -93,7 +94,14 @@ class KueueModel:
         self._holder_events = cached(self._list_holder_events)
         self._queues_after_event = cached(self._update_queues)
         self._queues_after_cycle = cached(queues_after)
-        self._stamped = cached(partial(timestamps.stamped, classes=self._classes))
+        self.differs_by_ties = (
+            Reduction.FREE_PRIORITIES in self.reductions and "PrioritySortingWithinCohort" in gates
+        )
+        self._stamped: Callable[[Order, WorkloadSet], Order] = (
+            self._stamping_by_free_priority()
+            if self.differs_by_ties
+            else cached(partial(timestamps.stamped, classes=self._classes))
+        )
         self._unstamped = cached(timestamps.unstamped)
         self._requests_requeue = cached(self.decisions.policy.requests_wake_up)
         self._remember = cached(self.decisions.policy.remember)
@@ -104,6 +112,12 @@ class KueueModel:
         """The sets within which a state keeps the order of timestamps, and of reservations."""
         layout, reductions = self.layout, self.reductions
         return timestamp_classes(layout, reductions, gates), reservation_classes(layout, reductions)
+
+    def _stamping_by_free_priority(self) -> Any:
+        """This compares priorities, so it is a decision."""
+        memo = self.decisions.memo
+        classes = memo(lambda: tuple(split_by_free_priority(self.layout, self._classes)))
+        return memo(lambda order, now: timestamps.stamped(order, now, classes()))
 
     def _make_decisions(
         self, gates: frozenset[str], reservations: list[WorkloadSet], memo: Memo | None

@@ -1,11 +1,11 @@
 """What a search may leave out without changing a verdict."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Flag, auto
 from itertools import combinations
 
 from schedcheck.kueue._scheduler.layout import Layout
-from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, union
+from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of, union
 
 
 class Reduction(Flag):
@@ -20,6 +20,8 @@ class Reduction(Flag):
     SYMMETRY = auto()
     # Stop at a state that differs from a known one only in that some workloads are gone.
     COVERING = auto()
+    # Like PRIORITIES, for free ones: a state orders the timestamps by priority before time.
+    FREE_PRIORITIES = auto()
     ALL = ORDERS | PRIORITIES | SYMMETRY | COVERING
 
 
@@ -33,6 +35,20 @@ def timestamp_classes(
     if Reduction.PRIORITIES in reductions and "PrioritySortingWithinCohort" in gates:
         classes = _by_priority(layout, classes)
     return [layout.times.of(workloads) for workloads in classes if len(workloads) > 1]
+
+
+def split_by_free_priority(layout: Layout, classes: Sequence[WorkloadSet]) -> list[WorkloadSet]:
+    """Timestamp classes, split by priorities that can only be compared.
+
+    A workload alone in its class keeps its place, so that more priorities share a state.
+    """
+    workloads = layout.workloads
+
+    def equals(w: int, among: WorkloadSet) -> WorkloadSet:
+        return set_of(v for v in among if workloads[v].priority == workloads[w].priority)
+
+    groups = (each & layout.everyone for each in classes)
+    return [*dict.fromkeys(layout.times.of(equals(w, each)) for each in groups for w in each)]
 
 
 def reservation_classes(layout: Layout, reductions: Reduction) -> list[WorkloadSet]:

@@ -94,9 +94,9 @@ class KueueShape:
         for quota in [each for queue in scenario.queues for each in queue.quotas]:
             if quota.lending_limit is not None and quota.lending_limit > quota.nominal:
                 return None
+        free = any(each.name.startswith("priority(") for each in self.parameters)
         reductions = Reduction.ORDERS | Reduction.COVERING
-        if not any(each.name.startswith("priority(") for each in self.parameters):
-            reductions |= Reduction.PRIORITIES
+        reductions |= Reduction.FREE_PRIORITIES if free else Reduction.PRIORITIES
         return model_of(scenario, policy, reductions if reduced else Reduction.NONE, memo)
 
     def ascending(self, policy: Policy) -> list[tuple[int, int]]:
