@@ -22,6 +22,17 @@ def without_collector() -> Iterator[None]:
 
 
 @contextmanager
+def leaving_garbage() -> Iterator[None]:
+    """For a short search whose objects all end as garbage. They are freed while they are young.
+
+    Otherwise they grow old during the search, and then only a walk of all memory frees them.
+    """
+    with without_collector():
+        yield
+        gc.collect(1)
+
+
+@contextmanager
 def loading_for_good() -> Iterator[None]:
     """For a command's imports. Walking them for garbage, even at exit, outlasts a small search.
 

@@ -8,6 +8,7 @@ from typing import Any
 from attrs import frozen
 
 from schedcheck._analyses.prove.problem import Problem
+from schedcheck._base.collector import leaving_garbage
 from schedcheck._base.errors import InputError
 from schedcheck._findings.counterexample import Counterexample, confirmed
 from schedcheck._findings.examine import Examination, Examiner, Signature
@@ -59,15 +60,27 @@ class Example:
 class Examples:
     """Makes concrete examples of the violations of one property in one shape."""
 
-    def __init__(self, problem: Problem, checked: Property, budget: Budget) -> None:
-        self.problem, self._checked, self._budget = problem, checked, budget
+    def __init__(self, problem: Problem, checked: Property) -> None:
+        self.problem, self._checked = problem, checked
         self._parameters = problem.shape.parameters
+        self._signatures: dict[Point, list[Signature]] = {}
 
     def _examine(self, point: Point, budget: Budget) -> Examination:
         examiner = Examiner(self.problem.shape.filled(point), self.problem.policy)
         return examiner.examine(self._checked, budget.capped(STATES_PER_POINT))
 
-    def causes(self, findings: Findings) -> dict[Signature, Point]:
+    def _violations(self, point: Point, budget: Budget) -> list[Signature]:
+        if (known := self._signatures.get(point)) is not None:
+            return known
+        with leaving_garbage():
+            found = self._examine(point, budget)
+            signatures, gap = list(found.witnesses), found.gap
+            del found
+        if not gap:
+            self._signatures[point] = signatures
+        return signatures
+
+    def causes(self, findings: Findings, budget: Budget) -> dict[Signature, Point]:
         """One point for each kind and cause, among the plainest points of each kind."""
         by_kind: dict[str, list[Point]] = {}
         for (fault, _), point in sorted(
@@ -78,40 +91,40 @@ class Examples:
         found: dict[Signature, Point] = {}
         for point in [each for each in dict.fromkeys(turns) if each is not None][:MOST_POINTS]:
             # A known violation is worth replaying even when time has run out.
-            examination = self._examine(point, self._budget if found else Budget())
-            for signature in examination.witnesses:
+            for signature in self._violations(point, budget if found else Budget()):
                 found.setdefault(signature, point)
         return found
 
-    def example(self, signature: Signature, point: Point) -> Example:
-        point, examination = self._plainest(signature, point)
+    def example(self, signature: Signature, point: Point, budget: Budget) -> Example:
+        point, examination = self._plainest(signature, point, budget.portion(LOWERING))
         witness = examination.witnesses[signature]
         # The numbers are small, but the shape is kept whole, so it may not be minimal.
         found = confirmed(examination.model, self._checked, witness, minimal=False)
         names = [each.name for each in self._parameters]
-        numbers, when = dict(zip(names, point, strict=True)), self._condition(found, point)
-        return Example(found, numbers, when, self._budget.stopped_by())
+        numbers, when = dict(zip(names, point, strict=True)), self._condition(found, point, budget)
+        return Example(found, numbers, when, budget.stopped_by())
 
-    def _plainest(self, signature: Signature, point: Point) -> tuple[Point, Examination]:
+    def _plainest(
+        self, signature: Signature, point: Point, budget: Budget
+    ) -> tuple[Point, Examination]:
         """Lowers the numbers while the violation stays.
 
         The stride starts large and halves, since a pinned number can make the others large.
         """
-        best, tried = self._examine(point, Budget()), {point}
+        tried = {point}
         stride = 1 << max(map(abs, point), default=0).bit_length()
-        budget = self._budget.portion(LOWERING)
         while stride and not budget.spent():
             for candidate in self._nearer(point, stride):
                 if candidate in tried:
                     continue
                 tried.add(candidate)
                 with suppress(InputError):
-                    if signature in (found := self._examine(candidate, budget)).witnesses:
-                        point, best = candidate, found
+                    if signature in self._violations(candidate, budget):
+                        point = candidate
                         break
             else:
                 stride //= 2
-        return point, best
+        return point, self._examine(point, Budget())
 
     def _nearer(self, point: Point, stride: int) -> Iterator[Point]:
         """Points one stride plainer. Numbers also move together, as some must stay equal."""
@@ -131,7 +144,7 @@ class Examples:
         for places in (*kinds, *([place] for place in moved), *pairs):
             yield tuple(moved[n] if n in places else now for n, now in enumerate(point))
 
-    def _condition(self, found: Counterexample, point: Point) -> list[str] | None:
+    def _condition(self, found: Counterexample, point: Point, budget: Budget) -> list[str] | None:
         model, checked = found._model, self._checked
         seen = witnesses_along(model, checked.plan(model), found._steps, found.loop_start)
         witness = next(each for each in seen if each.fault.kind == found.kind)
@@ -144,5 +157,5 @@ class Examples:
             except Unfinished:
                 return None, None
 
-        effort = Effort(STEPS_PER_CONDITION, self._budget)
+        effort = Effort(STEPS_PER_CONDITION, budget)
         return self.problem.solve([checked], effort, work, reduced=False)

@@ -62,7 +62,7 @@ def search(
         effort = Effort(question.steps, share.portion(SEARCHING), progress)
         sweep = problem.solve(group, effort, partial(_sweep, len(group)), reduced=True)
         for each, findings in zip(group, sweep.findings, strict=True):
-            reports[each] = _report(Examples(problem, each, share), sweep, findings)
+            reports[each] = _report(Examples(problem, each), sweep, findings, share)
     return [reports[each] for each in question.properties]
 
 
@@ -72,8 +72,8 @@ def _sweep(properties: int, space: Space, build: Build) -> tuple[Sweep, Escape |
     return sweep, sweep.stop if isinstance(sweep.stop, Escape) else None
 
 
-def _report(examples: Examples, sweep: Sweep, findings: Findings) -> Report:
-    causes, gap = examples.causes(findings), _gap(sweep) or findings.gap
+def _report(examples: Examples, sweep: Sweep, findings: Findings, budget: Budget) -> Report:
+    causes, gap = examples.causes(findings, budget), _gap(sweep) or findings.gap
     if findings.dropped:
         gap = "the other numbers were not searched once it was violated"
     if findings.suspects and not causes:

@@ -1,6 +1,7 @@
 """Running a question over one shape or many, and putting the reports together."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import inf
 
 from schedcheck._analyses.driver import Driver, until_spent
@@ -100,10 +101,10 @@ def _result(
         for signature, point in reports[number].causes.items():
             firsts.setdefault(signature, (scenarios[number], point))
     examples: list[Example] = []
+    finder = cache(lambda scenario: Examples(Problem(question, scenario), checked))
     for signature, (scenario, point) in firsts.items():
         share = budget.portion(1 / (len(firsts) - len(examples)))
-        finder = Examples(Problem(question, scenario), checked, share)
-        examples.append(finder.example(signature, point))
+        examples.append(finder(scenario).example(signature, point, share))
     verdicts = [_verdict(reports.get(number)) for number in range(len(scenarios))]
     gaps = [each.gap for each in reports.values() if each.gap]
     # One shape stands for those that were begun, but no loss or interruption goes unsaid.
