@@ -32,7 +32,7 @@ _dump = cache(random_dump)
 
 
 def _own_events(model):
-    return Restricted(model, lambda step: step.fair)
+    return Restricted(model, lambda step: step.unprompted)
 
 
 def plainly(scenario, policy):

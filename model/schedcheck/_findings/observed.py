@@ -6,7 +6,7 @@ from typing import Any
 
 from schedcheck._base.errors import InputError, Unmodelled
 from schedcheck._findings.recording import RecordedStep
-from schedcheck.plugin import Confirmable, Model
+from schedcheck.plugin import Confirmable, Model, Move
 
 WRITE, REST = "write", "rest"
 """The events for one status that the scheduler wrote, and for a long time without any."""
@@ -35,22 +35,22 @@ def unexplained(scheduler: Confirmable, model: Model, steps: Sequence[RecordedSt
     own = scheduler.prompt_events | scheduler.delayed_events
 
     @cache
-    def moves(state: Any) -> list[tuple[str, tuple[Write, ...], Any]]:
+    def moves(state: Any) -> list[tuple[Move, tuple[Write, ...], Any]]:
         try:
             return [
-                (move.event, (*visible_changes(scheduler, model, state, move, new).items(),), new)
+                (move, (*visible_changes(scheduler, model, state, move, new).items(),), new)
                 for move, new in model.moves(state)
             ]
         except Unmodelled:
             return []
 
-    def closure(readings: set[Reading]) -> set[Reading]:
+    def closure(readings: set[Reading], *, owed: bool = False) -> set[Reading]:
         found, todo = set(readings), list(readings)
         while todo:
             state, unseen = todo.pop()
-            for event, writes, after in moves(state):
+            for move, writes, after in moves(state):
                 reading = after, tuple(sorted((*unseen, *writes), key=lambda write: write[0]))
-                if event in own and reading not in found:
+                if move.event in own and (move.fair or not owed) and reading not in found:
                     found.add(reading)
                     todo.append(reading)
             if len(found) > MOST_READINGS:
@@ -62,14 +62,16 @@ def unexplained(scheduler: Confirmable, model: Model, steps: Sequence[RecordedSt
         writes = tuple(step.changes.items())
         waiting = [each for each in unseen if each[0] in step.changes]
         if step.event == REST:
-            if not any(later for _, later in closure({reading})):
+            if not any(later for _, later in closure({reading}, owed=True)):
                 yield reading
         elif step.event == WRITE:
             if waiting and writes == (waiting[0],):
                 at = unseen.index(waiting[0])
                 yield state, unseen[:at] + unseen[at + 1 :]
         elif not waiting:
-            yield from ((new, unseen) for *did, new in moves(state) if did == [step.event, writes])
+            for move, written, new in moves(state):
+                if (move.event, written) == (step.event, writes):
+                    yield new, unseen
 
     readings: set[Reading] = {(model.initial, ())}
     for number, step in enumerate(steps, 1):

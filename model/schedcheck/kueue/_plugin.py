@@ -191,6 +191,8 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable,
                 scenario.faults
             ),
             "Kueue has dealt with each change before the next event": scenario.then,
+            "changes of status in nested cohorts never cancel out, and those that have yet to "
+            "wake their tree wake it once": any(cohort.parent for cohort in scenario.cohorts),
             "UIDs, which break ties, sort as the workloads' names do": True,
             **dict.fromkeys(policy._mechanics.assumptions, True),
             "a workload's admission checks pass together": any(

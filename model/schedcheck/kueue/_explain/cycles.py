@@ -56,15 +56,13 @@ def explain_cycle(model: KueueModel, before: State, step: Step, after: State) ->
             if outcome.step == intended and (step.failed or outcome.holding == after.holding):
                 # A policy's own memory and wake-ups come later, so the match may be inexact.
                 reached = model.after_cycle(before, heads, outcome)
-                exact = (
-                    reached._replace(
-                        memory=after.memory,
-                        usage_order=after.usage_order,
-                        timers=after.timers,
-                        course=after.course,
-                    )
-                    == after
+                reached = reached._replace(
+                    memory=after.memory,
+                    usage_order=after.usage_order,
+                    timers=after.timers,
+                    course=after.course,
                 )
+                exact = model.notified(before, reached) == after
                 found.setdefault(exact, ({t.workload: t for t in entries}, notes))
     if not found:
         raise RuntimeError(f"a bug in schedcheck: no cycle leads from {before} to {after}")

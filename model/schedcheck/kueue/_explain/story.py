@@ -44,10 +44,10 @@ _NOT_WOKEN = (
     *causes.LEFT_INADMISSIBLE,
     *(causes.OF_PREEMPTOR[c] for c in causes.LEFT_INADMISSIBLE),
 )
-_NESTED_COHORTS_WAKE = (
-    "A real cluster may heal this. When the usage or backlog of a ClusterQueue changes, Kueue "
-    "reconciles its cohorts below the root, and that wakes the whole tree. The model leaves this "
-    "wake-up out."
+_RECONCILED_EARLY = (
+    "In nested cohorts, Kueue also wakes the tree a second or two after the status of a "
+    "ClusterQueue changes. In this run that has happened already, while nothing was set aside. "
+    "If it comes later, the workload is woken."
 )
 _AT_REST = (kinds.AT_REST, pending.FITS, *broken_promises.REASONS_MISSED)
 _ACTIONS = {"evicted": "release", "requeue": "wake-up", "edit": "edit"}
@@ -133,10 +133,16 @@ def _further_explanation(
         yield cause_of_loop(model, trace).explanation
     if finding.kind in _EXPLANATIONS:
         yield _EXPLANATIONS[finding.kind]
-    nested = any(each.parent for each in model.scenario.cohorts)
-    if nested and finding.cause in _NOT_WOKEN:
-        yield _NESTED_COHORTS_WAKE
+    if finding.cause in _NOT_WOKEN and _needs_early_reconcile(trace):
+        yield _RECONCILED_EARLY
     yield from timed_words.needs(model, trace)
+
+
+def _needs_early_reconcile(trace: Trace[State, Step]) -> bool:
+    return any(
+        each.inadmissible & each.queues.reconcile_possible - each.queues.waking
+        for each in trace.states
+    )
 
 
 def _ending(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> str:

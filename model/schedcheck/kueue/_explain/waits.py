@@ -98,7 +98,7 @@ def _why_inadmissible(model: KueueModel, w: int, steps: Steps) -> Cause:
 def inversion_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
     steps, higher = witness.trace.steps(), _subjects(model, witness)[1]
     before = steps[-1][0]
-    if higher in before.inadmissible - before.queues.requeue_due:
+    if higher in before.inadmissible - before.queues.waking:
         return _why_inadmissible(model, higher, steps[:-1]).code
     return witness.fault.cause
 
@@ -130,7 +130,5 @@ def waste_cause(model: KueueModel, witness: Witness[State, Step]) -> str:
 
 def _why_not_queued(model: KueueModel, w: int, state: State, earlier: Steps) -> Cause:
     return (
-        causes.BATCHED_REQUEUE
-        if w in state.queues.requeue_due
-        else _why_inadmissible(model, w, earlier)
+        causes.BATCHED_REQUEUE if w in state.queues.waking else _why_inadmissible(model, w, earlier)
     )

@@ -4,8 +4,8 @@ from typing import Any
 
 from schedcheck.plugin import Moves
 
-# What Kueue does by itself. A cycle starts at once; the other two take about a second.
-OWN = ("cycle", "evicted", "requeue")
+# What Kueue does by itself. A cycle starts at once; the others take about a second.
+OWN = ("cycle", "evicted", "requeue", "reconcile")
 
 
 def due(moves: Moves, state: Any) -> Moves:

@@ -15,7 +15,7 @@ _OF_WAITING = ("starvation", "idle-quota", "unreclaimed-quota", "missed-preempti
 
 class LiveKueue(Confirmable):
     prompt_events = frozenset({"cycle"})
-    delayed_events = frozenset({"requeue"})
+    delayed_events = frozenset({"requeue", "reconcile"})
     pending = statuses.PENDING
     live_kinds = tuple(Kind(GROUP, name) for name in _KINDS)
     tenant_kind = Kind(GROUP, "ClusterQueue")

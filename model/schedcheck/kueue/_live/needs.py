@@ -23,7 +23,7 @@ _CONFIG_MAPS = Kind("", "ConfigMap")
 
 def unplayable(scenario: Scenario, policy: Policy, events: Sequence[str]) -> Iterator[str]:
     for verb in dict.fromkeys(each.partition(" ")[0] for each in events):
-        if verb not in (*VERBS, "cycle", "requeue"):
+        if verb not in (*VERBS, "cycle", "requeue", "reconcile"):
             yield f"the event {verb!r}"
     yield from upsets(scenario)
     if use := uses_time(scenario, policy):

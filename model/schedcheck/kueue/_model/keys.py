@@ -90,7 +90,12 @@ def queues_with(**fields: WorkloadSet) -> Queues:
 
 @lru_cache(2**12)
 def visible_queues(queues: Queues) -> Queues:
-    return queues._replace(no_fit_hash=LEFT_OUT, requeue_due=LEFT_OUT)
+    return queues._replace(
+        no_fit_hash=LEFT_OUT,
+        requeue_due=LEFT_OUT,
+        reconcile_possible=LEFT_OUT,
+        reconcile_owed=LEFT_OUT,
+    )
 
 
 def visible(state: State) -> State:

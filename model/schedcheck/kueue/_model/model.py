@@ -18,7 +18,8 @@ from schedcheck.kueue._model.reductions import (
     timestamp_classes,
 )
 from schedcheck.kueue._model.start import initial_state
-from schedcheck.kueue._scheduler import queue, timestamps, workload_controller
+from schedcheck.kueue._scheduler import cohort_controller, queue, timestamps, workload_controller
+from schedcheck.kueue._scheduler.cohort_controller import CohortController
 from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.kueue._scheduler.outcome import Outcome, last_assignments_after, queues_after
 from schedcheck.kueue._scheduler.policy import Policy
@@ -29,6 +30,7 @@ from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, 
 from schedcheck.plugin import InputError, Memo
 
 F = TypeVar("F", bound=Callable[..., Any])
+Moves = list[tuple[Step, State]]
 
 REQUEUE = Step("requeue", fair=True, verb="requeue")
 
@@ -79,6 +81,7 @@ class KueueModel:
         self.initial = start._replace(
             last_assignments=queue.found_pending(self.decisions, start.queued), memory=policy.memory
         )
+        self.cohorts = CohortController(layout)
         self._twins = earlier_twins(layout, self.reductions, gates)
         # Standard pieces ask for a requeue only in a workload's own event, and remember nothing.
         self._reports_changes = not (
@@ -129,7 +132,7 @@ class KueueModel:
     def _ordered(self, times: Mapping[int, Any], classes: Sequence[WorkloadSet]) -> Order:
         return timestamps.ordered(times, classes)
 
-    def moves(self, state: State) -> list[tuple[Step, State]]:
+    def moves(self, state: State) -> Moves:
         queues, holding = state.queues, state.holding
         moves = self._cycles(state) if self._has_work(queues.queued, holding.second_pass) else []
         for event, after in self._holder_events(holding):
@@ -142,8 +145,16 @@ class KueueModel:
         if self.scenario.deletion:
             for event in self._list_deletions(queues):
                 moves.append((event.step, self._after_event(state, event, holding)))
+        if queues.reconcile_possible:
+            moves += self._reconciles(state)
+        return self._followed_up(state, moves)
+
+    def _followed_up(self, state: State, moves: Moves) -> Moves:
+        """The moves once the policy and the Cohort controller have seen them."""
         if self._reports_changes:
-            return [(step, self._reported(state, step, after)) for step, after in moves]
+            moves = [(step, self._reported(state, step, after)) for step, after in moves]
+        if self.cohorts.nested:
+            moves = [(step, self.notified(state, after)) for step, after in moves]
         return moves
 
     def at(self, state: State) -> "KueueModel":
@@ -257,6 +268,33 @@ class KueueModel:
         returning = self.decisions.woken(state, inadmissible) if inadmissible else NOBODY
         return state._replace(queues=queue.requeue(state.queues, trees, returning))
 
+    def notified(self, before: State, after: State) -> State:
+        """The state with the reconciles of nested cohorts that a step leaves to come."""
+        cohorts, queues = self.cohorts, after.queues
+        changed = cohorts.changed(
+            cohorts.counted(before.queues, before.holding), cohorts.counted(queues, after.holding)
+        )
+        noted = cohorts.notified(queues, changed, self._scanning(after))
+        return after if noted == queues else after._replace(queues=noted)
+
+    def _scanning(self, state: State) -> WorkloadSet:
+        scans = state.last_assignments
+        return cohort_controller.scanning(scans) if scans else NOBODY
+
+    def _reconciles(self, state: State) -> Moves:
+        if not (trees := self.cohorts.due(state.queues, self._scanning(state))):
+            return []
+        return [(cohort_controller.step_of(state.queues), self._reconciled(state, trees))]
+
+    def _reconciled(self, state: State, trees: WorkloadSet) -> State:
+        after = state._replace(
+            queues=cohort_controller.reconciled(state.queues, trees),
+            last_assignments=queue.outdate(state.last_assignments, trees),
+        )
+        if self.policy._mechanics.batches_requeues:
+            return after._replace(queues=queue.ask_for_requeue(after.queues, trees))
+        return self._requeued(after, trees)
+
     def _reported(self, before: State, step: Step, after: State) -> State:
         """The state once the policy has seen each change of status and asked for its requeues."""
         changes = self.status_changes(before, step, after).items()
@@ -313,7 +351,7 @@ class KueueModel:
     def _has_work(self, queued: WorkloadSet, second_pass: WorkloadSet) -> bool:
         return bool(queued & self.layout.served or second_pass)
 
-    def _cycles(self, state: State) -> list[tuple[Step, State]]:
+    def _cycles(self, state: State) -> Moves:
         moves = []
         for heads in self.decisions.heads(state):
             for outcome in self.decisions.outcomes(state, heads):

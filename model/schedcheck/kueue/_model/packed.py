@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from schedcheck.kueue._model.keys import LEFT_OUT, queues_with, state_with, visible_queues
 from schedcheck.kueue._model.memoised import MemoisedDecisions
+from schedcheck.kueue._scheduler import cohort_controller, queue
 from schedcheck.kueue._scheduler.outcome import Outcome, last_assignments_after, queues_after
 from schedcheck.kueue._scheduler.state import Holding, Queues, Step
 from schedcheck.kueue._scheduler.timestamps import among
@@ -59,12 +60,29 @@ class PackedModel:
         return state_with(**self._fixed, **parts)
 
     def moves(self, states: Frame) -> Iterator[Frame]:
+        if not self._model.cohorts.nested:
+            return self._unnotified(states)
+        return map(self._notified, self._unnotified(states.replace(counted=self._counted(states))))
+
+    def _unnotified(self, states: Frame) -> Iterator[Frame]:
         if not self._model._reports_changes:
             return self._unreported(states)
         waiting, holders = self._statuses(states)
         return map(
             self._reported, self._unreported(states.replace(waiting=waiting, holders=holders))
         )
+
+    def _counted(self, states: Frame) -> Column:
+        return self._apply("counted", self._model.cohorts.counted, *self._statuses(states))
+
+    def _scanning(self, states: Frame) -> Column:
+        return self._apply("scanning", cohort_controller.scanning, states["last_assignments"])
+
+    def _notified(self, steps: Frame) -> Frame:
+        cohorts, apply = self._model.cohorts, self._apply
+        changed = apply("changed trees", cohorts.changed, steps["counted"], self._counted(steps))
+        parts = steps["queues"], changed, self._scanning(steps)
+        return steps.replace(queues=apply("notified.queues", cohorts.notified, *parts))
 
     def _statuses(self, states: Frame) -> tuple[Column, Column]:
         """As much of `queues` and of `holding` as a change of status shows."""
@@ -120,6 +138,28 @@ class PackedModel:
         if model.scenario.deletion:
             doomed = states.each("event", self._each("deletions", model._list_deletions, queues))
             yield self._after_event("deletion", doomed, doomed["holding"])
+
+        if model.cohorts.nested:
+            yield self._reconciles(states)
+
+    def _reconciles(self, states: Frame) -> Frame:
+        model, apply = self._model, self._apply
+        trees = apply("due trees", model.cohorts.due, states["queues"], self._scanning(states))
+        due = states.replace(trees=trees).where(trees)
+        wakes = model.policy._is_standard("wakes")
+        parts = ["queues", "last_assignments"] if wakes else self._visible
+
+        def reconciled(trees: Any, *values: Any) -> Queues:
+            state = self._state(**dict(zip(parts, values, strict=True)))
+            return model._reconciled(state, trees).queues
+
+        return due.replace(
+            move=apply("reconcile.move", cohort_controller.step_of, due["queues"]),
+            queues=apply("reconcile.queues", reconciled, due["trees"], *(due[p] for p in parts)),
+            last_assignments=apply(
+                "reconcile.last_assignments", queue.outdate, due["last_assignments"], due["trees"]
+            ),
+        )
 
     def covering(self, states: Frame) -> Frame:
         def wider(gone: Any) -> Any:

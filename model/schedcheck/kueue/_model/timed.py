@@ -10,9 +10,9 @@ from attrs import evolve
 
 from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._model.keys import visible
-from schedcheck.kueue._model.model import KueueModel, _Event
+from schedcheck.kueue._model.model import KueueModel, Moves, _Event
 from schedcheck.kueue._model.reductions import Reduction
-from schedcheck.kueue._scheduler import blocked_cycle, pods_ready
+from schedcheck.kueue._scheduler import blocked_cycle, cohort_controller, pods_ready
 from schedcheck.kueue._scheduler.blocked_cycle import Entries, OrderedCycle
 from schedcheck.kueue._scheduler.outcome import Outcome
 from schedcheck.kueue._scheduler.policy import Policy
@@ -21,8 +21,6 @@ from schedcheck.kueue._scheduler.usage_history import UsageHistory
 from schedcheck.kueue._scheduler.views import Change
 from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, set_of
 from schedcheck.plugin import InputError, Memo, every_outcome
-
-Moves = list[tuple[Step, State]]
 
 
 def uses_time(scenario: Scenario, policy: Policy) -> str | None:
@@ -94,9 +92,7 @@ class TimedModel(KueueModel):
         own = [*self._pod_moves(state), *self._timer_moves(state)]
         if timers_of(state).blocked and not timers_of(state).unready:
             own.insert(0, self._resumed(state))
-        if self._reports_changes:
-            own = [(step, self._reported(state, step, after)) for step, after in own]
-        moves = [*super().moves(state), *own]
+        moves = [*super().moves(state), *self._followed_up(state, own)]
         if not state.usage_order:
             return moves
         history = self.history
@@ -155,6 +151,19 @@ class TimedModel(KueueModel):
         cycle = cycle._replace(woken=cycle.woken | trees)
         return after._replace(timers=timers._replace(blocked=cycle))
 
+    def _scanning(self, state: State) -> WorkloadSet:
+        """A blocked cycle's heads are in the middle of theirs, and a wake-up reaches them too."""
+        cycle = timers_of(state).blocked
+        heads = cycle.heads - (cycle.woken & cycle.outdated) if cycle else NOBODY
+        return super()._scanning(state) | heads
+
+    def _reconciled(self, state: State, trees: WorkloadSet) -> State:
+        after = super()._reconciled(state, trees)
+        if not (cycle := timers_of(after).blocked):
+            return after
+        cycle = cycle._replace(outdated=cycle.outdated | trees)
+        return after._replace(timers=timers_of(after)._replace(blocked=cycle))
+
     def after_cycle(self, state: State, heads: WorkloadSet, outcome: Outcome) -> State:
         timers = timers_of(state)
         if self._waits:
@@ -173,7 +182,8 @@ class TimedModel(KueueModel):
 
     def cycle_start(self, state: State) -> State:
         """All that a cycle may read of the state in which it starts."""
-        queues = state.queues._replace(no_fit_hash=NOBODY, requeue_due=NOBODY)
+        queues = cohort_controller.reconciled(state.queues, self.layout.everyone)
+        queues = queues._replace(no_fit_hash=NOBODY, requeue_due=NOBODY)
         return state._replace(queues=queues, gone=NOBODY, timers=None)
 
     def _list_cycles(self, state: State) -> tuple[Entries, ...]:

@@ -135,7 +135,7 @@ def _priority_inversion(model: KueueModel) -> Plan:
         for w, higher in outranked(before, _winners(step)):
             if not terms.could_proceed(before, higher):
                 continue
-            kind, cause = WAKING if higher in before.queues.requeue_due else ASLEEP, ""
+            kind, cause = WAKING if higher in before.queues.waking else ASLEEP, ""
             if higher in before.queued:
                 kind, cause = (
                     QUEUED,

@@ -36,7 +36,7 @@ def needless_preemption(model: KueueModel) -> Plan:
                 return timed_causes.LOWER_USAGE.code
             sticky = model.policy._is_sticky and w in state.queues.preemptors
             return causes.STICKY_HEAD.code if sticky else causes.NOT_HEAD.code
-        return causes.BATCHED_REQUEUE.code if other in state.queues.requeue_due else ""
+        return causes.BATCHED_REQUEUE.code if other in state.queues.waking else ""
 
     def observe(skipped: Skipped, before: State, step: Step, after: State) -> Skipped:
         if not (skipped or step.granted):

@@ -33,6 +33,15 @@ class Queues(NamedTuple):
     requeue_due: WorkloadSet = NOBODY
     # In no queue until their backoff ends, since their pods were not ready in time.
     backing_off: WorkloadSet = NOBODY
+    # The workloads of every tree whose nested cohorts may yet be reconciled, and of those among
+    # them that must be. See `cohort_controller`.
+    reconcile_possible: WorkloadSet = NOBODY
+    reconcile_owed: WorkloadSet = NOBODY
+
+    @property
+    def waking(self) -> WorkloadSet:
+        """The workloads of every tree that is sure to be requeued."""
+        return self.requeue_due | self.reconcile_owed
 
 
 class Holding(NamedTuple):
@@ -273,7 +282,7 @@ class Step(Move):
     @property
     def unprompted(self) -> bool:
         """Whether it happens with nobody's help, although the cluster may not owe it."""
-        return self.fair or self.verb in ("pods-ready", "sample", "decay")
+        return self.fair or self.verb in ("pods-ready", "sample", "decay", "reconcile")
 
     def effect(self) -> "Step":
         return evolve(self, preemptors=())

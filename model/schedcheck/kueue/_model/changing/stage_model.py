@@ -14,9 +14,10 @@ from schedcheck.kueue._model.changing.failed_writes import (
 )
 from schedcheck.kueue._model.changing.rollout import MISSING, NOWHERE, Rollout
 from schedcheck.kueue._model.keys import visible
-from schedcheck.kueue._model.model import REQUEUE, KueueModel
+from schedcheck.kueue._model.model import REQUEUE, KueueModel, Moves
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._scheduler import queue
+from schedcheck.kueue._scheduler.cohort_controller import CohortController
 from schedcheck.kueue._scheduler.outcome import Outcome
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.kueue._scheduler.scheduler import Cycle, EntryResult, EntryStatus
@@ -28,7 +29,6 @@ RESTART = Step("restart", once=True, verb="restart")
 IN_NO_QUEUE = "in no queue"
 
 Entries = Sequence[EntryResult]
-Moves = list[tuple[Step, State]]
 
 
 class StageModel(KueueModel):
@@ -52,6 +52,7 @@ class StageModel(KueueModel):
         local = rollout.local_policies(stage)
         self.draining_locally = union(each for each, policy in local if policy == "HoldAndDrain")
         self.unqueued = self._in_queues(lambda q: self.stop_policies[q.name] == MISSING)
+        self.cohorts = CohortController(self.layout, uncounted=self.unqueued)
         self.best_effort = self._in_queues(lambda q: q.queueing_strategy == "BestEffortFIFO")
         self.below = cache(self._below)
         self._with_hash: Callable[[int, bool], WorkloadSet] = self.decisions.memo(self._same_hash)
@@ -141,7 +142,19 @@ class StageModel(KueueModel):
             controllers = Controllers(self, _noting(before, faults=course.faults + 1))
             controllers.restart()
             moves.append((RESTART, self._told(state, RESTART, controllers.settled())))
-        return moves
+        return [(step, self._notified_across(state, after)) for step, after in moves]
+
+    def _notified_across(self, before: State, after: State) -> State:
+        """Where an edit changes the trees or what their statuses count, no reconcile is sure."""
+        model, queues = self.at(after), after.queues
+        old, new = self.cohorts, model.cohorts
+        if not (old.nested or new.nested):
+            return after
+        recounted = after.pending & ((old.nested - new.nested) | (new.nested - old.nested))
+        trees = new.trees_of(queues.reconcile_possible | recounted)
+        if trees != queues.reconcile_possible:
+            queues = queues._replace(reconcile_possible=trees, reconcile_owed=NOBODY)
+        return model.notified(before, after._replace(queues=queues))
 
     def _followed(self, before: State, step: Step, after: State) -> State:
         """The state after a move of the plain model, with what the controllers add to it."""

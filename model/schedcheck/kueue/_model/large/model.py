@@ -43,10 +43,13 @@ class LargeModel(KueueModel):
             events.append(chain([first], cycles))
         if fruitless and self._is_settled(state):
             return []
-        others = list(self._holder_moves(state))
+        others = [*self._reconciles(state), *self._holder_moves(state)]
         if due := state.queues.requeue_due:
             others.insert(0, (REQUEUE, self._requeued(state, due)))
-        return [*events, *(iter([move]) for move in others)]
+        events += (iter([move]) for move in others)
+        if not self.cohorts.nested:
+            return events
+        return [((step, self.notified(state, after)) for step, after in each) for each in events]
 
     def _cycles(self, state: State) -> list[tuple[Step, State]]:
         return list(dict.fromkeys(self._each_cycle(state)))
@@ -56,25 +59,33 @@ class LargeModel(KueueModel):
             yield outcome.step, self.after_cycle(state, heads, outcome)
 
     def _holder_moves(self, state: State) -> Outcomes:
-        """A check that passes matters only if it asks for a second pass or restarts a scan.
+        """A check that passes matters only if it brings a second pass, a new scan or a reconcile.
 
         Any other is put off, since no decision tells `reserved` from `admitted`. So that putting
         it off adds no duty, it is never owed.
         """
-        holding = state.holding
+        holding, waking = state.holding, self._check_that_wakes(state)
         for w in holding.evicting | holding.reserved:
             for verb, after in workload_controller.holder_events(self.layout, holding, w):
                 if verb not in workload_controller.INTERNAL:
                     continue
                 optional = verb == "check-ready" and after.second_pass == holding.second_pass
-                if optional and not state.last_assignments:
+                if optional and not state.last_assignments and w != waking:
                     continue
                 event = self._event(verb, w, state.status(w))
                 moved = self._after_event(state, event, after)
                 if not optional:
                     yield event.step, moved
-                elif moved.last_assignments != state.last_assignments:
+                elif moved.last_assignments != state.last_assignments or w == waking:
                     yield evolve(event.step, fair=False), moved
+
+    def _check_that_wakes(self, state: State) -> int | None:
+        """A holder whose check would bring a reconcile. Any one stands for the others."""
+        cohorts, queues = self.cohorts, state.queues
+        if not (reserved := state.holding.reserved & cohorts.nested):
+            return None
+        trees = cohorts.affected(queues, self._scanning(state)) - queues.reconcile_possible
+        return next(iter(reserved & trees), None)
 
     def _is_settled(self, state: State) -> bool:
         """Whether no holder is leaving, and nobody who may yet be tried could proceed.
@@ -94,7 +105,10 @@ class LargeModel(KueueModel):
 
     def may_be_tried(self, state: State) -> WorkloadSet:
         """Those that can become a head before any holder changes."""
-        awake = (state.queued | state.inadmissible & state.queues.requeue_due) & self.layout.served
+        queues, cohorts, holding = state.queues, self.cohorts, state.holding
+        admitting = cohorts.trees_of((holding.reserved | holding.second_pass) & cohorts.nested)
+        woken = queues.requeue_due | queues.reconcile_possible | admitting
+        awake = (state.queued | state.inadmissible & woken) & self.layout.served
         heads = NOBODY
         for q, queue in enumerate(self.layout.queues):
             if queue.queueing_strategy == "StrictFIFO":
