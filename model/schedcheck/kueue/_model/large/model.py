@@ -34,7 +34,7 @@ class LargeModel(KueueModel):
 
     def events(self, state: State) -> list[Outcomes]:
         """Each enabled event, with one outcome for each way to break ties."""
-        holding, events = state.holding, []
+        holding, events = state.holding, list[Outcomes]()
         fruitless = True
         if state.queued & self.layout.served or holding.second_pass:
             cycles = self._each_cycle(state)
