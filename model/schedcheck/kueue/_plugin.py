@@ -66,6 +66,10 @@ OPTIONS = (
 
 # The releases that have edits read the same manifests. Ids depend on which is named here.
 _THEN_AS = "v0.19.2"
+_OF_NESTED_COHORTS = (
+    "in nested cohorts, a ClusterQueue's status shows each arrival and finish, and changes that "
+    "come together wake the tree once"
+)
 
 
 class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable, LiveKueue):
@@ -191,8 +195,7 @@ class Kueue(Scheduler, Provable, Auditable, Remediable, Explainable, Exportable,
                 scenario.faults
             ),
             "Kueue has dealt with each change before the next event": scenario.then,
-            "changes of status in nested cohorts never cancel out, and those that have yet to "
-            "wake their tree wake it once": any(cohort.parent for cohort in scenario.cohorts),
+            _OF_NESTED_COHORTS: any(cohort.parent for cohort in scenario.cohorts),
             "UIDs, which break ties, sort as the workloads' names do": True,
             **dict.fromkeys(policy._mechanics.assumptions, True),
             "a workload's admission checks pass together": any(

@@ -84,7 +84,7 @@ def state_with(**fields: Any) -> State:
     return _NO_STATE._replace(**fields)
 
 
-def queues_with(**fields: WorkloadSet) -> Queues:
+def queues_with(**fields: Any) -> Queues:
     return _NO_QUEUES._replace(**fields)
 
 
@@ -95,6 +95,7 @@ def visible_queues(queues: Queues) -> Queues:
         requeue_due=LEFT_OUT,
         reconcile_possible=LEFT_OUT,
         reconcile_owed=LEFT_OUT,
+        vacated=LEFT_OUT,
     )
 
 

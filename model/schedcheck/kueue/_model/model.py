@@ -81,7 +81,7 @@ class KueueModel:
         self.initial = start._replace(
             last_assignments=queue.found_pending(self.decisions, start.queued), memory=policy.memory
         )
-        self.cohorts = CohortController(layout)
+        self.cohorts = CohortController(layout, self.decisions.memo)
         self._twins = earlier_twins(layout, self.reductions, gates)
         # Standard pieces ask for a requeue only in a workload's own event, and remember nothing.
         self._reports_changes = not (
@@ -270,19 +270,19 @@ class KueueModel:
 
     def notified(self, before: State, after: State) -> State:
         """The state with the reconciles of nested cohorts that a step leaves to come."""
-        cohorts, queues = self.cohorts, after.queues
-        changed = cohorts.changed(
-            cohorts.counted(before.queues, before.holding), cohorts.counted(queues, after.holding)
+        counted, queues = self.cohorts.counted, after.queues
+        change = self.cohorts.change(
+            counted(before.queues, before.holding), counted(queues, after.holding)
         )
-        noted = cohorts.notified(queues, changed, self._scanning(after))
-        return after if noted == queues else after._replace(queues=noted)
+        noted = self.cohorts.notified(queues, change, self._scans(after))
+        return after if noted is queues else after._replace(queues=noted)
 
-    def _scanning(self, state: State) -> WorkloadSet:
+    def _scans(self, state: State) -> WorkloadSet:
         scans = state.last_assignments
-        return cohort_controller.scanning(scans) if scans else NOBODY
+        return cohort_controller.scans_in(scans) if scans else NOBODY
 
     def _reconciles(self, state: State) -> Moves:
-        if not (trees := self.cohorts.due(state.queues, self._scanning(state))):
+        if not (trees := self.cohorts.due(state.queues, self._scans(state))):
             return []
         return [(cohort_controller.step_of(state.queues), self._reconciled(state, trees))]
 

@@ -75,13 +75,13 @@ class PackedModel:
     def _counted(self, states: Frame) -> Column:
         return self._apply("counted", self._model.cohorts.counted, *self._statuses(states))
 
-    def _scanning(self, states: Frame) -> Column:
-        return self._apply("scanning", cohort_controller.scanning, states["last_assignments"])
+    def _scans(self, states: Frame) -> Column:
+        return self._apply("scans", cohort_controller.scans_in, states["last_assignments"])
 
     def _notified(self, steps: Frame) -> Frame:
         cohorts, apply = self._model.cohorts, self._apply
-        changed = apply("changed trees", cohorts.changed, steps["counted"], self._counted(steps))
-        parts = steps["queues"], changed, self._scanning(steps)
+        change = apply("status change", cohorts.change, steps["counted"], self._counted(steps))
+        parts = steps["queues"], change, self._scans(steps)
         return steps.replace(queues=apply("notified.queues", cohorts.notified, *parts))
 
     def _statuses(self, states: Frame) -> tuple[Column, Column]:
@@ -144,7 +144,7 @@ class PackedModel:
 
     def _reconciles(self, states: Frame) -> Frame:
         model, apply = self._model, self._apply
-        trees = apply("due trees", model.cohorts.due, states["queues"], self._scanning(states))
+        trees = apply("due trees", model.cohorts.due, states["queues"], self._scans(states))
         due = states.replace(trees=trees).where(trees)
         wakes = model.policy._is_standard("wakes")
         parts = ["queues", "last_assignments"] if wakes else self._visible

@@ -151,11 +151,11 @@ class TimedModel(KueueModel):
         cycle = cycle._replace(woken=cycle.woken | trees)
         return after._replace(timers=timers._replace(blocked=cycle))
 
-    def _scanning(self, state: State) -> WorkloadSet:
+    def _scans(self, state: State) -> WorkloadSet:
         """A blocked cycle's heads are in the middle of theirs, and a wake-up reaches them too."""
         cycle = timers_of(state).blocked
         heads = cycle.heads - (cycle.woken & cycle.outdated) if cycle else NOBODY
-        return super()._scanning(state) | heads
+        return super()._scans(state) | heads
 
     def _reconciled(self, state: State, trees: WorkloadSet) -> State:
         after = super()._reconciled(state, trees)
@@ -183,7 +183,7 @@ class TimedModel(KueueModel):
     def cycle_start(self, state: State) -> State:
         """All that a cycle may read of the state in which it starts."""
         queues = cohort_controller.reconciled(state.queues, self.layout.everyone)
-        queues = queues._replace(no_fit_hash=NOBODY, requeue_due=NOBODY)
+        queues = queues._replace(no_fit_hash=NOBODY, requeue_due=NOBODY, vacated=())
         return state._replace(queues=queues, gone=NOBODY, timers=None)
 
     def _list_cycles(self, state: State) -> tuple[Entries, ...]:

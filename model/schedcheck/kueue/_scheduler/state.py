@@ -17,6 +17,9 @@ from schedcheck.kueue._scheduler.timestamps import Order, unstamped
 from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, set_of
 from schedcheck.plugin import Move
 
+Placed = tuple[int, Flavors]
+"""A workload, with the flavors that it holds or held."""
+
 
 class Queues(NamedTuple):
     """What Kueue's queue manager knows of the workloads that wait."""
@@ -37,6 +40,8 @@ class Queues(NamedTuple):
     # them that must be. See `cohort_controller`.
     reconcile_possible: WorkloadSet = NOBODY
     reconcile_owed: WorkloadSet = NOBODY
+    # The evicted workloads of nested queues, while an admission may yet restore their status.
+    vacated: tuple[Placed, ...] = ()
 
     @property
     def waking(self) -> WorkloadSet:
@@ -55,7 +60,7 @@ class Holding(NamedTuple):
     reserved: WorkloadSet = NOBODY
     second_pass: WorkloadSet = NOBODY
     reserved_at: Order = ()
-    flavors: tuple[tuple[int, Flavors], ...] = ()
+    flavors: tuple[Placed, ...] = ()
 
     @property
     def admitted(self) -> WorkloadSet:

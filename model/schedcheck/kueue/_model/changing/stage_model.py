@@ -52,7 +52,7 @@ class StageModel(KueueModel):
         local = rollout.local_policies(stage)
         self.draining_locally = union(each for each, policy in local if policy == "HoldAndDrain")
         self.unqueued = self._in_queues(lambda q: self.stop_policies[q.name] == MISSING)
-        self.cohorts = CohortController(self.layout, uncounted=self.unqueued)
+        self.cohorts = CohortController(self.layout, self.decisions.memo, self.unqueued)
         self.best_effort = self._in_queues(lambda q: q.queueing_strategy == "BestEffortFIFO")
         self.below = cache(self._below)
         self._with_hash: Callable[[int, bool], WorkloadSet] = self.decisions.memo(self._same_hash)
@@ -124,37 +124,48 @@ class StageModel(KueueModel):
         return self.at(state)._own_moves(state)
 
     def _own_moves(self, state: State) -> Moves:
-        course: Course = state.course
         # With no requeue due, the requests that a move makes can be told from earlier ones.
         before = state._replace(queues=state.queues._replace(requeue_due=NOBODY))
         moves = [
-            (step, self._followed(state, step, after))
+            (step, self._carried_reconciles(self._followed(state, step, after)))
             for step, after in super().moves(before)
             if step.verb != "delete" or only(step.workload or 0) & self.rollout.deletable
         ]
+        return moves + [
+            (step, self._notified_across(state, after))
+            for step, after in self._controllers_moves(state, before)
+        ]
+
+    def _controllers_moves(self, state: State, before: State) -> Iterator[tuple[Step, State]]:
+        course: Course = state.course
         if course.requests:
-            moves.append((REQUEUE, self._served(state)))
+            yield REQUEUE, self._served(state)
         for n, step in self._edit_steps.items():
             controllers = Controllers(self, before)
             controllers.make(n)
-            moves.append((step, self._told(state, step, controllers.settled())))
+            yield step, self._told(state, step, controllers.settled())
         if course.faults < self.rollout.scenario.faults:
             controllers = Controllers(self, _noting(before, faults=course.faults + 1))
             controllers.restart()
-            moves.append((RESTART, self._told(state, RESTART, controllers.settled())))
-        return [(step, self._notified_across(state, after)) for step, after in moves]
+            yield RESTART, self._told(state, RESTART, controllers.settled())
 
     def _notified_across(self, before: State, after: State) -> State:
-        """Where an edit changes the trees or what their statuses count, no reconcile is sure."""
-        model, queues = self.at(after), after.queues
-        old, new = self.cohorts, model.cohorts
-        if not (old.nested or new.nested):
+        model = self.at(after)
+        after = model.notified(before, after) if model.cohorts.nested else after
+        return self._carried_reconciles(after)
+
+    def _carried_reconciles(self, after: State) -> State:
+        """Where an edit changes the trees or what their statuses count, no reconcile is owed."""
+        old, new = self.cohorts, self.at(after).cohorts
+        if old is new or not (old.nested or new.nested):
             return after
+        # Its flavors are those of the old stage.
+        queues = after.queues._replace(vacated=())
         recounted = after.pending & ((old.nested - new.nested) | (new.nested - old.nested))
         trees = new.trees_of(queues.reconcile_possible | recounted)
         if trees != queues.reconcile_possible:
             queues = queues._replace(reconcile_possible=trees, reconcile_owed=NOBODY)
-        return model.notified(before, after._replace(queues=queues))
+        return after._replace(queues=queues)
 
     def _followed(self, before: State, step: Step, after: State) -> State:
         """The state after a move of the plain model, with what the controllers add to it."""

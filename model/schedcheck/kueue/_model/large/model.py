@@ -84,7 +84,7 @@ class LargeModel(KueueModel):
         cohorts, queues = self.cohorts, state.queues
         if not (reserved := state.holding.reserved & cohorts.nested):
             return None
-        trees = cohorts.affected(queues, self._scanning(state)) - queues.reconcile_possible
+        trees = cohorts.affected(queues, self._scans(state)) - queues.reconcile_possible
         return next(iter(reserved & trees), None)
 
     def _is_settled(self, state: State) -> bool:
