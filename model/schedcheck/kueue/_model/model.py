@@ -19,7 +19,7 @@ from schedcheck.kueue._model.reductions import (
 )
 from schedcheck.kueue._model.start import initial_state
 from schedcheck.kueue._scheduler import cohort_controller, queue, timestamps, workload_controller
-from schedcheck.kueue._scheduler.cohort_controller import CohortController
+from schedcheck.kueue._scheduler.cohort_controller import CohortController, Counted
 from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.kueue._scheduler.outcome import Outcome, last_assignments_after, queues_after
 from schedcheck.kueue._scheduler.policy import Policy
@@ -81,7 +81,7 @@ class KueueModel:
         self.initial = start._replace(
             last_assignments=queue.found_pending(self.decisions, start.queued), memory=policy.memory
         )
-        self.cohorts = CohortController(layout, self.decisions.memo)
+        self.cohorts = CohortController(layout, self.decisions.memo, self._unqueued())
         self._twins = earlier_twins(layout, self.reductions, gates)
         # Standard pieces ask for a requeue only in a workload's own event, and remember nothing.
         self._reports_changes = not (
@@ -108,6 +108,9 @@ class KueueModel:
         self._unstamped = cached(timestamps.unstamped)
         self._requests_requeue = cached(self.decisions.policy.requests_wake_up)
         self._remember = cached(self.decisions.policy.remember)
+        self._counted = cached(self.cohorts.counted)
+        self._recounted = cached(self.cohorts.change)
+        self._queues_notified = cached(self.cohorts.notified)
         self._status_changes = cached(self._list_status_changes)
         self._packed: Any = None
 
@@ -128,6 +131,10 @@ class KueueModel:
         if memo:
             return MemoisedDecisions(self.layout, self.policy, gates, reservations, memo)
         return Decisions(self.layout, self.policy, gates, reservations)
+
+    def _unqueued(self) -> WorkloadSet:
+        """Those whose ClusterQueue does not exist."""
+        return NOBODY
 
     def _ordered(self, times: Mapping[int, Any], classes: Sequence[WorkloadSet]) -> Order:
         return timestamps.ordered(times, classes)
@@ -154,7 +161,8 @@ class KueueModel:
         if self._reports_changes:
             moves = [(step, self._reported(state, step, after)) for step, after in moves]
         if self.cohorts.nested:
-            moves = [(step, self.notified(state, after)) for step, after in moves]
+            counted = self._counted(state.queues, state.holding)
+            moves = [(step, self._notified(counted, after)) for step, after in moves]
         return moves
 
     def at(self, state: State) -> "KueueModel":
@@ -270,12 +278,17 @@ class KueueModel:
 
     def notified(self, before: State, after: State) -> State:
         """The state with the reconciles of nested cohorts that a step leaves to come."""
-        counted, queues = self.cohorts.counted, after.queues
-        change = self.cohorts.change(
-            counted(before.queues, before.holding), counted(queues, after.holding)
-        )
-        noted = self.cohorts.notified(queues, change, self._scans(after))
-        return after if noted is queues else after._replace(queues=noted)
+        return self._notified(self._counted(before.queues, before.holding), after)
+
+    def _notified(self, before: Counted, after: State) -> State:
+        queues = after.queues
+        change = self._recounted(before, self._counted(queues, after.holding))
+        if not (change or queues.reconcile_owed):
+            return after
+        # Only then does it read numbers, and so must not be cached here.
+        decides = change and change.granted and queues.vacated
+        notified = self.cohorts.notified if decides else self._queues_notified
+        return State(notified(queues, change, self._scans(after)), *after[1:])
 
     def _scans(self, state: State) -> WorkloadSet:
         scans = state.last_assignments

@@ -5,8 +5,8 @@ every scan of the flavors in their tree, and asks for a requeue of the tree.
 
 From the change on, a reconcile is *possible*. It is also *owed*, but for two cases:
 
-- One that finds nothing to wake or to outdate is no event here. Once a run has passed a state where
-  that could happen, the reconcile may be over.
+- One that would change nothing is no event here. Once a run has passed a state where that could
+  happen, the reconcile may be over.
 - A status is written a second after the change. If an evicted workload or its equal gets the
   quota back before then, there is nothing to write.
 """
@@ -89,8 +89,9 @@ class CohortController:
         return queues
 
     def affected(self, queues: Queues, scans: WorkloadSet) -> WorkloadSet:
-        """The trees in which a reconcile would find something to wake, to forget or to outdate."""
-        return self.trees_of(queues.inadmissible | queues.no_fit_hash | scans)
+        """The trees in which a reconcile would outdate a scan, or bring a requeue that matters."""
+        set_aside = queues.inadmissible | queues.no_fit_hash
+        return self.trees_of((set_aside - queues.requeue_due) | scans)
 
     def due(self, queues: Queues, scans: WorkloadSet) -> WorkloadSet:
         """The trees that the event would reconcile now."""

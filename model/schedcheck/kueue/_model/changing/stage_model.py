@@ -17,7 +17,6 @@ from schedcheck.kueue._model.keys import visible
 from schedcheck.kueue._model.model import REQUEUE, KueueModel, Moves
 from schedcheck.kueue._model.reductions import Reduction
 from schedcheck.kueue._scheduler import queue
-from schedcheck.kueue._scheduler.cohort_controller import CohortController
 from schedcheck.kueue._scheduler.outcome import Outcome
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.kueue._scheduler.scheduler import Cycle, EntryResult, EntryStatus
@@ -43,16 +42,15 @@ class StageModel(KueueModel):
         reductions: Reduction,
         memo: Memo | None,
     ) -> None:
+        self.stop_policies = rollout.stop_policies(stage) | {NOWHERE.name: MISSING}
         super().__init__(rollout.scenario_at(stage), policy, reductions, memo)
         self.rollout, self.stage, self.of = rollout, stage, of
         self.reconfigured = bool(stage.made)
         self.decisions.formerly = lambda earlier: of(earlier).decisions
-        self.stop_policies = rollout.stop_policies(stage) | {NOWHERE.name: MISSING}
         self.barred = rollout.barred(stage)
         local = rollout.local_policies(stage)
         self.draining_locally = union(each for each, policy in local if policy == "HoldAndDrain")
-        self.unqueued = self._in_queues(lambda q: self.stop_policies[q.name] == MISSING)
-        self.cohorts = CohortController(self.layout, self.decisions.memo, self.unqueued)
+        self.unqueued = self._unqueued()
         self.best_effort = self._in_queues(lambda q: q.queueing_strategy == "BestEffortFIFO")
         self.below = cache(self._below)
         self._with_hash: Callable[[int, bool], WorkloadSet] = self.decisions.memo(self._same_hash)
@@ -70,6 +68,9 @@ class StageModel(KueueModel):
 
     def at(self, state: State) -> "StageModel":
         return self if state.course is None else self.of(state.course.stage)
+
+    def _unqueued(self) -> WorkloadSet:
+        return self._in_queues(lambda q: self.stop_policies[q.name] == MISSING)
 
     # Cohort trees by name, since their numbers differ from stage to stage.
 
