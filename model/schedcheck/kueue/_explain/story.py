@@ -44,10 +44,14 @@ _NOT_WOKEN = (
     *causes.LEFT_INADMISSIBLE,
     *(causes.OF_PREEMPTOR[c] for c in causes.LEFT_INADMISSIBLE),
 )
-_RECONCILED_EARLY = (
-    "In nested cohorts, Kueue also wakes the tree a second or two after the status of a "
-    "ClusterQueue changes. In this run that has happened already, while nothing was set aside. "
-    "If it comes later, the workload is woken."
+_WOKEN_LATE = (causes.BATCHED_REQUEUE, causes.REQUEUE_PENDING)
+_NESTED_COHORTS_WAKE = (
+    "In nested cohorts, a change of a ClusterQueue's status wakes the tree too, a second or two "
+    "later."
+)
+_WAKE_UP_MISSED = (
+    "This run needs that wake-up to come before the workload is set aside, or an admission to "
+    "undo the change before it is written. Otherwise the workload is woken."
 )
 _AT_REST = (kinds.AT_REST, pending.FITS, *broken_promises.REASONS_MISSED)
 _ACTIONS = {"evicted": "release", "requeue": "wake-up", "edit": "edit"}
@@ -133,16 +137,18 @@ def _further_explanation(
         yield cause_of_loop(model, trace).explanation
     if finding.kind in _EXPLANATIONS:
         yield _EXPLANATIONS[finding.kind]
-    if finding.cause in _NOT_WOKEN and _needs_early_reconcile(trace):
-        yield _RECONCILED_EARLY
+    yield from _of_nested_cohorts(trace, finding)
     yield from timed_words.needs(model, trace)
 
 
-def _needs_early_reconcile(trace: Trace[State, Step]) -> bool:
-    return any(
-        each.inadmissible & each.queues.reconcile_possible - each.queues.waking
-        for each in trace.states
-    )
+def _of_nested_cohorts(trace: Trace[State, Step], finding: Finding) -> Iterator[str]:
+    """Where the wake-up that they add bears on a finding, although no step may show it."""
+    queues = [state.queues for state in trace.states]
+    missed = any(each.inadmissible & each.reconcile_possible - each.waking for each in queues)
+    if missed and finding.cause in _NOT_WOKEN:
+        yield from (_NESTED_COHORTS_WAKE, _WAKE_UP_MISSED)
+    elif finding.cause in _WOKEN_LATE and any(each.reconcile_owed for each in queues):
+        yield _NESTED_COHORTS_WAKE
 
 
 def _ending(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> str:
