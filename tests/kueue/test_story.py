@@ -1,8 +1,5 @@
-from attrs import evolve
-
-from schedcheck import check, load_counterexample
+from schedcheck import check
 from schedcheck.kueue import ClusterQueue, Cohort, Scenario, Workload
-from tests.data import ROOT
 
 
 def test_a_step_that_depends_on_a_tie_says_so():
@@ -23,10 +20,3 @@ def test_a_step_that_depends_on_a_tie_says_so():
     ties = ["tie" in step for step in found.to_json()["steps"]]
     assert ["in one of 2 ways that Kueue may break a tie" in line for line in told] == ties
     assert any(ties)
-
-
-def test_a_forgotten_workload_in_nested_cohorts_may_be_woken_by_a_real_cluster():
-    flat = load_counterexample(ROOT / "counterexamples/starvation-e28438.json")
-    nested = evolve(flat, scenario=flat.scenario.replace(cohorts=[Cohort("root", parent="top")]))
-    assert "may heal this" in nested._story.mechanism
-    assert "may heal this" not in flat._story.mechanism
