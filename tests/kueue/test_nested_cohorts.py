@@ -127,8 +127,7 @@ def test_a_reconcile_outdates_the_scans_of_the_whole_tree():
 )
 def test_it_comes_with_timers_faults_and_edits_too(more):
     def is_forgotten(scenario):
-        found = faults(SCHEDULER.model(scenario.replace(**more), NEWEST), "idle-quota")
-        found |= faults(SCHEDULER.model(scenario.replace(**more), NEWEST), "missed-preemption")
+        found = faults(SCHEDULER.model(scenario.replace(**more), NEWEST), "missed-preemption")
         return any(each.subjects[0] == "forgotten" and not each.cause for each in found)
 
     assert is_forgotten(flat(FORGOTTEN).replace(cohorts=[Cohort("root", weight=3)]))

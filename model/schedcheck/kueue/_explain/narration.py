@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from schedcheck.kueue._explain import timed_words
+from schedcheck.kueue._explain import nested_cohorts, timed_words
 from schedcheck.kueue._explain.cycles import ExplainedCycle, explain_cycle
 from schedcheck.kueue._explain.edits import edit_text, failures_text, restart_text, submitted_to
 from schedcheck.kueue._explain.terms import Terms
@@ -66,7 +66,7 @@ def cycle_text(model: KueueModel, before: State, step: Step, after: State) -> st
 def _event(model: KueueModel, before: State, step: Step, after: State) -> str:
     words, woken = MarkedWords(model.layout), before.inadmissible & after.queued
     if step.verb == "reconcile":
-        return _reconcile(words, before, after)
+        return nested_cohorts.reconcile_text(words, before, after)
     if step.workload is None and not woken:
         return "A wake-up that was due finds no workload set aside."
     if step.workload is None:
@@ -99,18 +99,6 @@ def _event(model: KueueModel, before: State, step: Step, after: State) -> str:
         text += f" That wakes {words.names(woken)}."
     elif sleepers := after.inadmissible & newly_due - only(w):
         text += f" A wake-up for {words.names(sleepers)} is now due."
-    return text
-
-
-def _reconcile(words: MarkedWords, before: State, after: State) -> str:
-    trees = before.queues.reconcile_possible - after.queues.reconcile_possible
-    text = "The status of a ClusterQueue has changed, so its cohorts below the root are reconciled."
-    if woken := before.inadmissible & after.queued:
-        text += f" That wakes {words.names(woken)}."
-    elif sleepers := after.inadmissible & after.queues.requeue_due & trees:
-        text += f" A wake-up for {words.names(sleepers)} is now due."
-    if lost := set_of(w for w in trees if before.next_flavors(w) != after.next_flavors(w)):
-        text += f" The search of the flavors for {words.names(lost)} starts over."
     return text
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from schedcheck.kueue._explain import broken_promises, causes, kinds, timed_words
+from schedcheck.kueue._explain import broken_promises, causes, kinds, nested_cohorts, timed_words
 from schedcheck.kueue._explain.edits import edits_table
 from schedcheck.kueue._explain.headlines import headline
 from schedcheck.kueue._explain.loops import cause_of_loop
@@ -40,19 +40,6 @@ _TERMS_OF_FAIR_SHARING = _TERMS | {
     " share ": "A share is what a queue or cohort borrows, in thousandths of what can be lent, "
     "divided by its weight.",
 }
-_NOT_WOKEN = (
-    *causes.LEFT_INADMISSIBLE,
-    *(causes.OF_PREEMPTOR[c] for c in causes.LEFT_INADMISSIBLE),
-)
-_WOKEN_LATE = (causes.BATCHED_REQUEUE, causes.REQUEUE_PENDING)
-_NESTED_COHORTS_WAKE = (
-    "In nested cohorts, a change of a ClusterQueue's status wakes the tree too, a second or two "
-    "later."
-)
-_WAKE_UP_MISSED = (
-    "This run needs that wake-up to come before the workload is set aside, or an admission to "
-    "undo the change before it is written. Otherwise the workload is woken."
-)
 _AT_REST = (kinds.AT_REST, pending.FITS, *broken_promises.REASONS_MISSED)
 _ACTIONS = {"evicted": "release", "requeue": "wake-up", "edit": "edit"}
 
@@ -137,18 +124,8 @@ def _further_explanation(
         yield cause_of_loop(model, trace).explanation
     if finding.kind in _EXPLANATIONS:
         yield _EXPLANATIONS[finding.kind]
-    yield from _of_nested_cohorts(trace, finding)
+    yield from nested_cohorts.bearing_on(trace, finding)
     yield from timed_words.needs(model, trace)
-
-
-def _of_nested_cohorts(trace: Trace[State, Step], finding: Finding) -> Iterator[str]:
-    """Where the wake-up that they add bears on a finding, although no step may show it."""
-    queues = [state.queues for state in trace.states]
-    missed = any(each.inadmissible & each.reconcile_possible - each.waking for each in queues)
-    if missed and finding.cause in _NOT_WOKEN:
-        yield from (_NESTED_COHORTS_WAKE, _WAKE_UP_MISSED)
-    elif finding.cause in _WOKEN_LATE and any(each.reconcile_owed for each in queues):
-        yield _NESTED_COHORTS_WAKE
 
 
 def _ending(model: KueueModel, trace: Trace[State, Step], finding: Finding) -> str:

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from attrs import evolve
 
-from schedcheck.kueue._api.spec import PodSet, Scenario
+from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._model.decisions import Decisions
+from schedcheck.kueue._model.gates import enabled_gates, without_topologies
 from schedcheck.kueue._model.memoised import MemoisedDecisions
 from schedcheck.kueue._model.packed import PARTS, PackedModel
 from schedcheck.kueue._model.reductions import (
@@ -27,7 +28,7 @@ from schedcheck.kueue._scheduler.state import Holding, LastAssignment, Queues, S
 from schedcheck.kueue._scheduler.timestamps import Order
 from schedcheck.kueue._scheduler.views import Change
 from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, union
-from schedcheck.plugin import InputError, Memo
+from schedcheck.plugin import Memo
 
 F = TypeVar("F", bound=Callable[..., Any])
 Moves = list[tuple[Step, State]]
@@ -66,9 +67,9 @@ class KueueModel:
         memo: Memo | None = cache,
     ) -> None:
         self.scenario, self.policy = scenario, policy
-        mechanics, gates = policy._mechanics, _enabled_gates(scenario, policy)
+        mechanics, gates = policy._mechanics, enabled_gates(scenario, policy)
         layout = self.layout = Layout(
-            scenario if "TopologyAwareScheduling" in gates else _without_topologies(scenario),
+            scenario if "TopologyAwareScheduling" in gates else without_topologies(scenario),
             group_label_keys=mechanics.group_label_keys,
             skips_zeros=mechanics.skips_uncovered_zeros,
         )
@@ -288,7 +289,7 @@ class KueueModel:
         # Only then does it read numbers, and so must not be cached here.
         decides = change and change.granted and queues.vacated
         notified = self.cohorts.notified if decides else self._queues_notified
-        return State(notified(queues, change, self._scans(after)), *after[1:])
+        return after._replace(queues=notified(queues, change, self._scans(after)))
 
     def _scans(self, state: State) -> WorkloadSet:
         scans = state.last_assignments
@@ -415,33 +416,3 @@ class KueueModel:
                 status += f" {self.layout.describe(w, flavors)}"
             statuses[change.workload] = status
         return statuses
-
-
-def _without_topologies(scenario: Scenario) -> Scenario:
-    """What Kueue makes of a scenario while the gate TopologyAwareScheduling is off."""
-
-    def unplaced(pod_set: PodSet) -> PodSet:
-        # A topology request still tells a pod set from its like in the scheduling hash.
-        variant = variants.setdefault((pod_set.topology, pod_set.variant), len(variants))
-        return evolve(pod_set, topology=None, variant=variant)
-
-    variants: dict[tuple[str | None, int], int] = {}
-    return evolve(
-        scenario,
-        flavors=[evolve(flavor, topology=None) for flavor in scenario.flavors],
-        workloads=[evolve(w, pod_sets=[*map(unplaced, w.pod_sets)]) for w in scenario.workloads],
-    )
-
-
-def _enabled_gates(scenario: Scenario, policy: Policy) -> frozenset[str]:
-    """Also refuses whatever is not modelled for the release."""
-    mechanics, scenario = policy._mechanics, policy._gated(scenario)
-    if use := mechanics.unmodelled(scenario):
-        raise InputError(f"{use} is not modelled for Kueue {policy.release}")
-    for gate, _ in scenario.gates:
-        if gate not in mechanics.gates:
-            raise InputError(
-                f"feature gate {gate} is not modelled for Kueue {policy.release}, "
-                f"which has {', '.join(mechanics.gates)}"
-            )
-    return frozenset(gate for gate, on in {**mechanics.gates, **dict(scenario.gates)}.items() if on)
