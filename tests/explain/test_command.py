@@ -1,5 +1,6 @@
 import gzip
 import json
+import resource
 from types import SimpleNamespace
 
 import psutil
@@ -215,5 +216,6 @@ def test_a_configuration_alone_is_pointed_to_audit(run):
 @pytest.mark.parametrize(("options", "status"), [((), 0), (("--memory", "4096"), 3)])
 def test_what_reading_took_does_not_spend_the_default_memory(run, monkeypatch, options, status):
     monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=5 * 2**30))
+    monkeypatch.setattr(resource, "getrusage", lambda _: SimpleNamespace(ru_maxrss=5 * 2**20))
     text = manifests(Scenario([team("a", 2)], [pending("w", "a", 1)]))
     assert run("explain", "-", *options, stdin=text).exit_code == status

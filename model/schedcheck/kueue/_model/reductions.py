@@ -20,7 +20,7 @@ class Reduction(Flag):
     SYMMETRY = auto()
     # Stop at a state that differs from a known one only in that some workloads are gone.
     COVERING = auto()
-    # Like PRIORITIES, for free ones: a state orders the timestamps by priority before time.
+    # Like PRIORITIES, for the timestamps only and for free priorities, which it just compares.
     FREE_PRIORITIES = auto()
     ALL = ORDERS | PRIORITIES | SYMMETRY | COVERING
 
