@@ -34,6 +34,24 @@ def test_a_stored_file_opens_whole_and_replays(path, run):
         assert result.exit_code == 0, result.output
 
 
+@pytest.mark.parametrize(
+    "command",
+    [["replay"], *(["export", "--format", each] for each in ("html", "svg", "itf", "pytest"))],
+    ids=" ".join,
+)
+def test_a_wait_that_the_model_has_since_ended_opens_with_a_warning(command, run):
+    result = run(*command, HERE / "v1/nested-cohorts.json")
+    assert result.exit_code == 0, result.output
+    assert "do not break starvation in today's model" in result.stderr
+    assert not run(*command, HERE / "v1/loop.json").stderr
+
+
+def test_its_page_says_so_and_offers_no_remedy(run):
+    page = run("export", "--format", "markdown", HERE / "v1/nested-cohorts.json").stdout
+    assert "In today's model these steps do not break starvation" in page
+    assert "then holds" not in page
+
+
 def findings_of(row):
     """As they are read from files that have no code."""
     sample = "loop.json" if row["system"] == "kueue" else "coscheduling.json"

@@ -13,10 +13,10 @@ from schedcheck._base.errors import InputError
 from schedcheck._base.references import reference_to
 from schedcheck._cli import options
 from schedcheck._cli.files import is_input, note_inputs, require_writable
+from schedcheck._cli.stored import faults_shown
 from schedcheck._findings.counterexample import Counterexample, from_recording
-from schedcheck._findings.facts import UNKNOWN_REFERENCE
+from schedcheck._findings.facts import UNKNOWN_REFERENCE, AffectedReleases
 from schedcheck._findings.recording import load_recording
-from schedcheck._findings.replay import is_in_doubt, witnesses_along
 from schedcheck._reports.html import html
 from schedcheck._reports.issue import issue
 from schedcheck._reports.itf import itf
@@ -60,10 +60,10 @@ def _opened(file: str, name: str | None, policy: str | None, own: str | None) ->
         raise InputError(f"{source}: it breaks {broken}, not {own}")
     with recording.blamed():
         model, _ = found._model, found._trace
-    if checked := given or found._property:
-        run = model, checked.plan(model), found._steps, found.loop_start
-        if not any(witnesses_along(*run)) and not is_in_doubt(*run):
-            raise InputError(f"{source}: its steps do not break {broken}")
+    if (checked := given or found._property) and faults_shown(recording, model, checked) is None:
+        # Any change at all would seem to remove it.
+        note = f"None. In today's model these steps do not break {broken}."
+        return evolve(found, remedies=(), releases=AffectedReleases((), note))
     return found
 
 

@@ -6,10 +6,11 @@ from tabulate import tabulate
 
 from schedcheck._cli import options
 from schedcheck._cli.output import print_json, say, say_assumed
+from schedcheck._cli.stored import faults_shown
 from schedcheck._findings.counterexample import stored_finding, story_of, summary
 from schedcheck._findings.recording import Recording, load_recording
-from schedcheck._findings.replay import Replay, is_in_doubt, witnesses_along
-from schedcheck.plugin import Finding, InputError, Model, Property, Story
+from schedcheck._findings.replay import Replay
+from schedcheck.plugin import Finding, Model, Property, Story
 
 
 @click.command("replay")
@@ -77,12 +78,8 @@ def command(
 
 def _as_shown(finding: Finding, checked: Property, model: Model, recording: Recording) -> Finding:
     """An edited file may claim what its steps do not show, or of the wrong workloads."""
-    run = model, checked.plan(model), recording.steps, recording.loop_start
-    faults = [each.fault for each in witnesses_along(*run)]
-    if not faults and is_in_doubt(*run):
+    if not (faults := faults_shown(recording, model, checked)):
         return finding
-    if not faults:
-        raise InputError(f"{recording.source}: its steps do not break {finding.property}")
     fault = min(faults, key=lambda f: (f.kind != finding.kind, f.subjects != finding.subjects))
     return evolve(finding, kind=fault.kind, subjects=fault.subjects)
 
