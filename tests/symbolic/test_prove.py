@@ -9,7 +9,8 @@ import pytest
 from attrs import evolve
 
 from schedcheck import InputError, check, prove
-from schedcheck._analyses.prove.problem import Question
+from schedcheck._analyses.prove.examples import Examples
+from schedcheck._analyses.prove.problem import Problem, Question
 from schedcheck._analyses.prove.proof import search
 from schedcheck._findings.examine import Examiner
 from schedcheck._search.budget import Budget
@@ -313,6 +314,19 @@ def test_no_budget_short_of_the_whole_gives_holds():
         result = prove(pair(), BASE, "starvation", steps=steps)
         assert result.verdict == "undecided"
         assert re.search(r"with [\d,]+ of the [\d,]+ sets", result.gap)
+
+
+def test_a_loop_counts_for_an_example_only_once_its_numbers_are_searched_in_full():
+    checked, scenario = PROPERTIES["preemption-loop"], pair(third=1)
+    scenario = evolve(scenario, workloads=[*scenario.workloads, Workload("d", "r")])
+    pins = ["priority", "request", "request(b)=2", "nominal(r)=0"]
+    question = Question(BASE, [checked], pins=pins)
+    examples, point = Examples(Problem(question, scenario), checked), (1,)
+    whole = examples._examine(point, Budget())
+    short = Budget(len(whole.graph.states) - 1)
+    assert examples._examine(point, short).witnesses
+    assert examples._violations(point, short) == []
+    assert examples._violations(point, Budget()) == list(whole.witnesses)
 
 
 def test_a_long_search_leaves_a_violated_property_and_goes_on_with_the_others(monkeypatch):

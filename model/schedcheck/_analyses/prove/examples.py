@@ -13,7 +13,7 @@ from schedcheck._base.errors import InputError
 from schedcheck._findings.counterexample import Counterexample, confirmed
 from schedcheck._findings.examine import Examination, Examiner, Signature
 from schedcheck._findings.replay import witnesses_along
-from schedcheck._search.budget import Budget
+from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck._symbolic.condition import condition
 from schedcheck._symbolic.effort import Effort, Unfinished
 from schedcheck._symbolic.regions import Space
@@ -70,15 +70,18 @@ class Examples:
         return examiner.examine(self._checked, budget.capped(STATES_PER_POINT))
 
     def _violations(self, point: Point, budget: Budget) -> list[Signature]:
+        """Only those that a search without a budget finds too, as an example comes from one."""
         if (known := self._signatures.get(point)) is not None:
             return known
         with leaving_garbage():
             found = self._examine(point, budget)
-            signatures, gap = list(found.witnesses), found.gap
-            del found
-        if not gap:
-            self._signatures[point] = signatures
-        return signatures
+            witnesses, graph = found.witnesses, found.graph
+            ended = graph.was_cut_short or graph.expanded < len(graph.states) <= STATES_PER_POINT
+            del found, graph
+        if ended and budget != UNLIMITED:
+            # Part of a graph may show a loop that the whole shortens, to one of another cause.
+            return [each for each, shown in witnesses.items() if shown.trace.loop_start is None]
+        return self._signatures.setdefault(point, list(witnesses))
 
     def causes(self, findings: Findings, budget: Budget) -> dict[Signature, Point]:
         """One point for each kind and cause, among the plainest points of each kind."""
@@ -91,7 +94,7 @@ class Examples:
         found: dict[Signature, Point] = {}
         for point in [each for each in dict.fromkeys(turns) if each is not None][:MOST_POINTS]:
             # A known violation is worth replaying even when time has run out.
-            for signature in self._violations(point, budget if found else Budget()):
+            for signature in self._violations(point, budget if found else UNLIMITED):
                 found.setdefault(signature, point)
         return found
 
@@ -124,7 +127,7 @@ class Examples:
                         break
             else:
                 stride //= 2
-        return point, self._examine(point, Budget())
+        return point, self._examine(point, UNLIMITED)
 
     def _nearer(self, point: Point, stride: int) -> Iterator[Point]:
         """Points one stride plainer. Numbers also move together, as some must stay equal."""
