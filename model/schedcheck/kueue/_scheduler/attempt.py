@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cmp_to_key
 from typing import TYPE_CHECKING, NamedTuple
 
-from attrs import define
+from attrs import define, field
 
 from schedcheck.kueue._api import spec
 from schedcheck.kueue._scheduler import usage_order
@@ -15,7 +15,7 @@ from schedcheck.kueue._scheduler.layout import Demand, Layout
 from schedcheck.kueue._scheduler.notes import Note, PutBack
 from schedcheck.kueue._scheduler.quota_views import QuotaInfo
 from schedcheck.kueue._scheduler.views import WorkloadInfo
-from schedcheck.plugin import Ties
+from schedcheck.plugin import Amount, Ties
 
 if TYPE_CHECKING:
     from schedcheck.kueue._scheduler.policy import Policy
@@ -50,6 +50,8 @@ class Attempt:
     holders: Mapping[int, Holder]
     ties: Ties
     notes: list[Note] | None = None
+    # The latest FlavorResource and amount for which victims were tried without a tie, and those.
+    last_trial: tuple[tuple[int, Amount], Victims] | None = field(default=None, init=False)
 
     @property
     def may_crash(self) -> bool:

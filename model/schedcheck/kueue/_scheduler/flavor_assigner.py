@@ -77,7 +77,9 @@ def get_assignment(
         demand = tuple((fr, n) for fr, n in demand if layout.flavor_resources[fr][1] != "pods")
     if mechanics.topology_widens:
         short |= _placed_on_nodes(attempt, assignment.flavors)
-    targets = sorted((h.workload, reason) for h, reason in _get_targets(attempt, demand, short))
+    if (victims := _already_found(attempt, demand, short)) is None:
+        victims = _get_targets(attempt, demand, short)
+    targets = sorted((h.workload, reason) for h, reason in victims)
     mode = Mode.PREEMPT if targets else Mode.NO_CANDIDATES
     return assignment._replace(mode=mode, targets=tuple(targets))
 
@@ -135,6 +137,14 @@ def _get_targets(attempt: Attempt, demand: Demand, short: Collection[int]) -> Vi
     if attempt.layout.scenario.fair_sharing:
         return mechanics.fair_preemptions(attempt, demand, short)
     return mechanics.classical_preemptions(attempt, demand, short)
+
+
+def _already_found(attempt: Attempt, demand: Demand, short: set[int]) -> Victims | None:
+    """With one resource, the trial for its flavor was this very search."""
+    if attempt.last_trial is None or len(demand) != 1:
+        return None
+    (fr, amount), victims = attempt.last_trial
+    return victims if short == {fr} and demand == ((fr, amount),) else None
 
 
 def _find_flavor(
@@ -212,7 +222,11 @@ def _fits_resource_quota(attempt: Attempt, fr: int, amount: Amount) -> GranularM
 def _trial_victims(attempt: Attempt, fr: int, amount: Amount) -> list[Holder]:
     """Victims for one resource on its own; the whole workload's victims may be others."""
     quiet = attempt if attempt.notes is None else evolve(attempt, notes=None)
-    return [holder for holder, _ in _get_targets(quiet, ((fr, amount),), (fr,))]
+    ties = len(attempt.ties.widths)
+    victims = _get_targets(quiet, ((fr, amount),), (fr,))
+    if quiet is attempt and len(attempt.ties.widths) == ties:
+        attempt.last_trial = (fr, amount), victims
+    return [holder for holder, _ in victims]
 
 
 def _guess_preemption(attempt: Attempt, fr: int, amount: Amount) -> GranularMode:
