@@ -194,7 +194,8 @@ def _explore(
     most = budget.states
     for node, state in enumerate(states):
         if node % STATES_PER_BUDGET_CHECK == 0 or (most and len(states) > most):
-            gc.collect(0)
+            if node >= STATES_PER_BUDGET_CHECK:
+                gc.collect(0)
             if progress:
                 progress(len(states))
             if reason := budget.spent(len(states), graph.room_for_cycles()):

@@ -58,6 +58,11 @@ class GuardedGraph:
             self._covered.setdefault(wider, []).append(node)
         return node
 
+    def close(self) -> None:
+        """Ends its references to itself, so that it is freed without the collector."""
+        self.enabled.clear()
+        del self._enabled
+
     def targets(self, node: int) -> tuple[Nodes, dict[Leaf, Nodes]]:
         """The other nodes that this one always leads to, and the rest for each `enabled` result."""
         if (known := self._targets.get(node)) is None:

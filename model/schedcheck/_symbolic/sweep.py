@@ -60,6 +60,11 @@ class _World:
             graph = graphs[id(plan.system)]
             self.watches[graph][number] = Watch(graph, plan.goals, plan.relevant)
 
+    def close(self) -> None:
+        for graph in self.watches:
+            graph.close()
+        self.watches.clear()
+
 
 class Sweep:
     """After `run`, the `findings` cover every point of the space, unless `stop` says why not.
@@ -118,7 +123,10 @@ class Sweep:
             self._fail_plainly(self.space.tracker.point)
             self.stop = Escape(f"what works on plain numbers failed on free ones ({error})")
         finally:
-            # The collector would otherwise walk the graphs once for each of its generations.
+            # Freeing the graphs here spares the collector from walking them.
+            for world in self._decision.leaves.values():
+                if world.value:
+                    world.value.close()
             self._decision, self._graphs, self._components = Decision(self._new_world), [], {}
             self.space.tracker.go_to(())
             if collecting:
