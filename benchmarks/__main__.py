@@ -4,6 +4,7 @@ import tempfile
 from collections import Counter
 from functools import cache
 from itertools import count, islice, product
+from operator import itemgetter
 from pathlib import Path
 
 import click
@@ -138,19 +139,21 @@ def raw():
 
 
 def prove():
-    """One shape, four properties, all non-negative integers, on v0.19.2."""
+    """One shape, four properties, all non-negative integers, on v0.19.2. Wall time on two cores."""
     for workloads, fair_sharing in product((3, 4), (False, True)):
         arguments = "prove", workloads, "v0.19.2", fair_sharing
         old, ours = work(*arguments, folder=first_release()), work(*arguments)
-        decided, ratio = "undecided" not in ours["verdicts"], old["cpu"] / ours["cpu"]
+        decided, ratio = "undecided" not in ours["verdicts"], old["seconds"] / ours["seconds"]
         within = decided and ratio >= 3 and ours["peak"] <= 2e9
         yield {
             "Workloads": workloads,
             "Preemption": "fair sharing" if fair_sharing else "classical",
             "All decided": decided,
+            "Seconds": ours["seconds"],
             "CPU s": ours["cpu"],
             "MiB": ours["peak"] // MEBIBYTE,
             f"Times faster than {FIRST_RELEASE}": ratio,
+            "In CPU time": old["cpu"] / ours["cpu"],
             "Goal: 3, 2 GB": met(within) if workloads == 4 and fair_sharing else "",
         }
 
@@ -220,13 +223,16 @@ def partial_order():
 
 
 def derived():
-    """The first seven properties for six workloads, under v0.19.2 and proposals made from it."""
-    release = work("derived", "BASE")
+    """The first seven properties for six workloads, under v0.19.2 and proposals made from it.
+
+    Each figure is the least of three runs, which take turns with the release's.
+    """
     for name in (
         *("priority_first", "yielding", "admission_pause", "threshold_filter", "set_aside"),
         *("hold_quota", "ready_first"),
     ):
-        ours = work("derived", name)
+        runs = [(work("derived", "BASE"), work("derived", name)) for _ in range(3)]
+        release, ours = (min(each, key=itemgetter("searching")) for each in zip(*runs, strict=True))
         ratio = ours["searching"] / release["searching"]
         yield {
             "Policy": name,

@@ -24,7 +24,9 @@ PROVED = ["priority-inversion", "starvation", "preemption-loop", "quota-limits"]
 
 
 def peak_bytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    """Of this process, and of its largest worker."""
+    who = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
+    return sum(resource.getrusage(each).ru_maxrss for each in who) * 1024
 
 
 def raw(workloads):
@@ -72,7 +74,9 @@ def sweep(highest):
 
 
 def prove(workloads, release, fair_sharing):
-    results = schedcheck.prove(flat(workloads, fair_sharing), release, PROVED, steps=None)
+    results = schedcheck.prove(
+        flat(workloads, fair_sharing), release, PROVED, steps=None, workers=2
+    )
     return {"verdicts": [result.verdict for result in results]}
 
 

@@ -101,6 +101,10 @@ class Driver(Generic[U, R]):
             else:
                 self._collect()
 
+    def begin(self, unit: U) -> None:
+        """Starts a unit now. The next `run` gives its result first."""
+        self._queues.setdefault(None, deque()).append(self._start(unit))
+
     def follow_with(self, units: Sequence[U]) -> None:
         """Adds units whose results come next in the series of the one that was just yielded."""
         self._current.extendleft(reversed([self._start(each) for each in units]))

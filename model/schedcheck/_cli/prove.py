@@ -34,9 +34,7 @@ from schedcheck._search.budget import Budget
     help="Instead of manifests: every shape of two ClusterQueues and up to N workloads.",
 )
 @click.option("--limits", is_flag=True, help="Give those queues borrowing and lending limits.")
-@click.option(
-    "--workers", type=click.IntRange(1), help="Processes for --shapes. Default: one a core."
-)
+@click.option("--workers", type=click.IntRange(1), help="Processes. Default: one a core.")
 @options.system
 @options.release
 @options.policy
@@ -67,8 +65,8 @@ def command(
     """Keep these manifests' shape, and decide for all quotas, requests and priorities."""
     if bool(paths) == bool(size):
         raise InputError("give either the paths of manifests or --shapes N")
-    if paths and (limits or workers):
-        raise InputError("--limits and --workers go with --shapes, not with manifests")
+    if paths and limits:
+        raise InputError("--limits goes with --shapes, not with manifests")
     if size and (given := [name for name, value in reading.items() if value and name != "assume"]):
         raise InputError(
             f"--{given[0].replace('settings', 'set')} goes with manifests, not --shapes"

@@ -127,9 +127,13 @@ class Batch:
             else:
                 self._meet(question, bits)
             known = answers[question]
+            untried = len(known)
             # The answers that the tree has are the likely ones, and an empty result is slow.
-            for answer in (*node, *known) if len(known) > 1 else known:
-                if answer not in known or not (part := bits & known[answer]):
+            for answer in node | known if untried > 1 else known:
+                if answer not in known:
+                    continue
+                untried -= 1
+                if not (part := bits & known[answer] if untried else bits):
                     continue
                 if (child := node.get(answer)) is None:
                     self._run(decision, part, (trail, question, answer))
@@ -138,7 +142,7 @@ class Batch:
                     stack.append((child, part, (trail, question, answer)))
                 else:
                     parts[child] = parts[child] | part if child in parts else part
-                if part == bits:
+                if part is bits or part == bits:
                     break
                 bits ^= part
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from schedcheck._search.system import Move, System, covering_of
 from schedcheck._symbolic.batch import Batch, Bits
-from schedcheck._symbolic.decisions import Decision, Leaf, Tracker
+from schedcheck._symbolic.decisions import Decision, Tracker
 from schedcheck._symbolic.effort import Effort, Unfinished
 from schedcheck._symbolic.terms import Point
 
@@ -15,8 +15,6 @@ from schedcheck._symbolic.terms import Point
 _LAYER = 1 << 32
 # The rest of the time is for finding violations in what has been explored.
 EXPLORING = 0.6
-
-Nodes = tuple[int, ...]
 
 
 @cache
@@ -41,7 +39,6 @@ class GuardedGraph:
         # The node that covers a node, and the nodes whose covering state has none yet.
         self.covers: dict[int, int] = {}
         self._covered: dict[Hashable, list[int]] = {}
-        self._targets: dict[int, tuple[Nodes, dict[Leaf, Nodes]]] = {}
         self._enabled = self._find_enabled
         self._add(system.initial, 0)
 
@@ -63,21 +60,7 @@ class GuardedGraph:
         self.enabled.clear()
         del self._enabled
 
-    def targets(self, node: int) -> tuple[Nodes, dict[Leaf, Nodes]]:
-        """The other nodes that this one always leads to, and the rest for each `enabled` result."""
-        if (known := self._targets.get(node)) is None:
-            edges = self.edges[node]
-            by_leaf = {
-                leaf: {edges[place][0] for place in places(leaf.value or 0)} - {node}
-                for leaf in self.enabled[node].leaves.values()
-            }
-            common = set.intersection(*by_leaf.values())
-            others = {leaf: tuple(each - common) for leaf, each in by_leaf.items()}
-            known = self._targets[node] = tuple(common), others
-        return known
-
     def _find_enabled(self, node: int) -> int:
-        self._targets.pop(node, None)
         edges, lookup, mask, busy = self.edges[node], self.index.get, 0, False
         for move, after in self.system.moves(self.states[node]):
             if (target := lookup(after)) is None:
@@ -121,16 +104,17 @@ class Reach:
                     heappush(ahead, behind.pop())
             effort.step(share)
             rank = heappop(ahead)
-            for targets, bits in self._visit(rank % _LAYER):
-                for target in targets:
-                    if target in waiting:
+            edges = self.graph.edges[node := rank % _LAYER]
+            for mask, bits in self._visit(node):
+                for place in places(mask):
+                    if (target := edges[place][0]) in waiting:
                         waiting[target] |= bits
-                    elif target not in unseen or bits & unseen[target]:
+                    elif target not in unseen or (target != node and bits & unseen[target]):
                         waiting[target] = bits
                         heappush(ahead if ranks[target] > rank else behind, ranks[target])
 
-    def _visit(self, node: int) -> list[tuple[Nodes, Bits]]:
-        """Where the points that are new at this node go next."""
+    def _visit(self, node: int) -> list[tuple[int, Bits]]:
+        """Masks of the node's edges, each with the points that are new here and take them."""
         graph, unseen, bits = self.graph, self._unseen, self._waiting.pop(node)
         if node in unseen:
             bits &= unseen[node]
@@ -138,12 +122,13 @@ class Reach:
         if node in graph.covers and not (bits := self._uncovered(node, bits)):
             return []
         parts = self.batch.split(graph.enabled[node], bits)
-        common, others = graph.targets(node)
-        flows = [(common, bits)]
-        for leaf, part in parts.items():
-            flows.append((others[leaf], part))
+        common = -1
+        for leaf in parts:
+            common &= leaf.value or 0
             self.gap = self.gap or leaf.unmodelled
-        return flows
+        if len(parts) == 1:
+            return [(common, bits)]
+        return [(common, bits), *(((leaf.value or 0) ^ common, at) for leaf, at in parts.items())]
 
     def _uncovered(self, node: int, bits: Bits) -> Bits:
         cover = self.graph.covers.get(node)

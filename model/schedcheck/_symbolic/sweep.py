@@ -24,6 +24,7 @@ from schedcheck._symbolic.regions import Space
 from schedcheck._symbolic.terms import Point, weight
 from schedcheck._symbolic.tracked import Escape
 
+Suspects = dict[tuple[Fault, Hashable], Point]
 Memo = Callable[[Callable[..., Any]], Any]
 Build = Callable[[Sequence[Any], Memo], Sequence[Plan] | None]
 """Each property's plan for these numbers, plain or tracked, or None if they are not valid."""
@@ -40,7 +41,7 @@ AUDITED_POINTS, AUDITED_STATES = 3, 100
 class Findings:
     """For one property: the plainest point found for each way in which it is violated."""
 
-    suspects: dict[tuple[Fault, Hashable], Point] = field(factory=dict)
+    suspects: Suspects = field(factory=dict)
     # Every point, a batch at a time, if the sweep is to `keep` them.
     points: dict[tuple[Fault, Hashable], list[Iterator[Point]]] = field(factory=dict)
     exercised: bool = False
@@ -99,7 +100,8 @@ class Sweep:
         inner = (each.system if isinstance(each, Monitored) else each for each in systems)
         return any(getattr(each, "differs_by_ties", False) for each in inner)
 
-    def run(self) -> None:
+    def run(self, on_drop: Callable[[int, Suspects], object] = lambda *_: None) -> None:
+        """`on_drop` is told of each property that is dropped while others go on."""
         # Nearly all that is allocated lives to the end; collecting took a quarter of the time.
         collecting = gc.isenabled()
         gc.disable()
@@ -111,10 +113,11 @@ class Sweep:
                             n: w for n, w in watches.items() if not self.findings[n].dropped
                         }:
                             self._search(graph, left, batch, bits)
-                for each in () if self._keep else self.findings:
-                    each.dropped = bool(each.suspects) and self.space.effort.steps > CHEAP_STEPS
+                dropped = self._drop_violated()
                 if all(each.dropped for each in self.findings):
                     return
+                for number in dropped:
+                    on_drop(number, self.findings[number].suspects)
             if not self._keep:
                 self._audit()
         except (Unfinished, Escape) as stop:
@@ -131,6 +134,14 @@ class Sweep:
             self.space.tracker.go_to(())
             if collecting:
                 gc.enable()
+
+    def _drop_violated(self) -> list[int]:
+        if self._keep or self.space.effort.steps <= CHEAP_STEPS:
+            return []
+        numbers = [n for n, each in enumerate(self.findings) if each.suspects and not each.dropped]
+        for number in numbers:
+            self.findings[number].dropped = True
+        return numbers
 
     def _fail_plainly(self, point: Point) -> None:
         """Raises the error that a user's code makes on these plain numbers, if it makes one."""

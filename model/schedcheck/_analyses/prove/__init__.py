@@ -63,8 +63,9 @@ def prove(
     `pin` fixes numbers: `{"request(a)": 3}`, or `["priority"]` to keep the scenario's priorities.
     `steps` limits each shape's visits to states and questions to z3.
 
-    A list of scenarios gives one verdict on them all, using `workers` processes (None: one for
-    each core). A list of properties shares the search, and gives a list of results.
+    A list of scenarios gives one verdict on them all. They, or one that is large, use `workers`
+    processes (None: one for each core). A list of properties shares the search, and gives a list
+    of results.
     """
     scenarios = list(scenario) if isinstance(scenario, list | tuple) else [scenario]
     if not scenarios:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import chain, combinations, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import frozen
 
@@ -17,7 +18,7 @@ from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck._symbolic.condition import condition
 from schedcheck._symbolic.effort import Effort, Unfinished
 from schedcheck._symbolic.regions import Space
-from schedcheck._symbolic.sweep import Build, Findings
+from schedcheck._symbolic.sweep import Build, Suspects
 from schedcheck._symbolic.terms import Point, weight
 from schedcheck._symbolic.tracked import Escape
 from schedcheck.plugin import Property
@@ -57,16 +58,25 @@ class Example:
         return {"id": self.counterexample.id, "numbers": self.numbers, "condition": self.condition}
 
 
+class WorkedOut(NamedTuple):
+    """The costly parts of an example, in a form that a worker can send."""
+
+    point: Point
+    condition: list[str] | None
+    stopped_by: str | None
+
+
 class Examples:
     """Makes concrete examples of the violations of one property in one shape."""
 
     def __init__(self, problem: Problem, checked: Property) -> None:
-        self.problem, self._checked = problem, checked
+        self._problem, self._checked = problem, checked
         self._parameters = problem.shape.parameters
         self._signatures: dict[Point, list[Signature]] = {}
+        self._counterexample = cache(self._confirmed)
 
     def _examine(self, point: Point, budget: Budget) -> Examination:
-        examiner = Examiner(self.problem.shape.filled(point), self.problem.policy)
+        examiner = Examiner(self._problem.shape.filled(point), self._problem.policy)
         return examiner.examine(self._checked, budget.capped(STATES_PER_POINT))
 
     def _violations(self, point: Point, budget: Budget) -> list[Signature]:
@@ -83,11 +93,11 @@ class Examples:
             return [each for each, shown in witnesses.items() if shown.trace.loop_start is None]
         return self._signatures.setdefault(point, list(witnesses))
 
-    def causes(self, findings: Findings, budget: Budget) -> dict[Signature, Point]:
+    def causes(self, suspects: Suspects, budget: Budget) -> dict[Signature, Point]:
         """One point for each kind and cause, among the plainest points of each kind."""
         by_kind: dict[str, list[Point]] = {}
         for (fault, _), point in sorted(
-            findings.suspects.items(), key=lambda pair: weight(self._parameters, pair[1])
+            suspects.items(), key=lambda pair: weight(self._parameters, pair[1])
         ):
             by_kind.setdefault(fault.kind, []).append(point)
         turns = chain.from_iterable(zip_longest(*map(dict.fromkeys, by_kind.values())))
@@ -98,18 +108,22 @@ class Examples:
                 found.setdefault(signature, point)
         return found
 
-    def example(self, signature: Signature, point: Point, budget: Budget) -> Example:
-        point, examination = self._plainest(signature, point, budget.portion(LOWERING))
-        witness = examination.witnesses[signature]
-        # The numbers are small, but the shape is kept whole, so it may not be minimal.
-        found = confirmed(examination.model, self._checked, witness, minimal=False)
-        names = [each.name for each in self._parameters]
-        numbers, when = dict(zip(names, point, strict=True)), self._condition(found, point, budget)
-        return Example(found, numbers, when, budget.stopped_by())
+    def worked_out(self, signature: Signature, point: Point, budget: Budget) -> WorkedOut:
+        point = self._plainest(signature, point, budget.portion(LOWERING))
+        when = self._condition(self._counterexample(signature, point), point, budget)
+        return WorkedOut(point, when, budget.stopped_by())
 
-    def _plainest(
-        self, signature: Signature, point: Point, budget: Budget
-    ) -> tuple[Point, Examination]:
+    def example(self, signature: Signature, worked_out: WorkedOut) -> Example:
+        point, when, stopped_by = worked_out
+        numbers = dict(zip((each.name for each in self._parameters), point, strict=True))
+        return Example(self._counterexample(signature, point), numbers, when, stopped_by)
+
+    def _confirmed(self, signature: Signature, point: Point) -> Counterexample:
+        found = self._examine(point, UNLIMITED)
+        # The numbers are small, but the shape is kept whole, so it may not be minimal.
+        return confirmed(found.model, self._checked, found.witnesses[signature], minimal=False)
+
+    def _plainest(self, signature: Signature, point: Point, budget: Budget) -> Point:
         """Lowers the numbers while the violation stays.
 
         The stride starts large and halves, since a pinned number can make the others large.
@@ -127,7 +141,7 @@ class Examples:
                         break
             else:
                 stride //= 2
-        return point, self._examine(point, UNLIMITED)
+        return point
 
     def _nearer(self, point: Point, stride: int) -> Iterator[Point]:
         """Points one stride plainer. Numbers also move together, as some must stay equal."""
@@ -161,4 +175,4 @@ class Examples:
                 return None, None
 
         effort = Effort(STEPS_PER_CONDITION, budget)
-        return self.problem.solve([checked], effort, work, reduced=False)
+        return self._problem.solve([checked], effort, work, reduced=False)

@@ -1,10 +1,12 @@
 """The symbolic search of one shape, and what it found out about each property."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from attrs import frozen
 
-from schedcheck._analyses.prove.examples import Examples
+from schedcheck._analyses.prove.examples import Examples, WorkedOut
+from schedcheck._analyses.prove.meanwhile import Finished, Meanwhile
 from schedcheck._analyses.prove.problem import Problem, Question
 from schedcheck._findings.examine import Signature
 from schedcheck._search.budget import Budget
@@ -31,10 +33,12 @@ class Report:
     """What the search of one shape showed of one property.
 
     For each kind and cause of violation, `causes` has numbers with which an ordinary search found
-    it again. `exercised` says whether anything happened that the property speaks of.
+    it again, and `examples` may have been worked out already. `exercised` says whether anything
+    happened that the property speaks of.
     """
 
     causes: dict[Signature, Point]
+    examples: dict[Signature, WorkedOut]
     gap: str | None
     exercised: bool
     assumptions: tuple[str, ...]
@@ -44,7 +48,11 @@ class Report:
 
 
 def search(
-    question: Question, scenario: Scenario, budget: Budget, progress: Progress | None = None
+    question: Question,
+    scenario: Scenario,
+    budget: Budget,
+    progress: Progress | None = None,
+    processes: int = 1,
 ) -> list[Report]:
     """A report for each property. Those that need the same graph are searched together.
 
@@ -60,20 +68,30 @@ def search(
         share = budget.portion(max(1 / (len(groups) - index), 0.6 * (not index)))
         problem = Problem(question, scenario)
         effort = Effort(question.steps, share.portion(SEARCHING), progress)
-        sweep = problem.solve(group, effort, partial(_sweep, len(group)), reduced=True)
-        for each, findings in zip(group, sweep.findings, strict=True):
-            reports[each] = _report(Examples(problem, each), sweep, findings, share)
+        finders = [Examples(problem, each) for each in group]
+        with Meanwhile(finders, processes, share) as meanwhile:
+            sweep = problem.solve(group, effort, partial(_sweep, group, meanwhile), reduced=True)
+            finished = meanwhile.finished()
+        for number, findings in enumerate(sweep.findings):
+            done = finished.get(number)
+            # A search that began again may have come to other suspects.
+            if done is None or done.suspects != findings.suspects:
+                causes = finders[number].causes(findings.suspects, share)
+                done = Finished(findings.suspects, causes, examples={})
+            reports[group[number]] = _report(problem, sweep, findings, done)
     return [reports[each] for each in question.properties]
 
 
-def _sweep(properties: int, space: Space, build: Build) -> tuple[Sweep, Escape | None]:
-    sweep = Sweep(space, build, properties)
-    sweep.run()
+def _sweep(
+    properties: Sequence[Property], meanwhile: Meanwhile, space: Space, build: Build
+) -> tuple[Sweep, Escape | None]:
+    sweep = Sweep(space, build, len(properties))
+    sweep.run(meanwhile.begin)
     return sweep, sweep.stop if isinstance(sweep.stop, Escape) else None
 
 
-def _report(examples: Examples, sweep: Sweep, findings: Findings, budget: Budget) -> Report:
-    causes, gap = examples.causes(findings, budget), _gap(sweep) or findings.gap
+def _report(problem: Problem, sweep: Sweep, findings: Findings, done: Finished) -> Report:
+    causes, gap = done.causes, _gap(sweep) or findings.gap
     if findings.dropped:
         gap = "the other numbers were not searched once it was violated"
     if findings.suspects and not causes:
@@ -81,10 +99,11 @@ def _report(examples: Examples, sweep: Sweep, findings: Findings, budget: Budget
     arithmetic = sweep.space.tracker.arithmetic
     return Report(
         causes=causes,
+        examples=done.examples,
         gap=gap,
         exercised=findings.exercised,
         assumptions=(
-            *examples.problem.shape.assumptions,
+            *problem.shape.assumptions,
             *[SMALL_AMOUNTS] * arithmetic.divided_alike,
             *[f"{EXACT_SHARES} (a small range follows the floats)"] * arithmetic.divided_unalike,
         ),

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cache
-from math import inf
+from math import ceil, inf
 
-from schedcheck._analyses.driver import Driver, until_spent
-from schedcheck._analyses.prove.examples import Example, Examples
+from schedcheck._analyses.driver import Driver, each_of, until_spent
+from schedcheck._analyses.prove.examples import Example, Examples, WorkedOut
 from schedcheck._analyses.prove.problem import Problem, Question
 from schedcheck._analyses.prove.proof import Report, search
 from schedcheck._analyses.result import Result
@@ -15,7 +15,7 @@ from schedcheck._base.text import counted, part_of
 from schedcheck._findings.examine import Signature
 from schedcheck._search.budget import Budget
 from schedcheck._search.graph import Progress
-from schedcheck._symbolic.terms import Point
+from schedcheck._symbolic.sweep import CHEAP_STEPS
 from schedcheck.plugin import Property, Scenario
 
 # The share of the time for searching; the rest is for small numbers and conditions.
@@ -33,19 +33,56 @@ def decide(
     searching = budget.portion(SEARCHING)
     missing: list[str] = []
     if len(scenarios) == 1:
-        reports = {0: search(question, scenarios[0], searching, progress)}
+        reports = {0: search(question, scenarios[0], searching, progress, workers or cores())}
     else:
         reports, missing = _search_all(question, scenarios, searching, workers, progress)
     columns = [
         {number: reports[number][index] for number in sorted(reports)}
         for index in range(len(question.properties))
     ]
-    results = []
-    for index, checked in enumerate(question.properties):
-        left = sum(any(each.causes for each in column.values()) for column in columns[index:])
-        share = budget.portion(1 / max(left, 1))
-        results.append(_result(question, checked, scenarios, columns[index], missing, share))
-    return results
+    examples = _examples(question, scenarios, columns, budget, workers)
+    return [
+        _result(question, checked, scenarios, column, missing, shown)
+        for checked, column, shown in zip(question.properties, columns, examples, strict=True)
+    ]
+
+
+def _examples(
+    question: Question,
+    scenarios: Sequence[Scenario],
+    columns: Sequence[dict[int, Report]],
+    budget: Budget,
+    workers: int | None,
+) -> list[list[Example]]:
+    """For each property, one for each kind and cause, from the smallest shape that has it."""
+    firsts: dict[tuple[int, Signature], int] = {}
+    for index, reports in enumerate(columns):
+        for number in sorted(reports, key=lambda n: question.scheduler.size(scenarios[n])):
+            for signature in reports[number].causes:
+                firsts.setdefault((index, signature), number)
+    report = {key: columns[key[0]][number] for key, number in firsts.items()}
+    worked_out = {(index, s): each.examples.get(s) for (index, s), each in report.items()}
+    wanted = [key for key, done in worked_out.items() if done is None]
+    # For small shapes, starting workers takes longer than they save.
+    large = any(report[key].steps > CHEAP_STEPS for key in wanted)
+    processes = (workers or cores()) if large else 1
+
+    @cache
+    def finder(index: int, number: int) -> Examples:
+        return Examples(Problem(question, scenarios[number]), question.properties[index])
+
+    def work_out(place: int, budget: Budget) -> WorkedOut:
+        index, signature = key = wanted[place]
+        share = budget.portion(1 / ceil((len(wanted) - place) / processes))
+        point = report[key].causes[signature]
+        return finder(index, firsts[key]).worked_out(signature, point, share)
+
+    worked_out |= zip(wanted, each_of(work_out, len(wanted), processes, budget), strict=True)
+    examples: list[list[Example]] = [[] for _ in columns]
+    for (index, signature), done in worked_out.items():
+        assert done is not None
+        examples[index].append(finder(index, firsts[index, signature]).example(signature, done))
+    return examples
 
 
 def _search_all(
@@ -92,19 +129,10 @@ def _result(
     scenarios: Sequence[Scenario],
     reports: dict[int, Report],
     missing: Sequence[str],
-    budget: Budget,
+    examples: Sequence[Example],
 ) -> Result:
     """One property's verdict on all the shapes. `missing` says why some have no report."""
     scheduler, policy = question.scheduler, question.policy
-    firsts: dict[Signature, tuple[Scenario, Point]] = {}
-    for number in sorted(reports, key=lambda number: scheduler.size(scenarios[number])):
-        for signature, point in reports[number].causes.items():
-            firsts.setdefault(signature, (scenarios[number], point))
-    examples: list[Example] = []
-    finder = cache(lambda scenario: Examples(Problem(question, scenario), checked))
-    for signature, (scenario, point) in firsts.items():
-        share = budget.portion(1 / (len(firsts) - len(examples)))
-        examples.append(finder(scenario).example(signature, point, share))
     verdicts = [_verdict(reports.get(number)) for number in range(len(scenarios))]
     gaps = [each.gap for each in reports.values() if each.gap]
     # One shape stands for those that were begun, but no loss or interruption goes unsaid.
