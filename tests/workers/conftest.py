@@ -23,8 +23,11 @@ OWN = """
 import multiprocessing
 import os
 import signal
+import sys
 
 from schedcheck.kueue import RELEASES, invariant
+
+asked = set()
 
 
 def first_time():
@@ -46,12 +49,15 @@ def crash(cluster):
 
 def press_ctrl_c(head):
     '''Once quota is held, does what a terminal does. The command has a process group to itself.'''
-    if any(each.holds_quota for each in head.snapshot.workloads) and first_time():
+    # A hunt's workers have a property each, and only the one with `empty` is sure of a finding.
+    ready = asked or not ("hunt" in sys.argv and multiprocessing.parent_process())
+    if ready and any(each.holds_quota for each in head.snapshot.workloads) and first_time():
         os.killpg(0, signal.SIGINT)
     return True
 
 
 def nobody_runs(cluster):
+    asked.add("empty")
     return not any(each.holds_quota for each in cluster.workloads)
 
 
