@@ -27,8 +27,6 @@ import sys
 
 from schedcheck.kueue import RELEASES, invariant
 
-asked = set()
-
 
 def first_time():
     try:
@@ -50,14 +48,15 @@ def crash(cluster):
 def press_ctrl_c(head):
     '''Once quota is held, does what a terminal does. The command has a process group to itself.'''
     # A hunt's workers have a property each, and only the one with `empty` is sure of a finding.
-    ready = asked or not ("hunt" in sys.argv and multiprocessing.parent_process())
+    hunts = "hunt" in sys.argv and multiprocessing.parent_process()
+    ready = not hunts or os.path.exists(f"asked-{os.getpid()}")
     if ready and any(each.holds_quota for each in head.snapshot.workloads) and first_time():
         os.killpg(0, signal.SIGINT)
     return True
 
 
 def nobody_runs(cluster):
-    asked.add("empty")
+    os.makedirs(f"asked-{os.getpid()}", exist_ok=True)
     return not any(each.holds_quota for each in cluster.workloads)
 
 
