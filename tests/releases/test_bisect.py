@@ -4,13 +4,15 @@ from pathlib import Path
 
 import pytest
 import yaml
+from attrs import evolve
 
 from schedcheck import check, load
-from schedcheck._analyses.bisect import Bisection, affected
+from schedcheck._analyses.bisect import Bisection, affected, mechanisms_of
 from schedcheck._search.budget import Budget
 from schedcheck.kueue import RELEASES, ClusterQueue, Scenario
 from schedcheck.kueue._plugin import SCHEDULER
 from schedcheck.kueue._properties.built_in import PROPERTIES
+from schedcheck.plugin._property import unnamed_cause
 from tests.data import ROOT, SCENARIOS
 
 CASES = ROOT / "tests" / "cases"
@@ -132,3 +134,17 @@ def test_without_workloads_the_scope_is_what_the_search_covered():
     assert outcome.status == "holds"
     assert outcome.scope == check(scenario, policy, LOOP, states=2000).scope
     assert "0 workloads" not in outcome.scope
+
+
+@pytest.mark.parametrize("has_causes", [True, False])
+def test_a_replayed_loop_is_graded_only_if_that_decides_its_cause(has_causes, monkeypatch):
+    checked = PROPERTIES["preemption-loop"]
+    found = check(load(SCENARIOS / "put-back-loop.yaml"), "v0.19.2", checked).counterexamples[0]
+    code = found._finding.cause.code
+    if has_causes:
+        monkeypatch.delattr("schedcheck._search.goals.escapable")
+    else:
+        checked = evolve(checked, cause=lambda model, witness: "")
+        code = unnamed_cause(checked.name, found.kind).code
+    run = found._steps, found.loop_start
+    assert mechanisms_of(SCHEDULER, found.scenario, found.policy, checked, run) == {("", code)}

@@ -5,7 +5,7 @@ from functools import cache
 
 from attrs import evolve
 
-from schedcheck._analyses.mechanism import Mechanism, mechanism
+from schedcheck._analyses.mechanism import GRADES, Mechanism, mechanism
 from schedcheck._analyses.search import Search
 from schedcheck._base.errors import InputError, NotApplicable, PolicyError
 from schedcheck._findings.affected import Affected, Outcome, Status, Turn
@@ -15,7 +15,16 @@ from schedcheck._findings.recording import RecordedStep
 from schedcheck._findings.replay import record, witnesses_along
 from schedcheck._search.budget import UNLIMITED, Abandoned, Budget, StatesOnly
 from schedcheck._search.graph import Progress
-from schedcheck.plugin import Policy, Property, Reading, Scenario, Scheduler, UpstreamChange
+from schedcheck.plugin import (
+    BadCycle,
+    Model,
+    Policy,
+    Property,
+    Reading,
+    Scenario,
+    Scheduler,
+    UpstreamChange,
+)
 from schedcheck.plugin._property import signature_of
 from schedcheck.plugin._release_names import in_ranges, nearest_release
 
@@ -106,10 +115,8 @@ class Bisection:
         if not self._runs:
             return None
         model = self._scheduler.model(scenario, policy, reduced=False)
-        plan = self._checked.plan(model)
         for run in dict.fromkeys((self._runs[-1], self._runs[0])):
-            shown = witnesses_along(model, plan, *run)
-            signatures = {signature_of(self._checked, model, each) for each in shown}
+            signatures = _signatures_along(model, self._checked, run)
             if signatures and (found := self._violation(signatures)).status == "same":
                 return found
         return None
@@ -201,8 +208,22 @@ def mechanisms_of(
 ) -> set[Mechanism]:
     """What a run shows under a policy. Nothing if it is not one of its runs."""
     model = scheduler.model(scenario, policy, reduced=False)
-    shown = witnesses_along(model, checked.plan(model), *run)
-    return {mechanism(*signature_of(checked, model, each)) for each in shown}
+    return {mechanism(*each) for each in _signatures_along(model, checked, run)}
+
+
+def _signatures_along(model: Model, checked: Property, run: Run) -> set[Signature]:
+    """A loop may be given with both grades, if its cause is the same. Grading it is a search."""
+    plan, signatures = checked.plan(model), set()
+    graded = {goal.fault for goal in plan.goals if isinstance(goal, BadCycle) and goal.graded}
+    goals = [evolve(g, graded=False) if isinstance(g, BadCycle) else g for g in plan.goals]
+    for each in witnesses_along(model, evolve(plan, goals=goals), *run):
+        kinds = GRADES if each.fault in graded else (each.fault.kind,)
+        readings = (evolve(each, fault=evolve(each.fault, kind=kind)) for kind in kinds)
+        possible = {signature_of(checked, model, reading) for reading in readings}
+        if len({code for _, code in possible}) > 1:
+            return {signature_of(checked, model, w) for w in witnesses_along(model, plan, *run)}
+        signatures |= possible
+    return signatures
 
 
 def narrowed(shown: Iterable[Mechanism], stated: Mechanism) -> set[Mechanism]:
