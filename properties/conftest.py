@@ -1,5 +1,6 @@
 """Runs the whole folder on all cores. `--numprocesses 0` keeps it in one process."""
 
+import gc
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,8 @@ def pytest_cmdline_main(config):
     if given == [Path(__file__).parent.resolve()] and not (is_worker or wants_one):
         options.numprocesses, options.dist = "logical", "worksteal"
     return (yield)
+
+
+def pytest_collection_finish():
+    """Collecting less often saves a twentieth of the time, for some more memory."""
+    gc.set_threshold(100_000)

@@ -37,8 +37,8 @@ def completed(
     return evolve(found, releases=AffectedReleases(result.having("same"), sentence))
 
 
-def all_completed(findings: Sequence[Counterexample]) -> list[Counterexample]:
-    """`completed` for each, on all cores."""
+def all_completed(findings: Sequence[Counterexample], sharers: int = 1) -> list[Counterexample]:
+    """`completed` for each, on this process's part of the cores, which so many `sharers` use."""
 
     def searched(index: int, budget: Budget) -> Searched | None:
         found = completed(findings[index])
@@ -46,7 +46,7 @@ def all_completed(findings: Sequence[Counterexample]) -> list[Counterexample]:
             return None
         return Searched(found._remedies, found._removed_by, found._releases)
 
-    results = each_of(searched, len(findings), cores(), UNLIMITED)
+    results = each_of(searched, len(findings), max(cores() // sharers, 1), UNLIMITED)
     pairs = zip(findings, results, strict=True)
     return [evolve(found, **each._asdict()) if each else completed(found) for found, each in pairs]
 

@@ -77,10 +77,11 @@ def _out(config: pytest.Config) -> Path:
     return config.rootpath / str(config.getini("schedcheck_out"))
 
 
-def _completed(result: "Result") -> list["Counterexample"]:
+def _completed(result: "Result", config: pytest.Config) -> list["Counterexample"]:
     from schedcheck._analyses.pages import all_completed
 
-    return all_completed(result.counterexamples)
+    xdist_workers = getattr(config, "workerinput", {}).get("workercount", 1)
+    return all_completed(result.counterexamples, xdist_workers)
 
 
 class Claim:
@@ -123,7 +124,7 @@ class Claim:
     def _expect(self, result: "Result", *known: str, rare: Sequence[str] = ()) -> None:
         __tracebackhide__ = True
         problems = []
-        for found in _completed(result):
+        for found in _completed(result, self._config):
             label, page = found._summary, self._save(found)
             if any(map(found._finding.is_named_by, (*known, *rare))):
                 self._report(KNOWN, f"{page}  {found.policy.name}  {label}")
