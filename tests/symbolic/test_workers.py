@@ -1,5 +1,6 @@
 """One large shape on several processes. Here every shape counts as large."""
 
+import gc
 import os
 import signal
 
@@ -7,6 +8,7 @@ import pytest
 
 from schedcheck import prove
 from schedcheck._analyses.prove.examples import Examples
+from schedcheck._search.budget import Budget
 from tests.symbolic.test_prove import MAIN, pair
 
 
@@ -54,3 +56,39 @@ def test_a_worker_that_is_lost_costs_no_verdict_and_no_counterexample(monkeypatc
     assert (violated.verdict, holds.verdict) == ("violated", "holds")
     assert len(violated.counterexamples) == len(alone[0][3]["conditions"])
     assert all("could not be worked out, as a worker" in each for each in violated.notes)
+
+
+@pytest.mark.parametrize("work", ["causes", "worked_out"])
+def test_what_a_worker_has_no_time_for_is_done_after_the_search(work, monkeypatch):
+    names = ["priority-inversion", "quota-limits"]
+    alone = outcome(names, workers=1)
+    real, parent = getattr(Examples, work), os.getpid()
+
+    def no_time(budget, *_):
+        return None if budget.after_ctrl_c is None else "the time that was asked for ran out"
+
+    def hurried(*arguments):
+        if os.getpid() != parent:
+            monkeypatch.setattr(Budget, "spent", no_time)
+        return real(*arguments)
+
+    monkeypatch.setattr(Examples, work, hurried)
+    # Only the worker that is forked during the search is short of time.
+    monkeypatch.setattr("schedcheck._analyses.prove.verdicts.CHEAP_STEPS", float("inf"))
+    assert outcome(names, workers=2) == alone
+
+
+def test_a_worker_collects_its_own_garbage_only(monkeypatch):
+    def collecting():
+        assert gc.isenabled()
+        assert gc.get_freeze_count() > frozen
+
+    frozen, here = gc.get_freeze_count(), watching(monkeypatch, collecting)
+    outcome(["priority-inversion", "quota-limits"], workers=2)
+    assert not here
+
+
+def test_a_small_shape_does_not_count_the_cores(monkeypatch):
+    monkeypatch.undo()
+    monkeypatch.setattr("loky.cpu_count", lambda: pytest.fail("it is slow to load"))
+    assert prove(pair(), "v0.19.2", "quota-limits", workers=None).verdict == "holds"

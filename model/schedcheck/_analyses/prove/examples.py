@@ -59,11 +59,15 @@ class Example:
 
 
 class WorkedOut(NamedTuple):
-    """The costly parts of an example, in a form that a worker can send."""
+    """The costly parts of an example, in a form that a worker can send.
+
+    It is `cut_short` if a larger budget might give smaller numbers, or a condition.
+    """
 
     point: Point
     condition: list[str] | None
     stopped_by: str | None
+    cut_short: bool
 
 
 class Examples:
@@ -109,12 +113,15 @@ class Examples:
         return found
 
     def worked_out(self, signature: Signature, point: Point, budget: Budget) -> WorkedOut:
-        point = self._plainest(signature, point, budget.portion(LOWERING))
+        lowering = budget.portion(LOWERING)
+        point = self._plainest(signature, point, lowering)
+        hurried = bool(lowering.spent())
         when = self._condition(self._counterexample(signature, point), point, budget)
-        return WorkedOut(point, when, budget.stopped_by())
+        cut_short = hurried or (when is None and bool(budget.spent()))
+        return WorkedOut(point, when, budget.stopped_by(), cut_short)
 
     def example(self, signature: Signature, worked_out: WorkedOut) -> Example:
-        point, when, stopped_by = worked_out
+        point, when, stopped_by, _ = worked_out
         numbers = dict(zip((each.name for each in self._parameters), point, strict=True))
         return Example(self._counterexample(signature, point), numbers, when, stopped_by)
 

@@ -52,7 +52,7 @@ def search(
     scenario: Scenario,
     budget: Budget,
     progress: Progress | None = None,
-    processes: int = 1,
+    workers: int | None = 1,
 ) -> list[Report]:
     """A report for each property. Those that need the same graph are searched together.
 
@@ -69,7 +69,7 @@ def search(
         problem = Problem(question, scenario)
         effort = Effort(question.steps, share.portion(SEARCHING), progress)
         finders = [Examples(problem, each) for each in group]
-        with Meanwhile(finders, processes, share) as meanwhile:
+        with Meanwhile(finders, workers, share) as meanwhile:
             sweep = problem.solve(group, effort, partial(_sweep, group, meanwhile), reduced=True)
             finished = meanwhile.finished()
         for number, findings in enumerate(sweep.findings):

@@ -33,7 +33,7 @@ def decide(
     searching = budget.portion(SEARCHING)
     missing: list[str] = []
     if len(scenarios) == 1:
-        reports = {0: search(question, scenarios[0], searching, progress, workers or cores())}
+        reports = {0: search(question, scenarios[0], searching, progress, workers)}
     else:
         reports, missing = _search_all(question, scenarios, searching, workers, progress)
     columns = [
