@@ -86,3 +86,23 @@ def test_it_is_refused_rather_than_lose_a_property(resume, run):
     assert done.exit_code == 2
     assert "the saved hunt has --property preemption-loop, and this one does not" in done.stderr
     assert PROGRESS.read_text() == TEXT
+
+
+def test_a_finding_that_the_model_has_since_ended_is_kept_but_is_no_violation(resume, run):
+    text = (ROOT / "tests/stored/v1/nested-cohorts.json").read_text()
+    ended, saved = json.loads(text), json.loads(TEXT)
+    saved["arguments"]["--property"] = ["starvation"]
+    saved["properties"] = [saved["properties"][1] | {"findings": [ended | {"provisional": False}]}]
+    PROGRESS.write_text(json.dumps(saved))
+    path = PROGRESS.with_name(f"{ended['name']}.json")
+    path.write_text(text)
+    path.with_suffix(".md").write_text("# Its page\n")
+    for _ in range(2):
+        done = run(*RESUME, "--units", 2, "--property", "starvation")
+        [result] = json.loads(done.stdout)["results"]
+        assert (result["verdict"], result["findings"]) == ("undecided", [])
+        assert any(f"{ended['name']} is withdrawn" in note for note in result["notes"])
+        notice, page = path.with_suffix(".md").read_text().split("\n\n")
+        assert "Withdrawn" in notice
+        assert page == "# Its page\n"
+        assert load_counterexample(path).id == ended["name"]

@@ -16,6 +16,8 @@ from schedcheck._findings.replay import witnesses_along
 from schedcheck._search.budget import UNLIMITED, Budget
 from schedcheck.plugin import Policy, Property
 
+_REFUSED = "The model no longer accepts this scenario."
+
 
 def completed(
     found: Counterexample, budget: Budget = UNLIMITED, checked: Property | None = None
@@ -66,9 +68,17 @@ def reopened(
         return f"The property {data['property']} is no longer defined."
     try:
         found = from_recording(stored, policy, checked if checked is own else None)
+    except InputError:
+        return _REFUSED
+    return why_withdrawn(found, checked) or found
+
+
+def why_withdrawn(found: Counterexample, checked: Property) -> str | None:
+    """Why a stored counterexample is none in today's model, or None if it still is one."""
+    try:
         model = found._model
     except InputError:
-        return "The model no longer accepts this scenario."
+        return _REFUSED
     if not any(witnesses_along(model, checked.plan(model), found._steps, found.loop_start)):
         return f"In today's model these steps do not happen, or do not break {checked.name}."
-    return found
+    return None

@@ -24,7 +24,7 @@ def refresh(
     stored = load_recording(path)
     found = reopened(stored, policies, properties)
     if isinstance(found, str):
-        withdraw(path, stored.data, str(stored.data.get("withdrawn") or found))
+        withdraw(path, stored.data, found)
         return
     if not search and (searched := searched_in(stored)):
         found = evolve(found, **searched._asdict())

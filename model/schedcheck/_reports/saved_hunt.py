@@ -13,11 +13,11 @@ from attrs import asdict, fields
 from schedcheck._analyses.hunt.tally import Tally
 from schedcheck._analyses.hunt.units import Counts
 from schedcheck._analyses.mechanism import mechanism
-from schedcheck._analyses.pages import completed
+from schedcheck._analyses.pages import completed, why_withdrawn
 from schedcheck._base.errors import InputError
 from schedcheck._findings.counterexample import from_recording
-from schedcheck._findings.recording import Recording, member
-from schedcheck._reports.store import Drafts, write
+from schedcheck._findings.recording import Recording, load_recording, member
+from schedcheck._reports.store import Drafts, withdraw, write
 from schedcheck._search.budget import UNLIMITED, Budget
 
 FORMAT_VERSION = 1
@@ -79,6 +79,7 @@ class Saved:
             found.to_json() | {"provisional": key in tally.provisional}
             for key, found in tally.held.items()
         ]
+        findings += [found.to_json() | {"provisional": False} for found, _ in tally.withdrawn]
         counts = asdict(tally.counts, recurse=False)
         return {"units": tally.units, "coverage": counts, "findings": findings}
 
@@ -118,6 +119,9 @@ class Saved:
             self._arguments[VERSION] = begun_by
             for tally in self._tallies:
                 tally.begun_by = begun_by
+        for found, why in (each for tally in self._tallies for each in tally.withdrawn):
+            if (path := self._path.with_name(f"{found.id}.json")).is_file():
+                withdraw(path, load_recording(path).data, why)
 
     def _restore(self, tally: Tally, entry: Any, source: str) -> None:
         tally.units = member(entry, "units", int, source)
@@ -133,6 +137,8 @@ class Saved:
             for data in member(entry, "findings", list, source)
         ]
         for found, data in sorted(saved, key=lambda pair: tally.rank(pair[0])):
+            if why := why_withdrawn(found, checked):
+                tally.withdrawn.append((found, why))
             # Two causes of an older version may be one now. The worse example keeps its files.
-            if mechanism(found.kind, found.code) not in tally.held:
+            elif mechanism(found.kind, found.code) not in tally.held:
                 tally.keep(found, provisional=member(data, "provisional", bool, source))

@@ -95,7 +95,11 @@ def save_facts(facts: Facts, folder: Path, *, spared: Callable[[Path], bool] = _
 
 
 def withdraw(path: Path, data: Mapping[str, Any], why: str) -> None:
-    """Says on a page, and in the index, that its run no longer replays. The rest of it stays."""
+    """Says on a page, and in the index, that its run no longer replays.
+
+    The rest of it stays, and so does a reason that was given earlier.
+    """
+    why = str(data.get("withdrawn") or why)
     with _turn(path.parent):
         told = path.with_suffix(".md")
         lines = told.read_text("utf-8").splitlines(keepends=True) if told.is_file() else []

@@ -20,6 +20,7 @@ class Tally:
 
     `held` has the best example of each mechanism. A `provisional` one comes from work that was cut
     short. `begun_by` is the version of schedcheck that began the hunt, if it is not this one.
+    `withdrawn` has the saved findings that today's model does not show, each with the reason.
     """
 
     settings: Settings
@@ -29,6 +30,7 @@ class Tally:
     held: dict[Mechanism, Counterexample] = Factory(dict)
     provisional: set[Mechanism] = Factory(set)
     begun_by: str | None = None
+    withdrawn: list[tuple[Counterexample, str]] = Factory(list)
 
     def wants(self, key: Mechanism, violation: Violation, *, cut_short: bool) -> bool:
         """Whether to shrink it: its mechanism is new, or it is better even before shrinking."""
@@ -71,6 +73,7 @@ class Tally:
         notes = [f"{gap}."] * bool(self.held)
         if self.begun_by:
             notes.append(f"Begun by schedcheck {self.begun_by}, which may draw other scenarios.")
+        notes += [f"The saved {found.id} is withdrawn. {why}" for found, why in self.withdrawn]
         notes.append(f"Scenarios that put the property to the test: {total.relevant:,}.")
         if exercised:
             listed = ", ".join(f"{name} ({count:,})" for name, count in exercised.items())
