@@ -223,10 +223,7 @@ def partial_order():
 
 
 def derived():
-    """The first seven properties for six workloads, under v0.19.2 and proposals made from it.
-
-    Each figure is the least of three runs, which take turns with the release's.
-    """
+    """Seven properties for six workloads, under v0.19.2 and proposals. The least of three runs."""
     for name in (
         *("priority_first", "yielding", "admission_pause", "threshold_filter", "set_aside"),
         *("hold_quota", "ready_first"),

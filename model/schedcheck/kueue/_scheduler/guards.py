@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import product
+from itertools import permutations, product
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import evolve
@@ -72,8 +72,12 @@ def require_strict_weak_order(
     policy: "Policy", piece: str, items: Sequence[T], less: Callable[[T, T], bool]
 ) -> list[T]:
     """Gives the items that nothing goes before, as it has compared them all."""
+    if len(items) < 2:
+        return list(items)
     indices = range(len(items))
-    before = [(i, j) for i in indices for j in indices if less(items[i], items[j])]
+    # No result depends on comparing an item with itself. Once is enough to notice a `<=`.
+    pairs = (0, 0), *permutations(indices, 2)
+    before = [(i, j) for i, j in pairs if less(items[i], items[j])]
     for (i, j), k in product(before, indices):
         if (i, i) in before:
             flaw = "{0} goes before itself"
