@@ -15,7 +15,7 @@ from benchmarks import audits, dumps, spin
 from benchmarks.partial_order import states_left
 from benchmarks.processes import FIRST_RELEASE, ROOT, first_release, run, timed, work
 from benchmarks.scenarios import drawn, flat
-from benchmarks.work import PROVED, RELEASE
+from benchmarks.work import FIRST_SEVEN, PROVED, RELEASE
 from schedcheck._findings.examine import Examiner
 from schedcheck._k8s.documents import dump_documents
 from schedcheck._search.graph import explore
@@ -159,15 +159,18 @@ def prove():
 
 
 def six_workloads():
-    """`schedcheck check` on v0.19.2: every property, with shrinking, remedies and pages."""
-    ours = check(ROOT / "tests/scenarios/six-workloads.yaml")
-    decided = all(each["verdict"] != "undecided" for each in ours["results"])
-    yield {
-        "All decided": decided,
-        "Findings": sum(len(each["counterexamples"]) for each in ours["results"]),
-        "Seconds": ours["seconds"],
-        "Goal: 5 s": met(decided and ours["seconds"] <= 5),
-    }
+    """`schedcheck check` on v0.19.2, with shrinking, remedies and pages."""
+    first_seven = [f"--property={each.name}" for each in FIRST_SEVEN]
+    for name, options in (("the first seven", first_seven), ("all", [])):
+        ours = check(ROOT / "tests/scenarios/six-workloads.yaml", *options)
+        decided = all(each["verdict"] != "undecided" for each in ours["results"])
+        yield {
+            "Properties": name,
+            "All decided": decided,
+            "Findings": sum(len(each["counterexamples"]) for each in ours["results"]),
+            "Seconds": ours["seconds"],
+            "Goal: 5 s": met(decided and ours["seconds"] <= 5),
+        }
 
 
 def growth():
