@@ -114,7 +114,7 @@ def test_the_steps_that_loop_are_named_under_the_headline(run):
     [
         (LOOP, "v0.14.0", ["violates preemption-loop too, for the same cause. It takes the same"]),
         (LOOP, "v0.19.2", ["On v0.19.2, preemption-loop holds here", "It diverges at step 6"]),
-        (NEARER, "v0.14.0", ["v0.14.0 violates preemption-loop too", "Steps 3 to 5 repeat"]),
+        (NEARER, "v0.14.0", ["v0.14.0 violates preemption-loop too", "Steps 4 to 6 repeat"]),
         (OWN, "v0.14.0", ["Whether v0.14.0 violates calm is undecided"]),
     ],
 )
@@ -147,4 +147,4 @@ def test_a_clicked_step_comes_into_view_and_nothing_hides_it(run, tmp_path, widt
     path = save(with_long_names(), tmp_path)
     page = run("export", path, "--format=html", "--against=v0.14.0").stdout
     seen = read_in_a_browser(tmp_path, page, MEASURING, width)
-    assert seen == [{"inView": True, "offCard": [], "covered": False, "sideways": False}] * 13
+    assert seen == [{"inView": True, "offCard": [], "covered": False, "sideways": False}] * 14
