@@ -14,17 +14,9 @@ from schedcheck._findings.examine import Examiner, Signature
 from schedcheck._findings.recording import RecordedStep
 from schedcheck._findings.replay import record, witnesses_along
 from schedcheck._search.budget import UNLIMITED, Abandoned, Budget, StatesOnly
+from schedcheck._search.goals import ungraded
 from schedcheck._search.graph import Progress
-from schedcheck.plugin import (
-    BadCycle,
-    Model,
-    Policy,
-    Property,
-    Reading,
-    Scenario,
-    Scheduler,
-    UpstreamChange,
-)
+from schedcheck.plugin import Model, Policy, Property, Reading, Scenario, Scheduler, UpstreamChange
 from schedcheck.plugin._property import signature_of
 from schedcheck.plugin._release_names import in_ranges, nearest_release
 
@@ -214,8 +206,7 @@ def mechanisms_of(
 def _signatures_along(model: Model, checked: Property, run: Run) -> set[Signature]:
     """A loop may be given with both grades, if its cause is the same. Grading it is a search."""
     plan, signatures = checked.plan(model), set()
-    graded = {goal.fault for goal in plan.goals if isinstance(goal, BadCycle) and goal.graded}
-    goals = [evolve(g, graded=False) if isinstance(g, BadCycle) else g for g in plan.goals]
+    goals, graded = ungraded(plan.goals)
     for each in witnesses_along(model, evolve(plan, goals=goals), *run):
         kinds = GRADES if each.fault in graded else (each.fault.kind,)
         readings = (evolve(each, fault=evolve(each.fault, kind=kind)) for kind in kinds)

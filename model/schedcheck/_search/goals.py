@@ -73,6 +73,13 @@ Goal = BadState[S] | BadStep[S, M] | BadCycle[S, M]
 """A form of violation to search for."""
 
 
+def ungraded(goals: Iterable[Goal[S, M]]) -> tuple[list[Goal[S, M]], set[Fault]]:
+    """The goals without the grading of loops, and the faults of those that had it."""
+    goals = list(goals)
+    graded = {goal.fault for goal in goals if isinstance(goal, BadCycle) and goal.graded}
+    return [evolve(g, graded=False) if isinstance(g, BadCycle) else g for g in goals], graded
+
+
 class Scan(Generic[S, M]):
     """The first witness of each fault of one goal, in a graph that may still grow."""
 

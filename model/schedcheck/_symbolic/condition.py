@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from attrs import evolve
-
-from schedcheck._search.goals import BadCycle, Witness, find
+from schedcheck._search.goals import Witness, find, ungraded
 from schedcheck._search.graph import graph_of
 from schedcheck._search.plan import Plan
 from schedcheck._search.system import Monitored
@@ -53,8 +51,7 @@ def _shows(plan: Plan, witness: Witness[Any, Any], memo: Any) -> Callable[[], bo
     model = system.system if isinstance(system, Monitored) else system
     possible = memo(lambda before, move, after: (move, after) in model.moves(before))
     # Whether a loop can be left depends on other runs than this one.
-    goals = [evolve(g, graded=False) if isinstance(g, BadCycle) else g for g in plan.goals]
-    graded = {g.fault for g in plan.goals if isinstance(g, BadCycle) and g.graded}
+    goals, graded = ungraded(plan.goals)
 
     def shows() -> bool:
         if not all(possible(*step) for step in trace.steps()):

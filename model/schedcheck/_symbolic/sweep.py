@@ -1,12 +1,12 @@
 """Searching a model for every value of its parameters."""
 
-import gc
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from attrs import define, field
 
+from schedcheck._base.collector import without_collector
 from schedcheck._base.errors import PolicyError, Unmodelled
 from schedcheck._search.budget import Budget
 from schedcheck._search.cycles import strongly_connected
@@ -100,11 +100,10 @@ class Sweep:
         inner = (each.system if isinstance(each, Monitored) else each for each in systems)
         return any(getattr(each, "differs_by_ties", False) for each in inner)
 
+    # Nearly all that is allocated lives to the end; collecting took a quarter of the time.
+    @without_collector()
     def run(self, on_drop: Callable[[int, Suspects], object] = lambda *_: None) -> None:
         """`on_drop` is told of each property that is dropped while others go on."""
-        # Nearly all that is allocated lives to the end; collecting took a quarter of the time.
-        collecting = gc.isenabled()
-        gc.disable()
         try:
             for batch in self.space.batches(self._capacity, by_ties=self._by_ties):
                 for leaf, bits in batch.split(self._decision, batch.everything).items():
@@ -132,8 +131,6 @@ class Sweep:
                     world.value.close()
             self._decision, self._graphs, self._components = Decision(self._new_world), [], {}
             self.space.tracker.go_to(())
-            if collecting:
-                gc.enable()
 
     def _drop_violated(self) -> list[int]:
         if self._keep or self.space.effort.steps <= CHEAP_STEPS:
