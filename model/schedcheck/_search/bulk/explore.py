@@ -1,6 +1,7 @@
 """Breadth-first exploration of thousands of states at a time."""
 
 import gc
+from collections.abc import Callable
 from typing import Any, Generic
 
 import numpy as np
@@ -9,7 +10,7 @@ from schedcheck._search.budget import Budget
 from schedcheck._search.bulk.graph import MONITOR, BulkGraph
 from schedcheck._search.bulk.index import ABSENT, Numbers, RowIndex, extend, extended
 from schedcheck._search.bulk.pace import batches
-from schedcheck._search.bulk.packing import MOVE, BulkSystem
+from schedcheck._search.bulk.packing import MOVE, BulkSystem, Packing
 from schedcheck._search.bulk.reads import Reader
 from schedcheck._search.bulk.tables import Column, Frame, Values, merged
 from schedcheck._search.graph import Graph, Progress
@@ -17,6 +18,21 @@ from schedcheck._search.system import M, Monitored, S, System
 
 # Edges have 32-bit numbers, which NumPy would let wrap round. This is well below that limit.
 MOST_EDGES = 2_000_000_000
+
+
+Observe = Callable[[Frame, Frame], Column]
+"""A monitor's next memories, given the states before some steps, and those steps."""
+
+
+def _observer(system: Monitored[Any, Any], packing: Packing, memories: Values) -> Observe:
+    if system._parts is None:
+        observe = system.observe
+        whole = Reader(packing, lambda of, old, new: observe(of[0], old, of[1], new), 2, memories)
+        return lambda before, steps: whole([steps[MONITOR], steps[MOVE]], before, steps)
+    note, keep = system._parts
+    noted = Reader(packing, lambda given, before: note(before, *given), 1)
+    kept = Reader(packing, lambda given, after: keep(given[0], given[1], after), 1, memories)
+    return lambda before, steps: kept([steps[MONITOR], noted([steps[MOVE]], before)], steps)
 
 
 class Explorer(Generic[S, M]):
@@ -28,14 +44,10 @@ class Explorer(Generic[S, M]):
     def __init__(self, system: System[S, M], bulk: BulkSystem) -> None:
         self._bulk, self._graph = bulk, BulkGraph(system, bulk.packing)
         start = bulk.packing.frame([bulk.packing.initial])
-        self._observe: Reader | None = None
+        self._observe: Observe | None = None
         if isinstance(system, Monitored):
-
-            def observed(given: tuple[Any, ...], before: Any, after: Any) -> Any:
-                return system.observe(given[0], before, given[1], after)
-
             memories = Values()
-            self._observe = Reader(bulk.packing, observed, 2, memories)
+            self._observe = _observer(system, bulk.packing, memories)
             start = start.replace(**{MONITOR: memories.column([system.memory])})
         self._values = {name: column.values for name, column in start.columns.items()}
         self._index = RowIndex(len(self._values))
@@ -91,8 +103,7 @@ class Explorer(Generic[S, M]):
         steps = merged(list(self._bulk.moves(states.at(rows))), [*self._values, MOVE])
         if self._observe is None:
             return steps
-        memories = self._observe([steps[MONITOR], steps[MOVE]], states.at(steps.origins), steps)
-        return steps.replace(**{MONITOR: memories})
+        return steps.replace(**{MONITOR: self._observe(states.at(steps.origins), steps)})
 
     def _covered_meanwhile(self, wider: Frame, steps: Frame, count: int) -> Numbers:
         """The rows whose covering state is found from an earlier row, which is not covered."""

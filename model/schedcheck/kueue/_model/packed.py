@@ -6,6 +6,7 @@ model's own functions fill small tables that serve millions of states. The metho
 """
 
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from operator import and_, attrgetter, itemgetter, or_
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -15,6 +16,7 @@ from schedcheck.kueue._scheduler import cohort_controller, queue
 from schedcheck.kueue._scheduler.outcome import Outcome, last_assignments_after, queues_after
 from schedcheck.kueue._scheduler.state import Holding, Queues, Step
 from schedcheck.kueue._scheduler.timestamps import among
+from schedcheck.kueue._scheduler.workload_set import WorkloadSet, union
 
 if TYPE_CHECKING:
     from schedcheck.kueue._model.model import KueueModel
@@ -194,8 +196,14 @@ class PackedModel:
         )
 
     def _timestamps_after(self, timestamps: Column, move: Column) -> Column:
-        after = self._model.timestamps_after
-        times = self._apply("times", attrgetter("unstamps", "stamps"), move)
+        after, apply = self._model.timestamps_after, self._apply
+
+        def of_those(kept: WorkloadSet, times: tuple[WorkloadSet, WorkloadSet]) -> Hashable:
+            """Most moves clear only times that the order does not have."""
+            return times[0] & kept, times[1]
+
+        times = apply("times", attrgetter("unstamps", "stamps"), move)
+        times = apply("times kept", of_those, apply("stamped", union, timestamps), times)
         return self._apply(".timestamps", lambda order, by: after(order, *by), timestamps, times)
 
     def _cycles(self, states: Frame) -> Frame:
@@ -208,9 +216,10 @@ class PackedModel:
         outcome, last = states["outcome"], states["last_assignments"]
         move = apply("cycle.move", attrgetter("step"), outcome)
         effect = apply("effect", _apart_from_holders, outcome)
+        gone = apply("equivalents gone", and_, self._field("equivalents", effect), states["gone"])
         after = states.replace(
             move=move,
-            queues=apply("cycle.queues", queues_after, states["queues"], effect, states["gone"]),
+            queues=apply("cycle.queues", queues_after, states["queues"], effect, gone),
             holding=apply("cycle.holding", attrgetter("holding"), outcome),
             timestamps=self._timestamps_after(states["timestamps"], move),
             last_assignments=apply(
@@ -220,19 +229,34 @@ class PackedModel:
         return after.distinct(["move", *PARTS])
 
     def _heads(self, states: Frame) -> Any:
-        """By the fields of a `HeadsKey`."""
         if not self._decisions.has_heads_key:
             return self._by_all_visible("own heads", self._decisions.heads, states)
+        first, *others = (q for q, own in enumerate(self._model.layout.in_queue) if own)
+        choices = self._heads_of(first, states)
+        for q in others:
+            choices = self._apply(
+                f"heads to {q}", queue.together, choices, self._heads_of(q, states)
+            )
+        return self._each("heads", tuple, choices)
 
-        def heads(heaps: Queues, timestamps: Any) -> Any:
-            return self._decisions.heads(self._state(queues=heaps, timestamps=timestamps))
+    def _heads_of(self, q: int, states: Frame) -> Column:
+        """By the fields of a `HeadsKey`, in which only one queue has anything."""
+        apply, layout = self._apply, self._model.layout
+        own = layout.in_queue[q]
 
-        def heaps_of(queues: Queues) -> Queues:
-            return queues_with(queued=queues.queued, preemptors=queues.preemptors & queues.queued)
+        def heads(heap: Queues, timestamps: Any) -> Any:
+            return self._decisions.heads(self._state(queues=heap, timestamps=timestamps))
 
-        heaps = self._apply("heaps", heaps_of, states["queues"])
-        queued = self._field("queued", states["queues"])
-        return self._each("heads", heads, heaps, self._times_of("queued", states, queued))
+        def heap_of(queues: Queues) -> Queues:
+            queued = queues.queued & own
+            return queues_with(queued=queued, preemptors=queues.preemptors & queued)
+
+        heap = apply(f"heap of {q}", heap_of, states["queues"])
+        order = apply(
+            f"order in {q}", partial(among, members=layout.times.of(own)), states["timestamps"]
+        )
+        queued = apply(f"queued in {q}", attrgetter("queued"), heap)
+        return apply(f"heads of {q}", heads, heap, self._times_of(f"queued in {q}", order, queued))
 
     def _outcomes(self, states: Frame) -> Any:
         """By the fields of a `CycleKey`."""
@@ -253,13 +277,13 @@ class PackedModel:
             heads,
             apply("preempting heads", and_, preemptors, heads),
             states["holding"],
-            self._times_of("compared", states, compared),
+            self._times_of("compared", states["timestamps"], compared),
             apply("of the heads", decisions.last_assignments_of, states["last_assignments"], heads),
         )
 
-    def _times_of(self, whose: str, states: Frame, workloads: Column) -> Column:
+    def _times_of(self, whose: str, order: Column, workloads: Column) -> Column:
         times = self._apply(f"times of {whose}", self._model.layout.times.of, workloads)
-        return self._apply(f"order of {whose}", among, states["timestamps"], times)
+        return self._apply(f"order of {whose}", among, order, times)
 
     def _by_all_visible(self, name: str, decide: Any, states: Frame, *more: Column) -> Any:
         def decided(*values: Any) -> Any:

@@ -38,15 +38,19 @@ def needless_preemption(model: KueueModel) -> Plan:
             return causes.STICKY_HEAD.code if sticky else causes.NOT_HEAD.code
         return causes.BATCHED_REQUEUE.code if other in state.queues.waking else ""
 
-    def observe(skipped: Skipped, before: State, step: Step, after: State) -> Skipped:
-        if not (skipped or step.granted):
-            return skipped
-        fresh = [
+    def noted(before: State, step: Step) -> Skipped:
+        if not step.granted:
+            return ()
+        return tuple(
             (w, other, why_not(before, w, other))
             for w in step.granted
             for other in before.pending & terms.layout.peers(w)
             if threatens(before, other, w) and terms.could_proceed(before, other)
-        ]
+        )
+
+    def kept(skipped: Skipped, fresh: Skipped, after: State) -> Skipped:
+        if not (skipped or fresh):
+            return ()
         running, live = after.held - after.evicting, after.live
         return tuple(sorted(s for s in (*skipped, *fresh) if s[0] in running and s[1] in live))
 
@@ -62,7 +66,7 @@ def needless_preemption(model: KueueModel) -> Plan:
         return any(each.victim in layout.peers(each.by) for each in step.preemptions)
 
     idle = "nothing is ever preempted from within its own queue"
-    return Plan(Monitored(model, (), observe), [BadStep(faults)], relevant, idle)
+    return Plan(Monitored._in_parts(model, (), noted, kept), [BadStep(faults)], relevant, idle)
 
 
 def wasted_preemption(model: KueueModel) -> Plan:
@@ -72,10 +76,14 @@ def wasted_preemption(model: KueueModel) -> Plan:
         options = layout.options(w, state.holding.flavors_of(w, len(layout.asks[w])))
         return tuple(layout.flavor_resources[fr] for each in options for fr, _ in each.demand)
 
-    def observe(losses: Losses, before: State, step: Step, after: State) -> Losses:
-        if not (losses or step.preemptions):
-            return losses
-        fresh = [(victim, by, held(before, victim)) for victim, _, by in step.preemptions]
+    def noted(before: State, step: Step) -> Losses:
+        if not step.preemptions:
+            return ()
+        return tuple((victim, by, held(before, victim)) for victim, _, by in step.preemptions)
+
+    def kept(losses: Losses, fresh: Losses, after: State) -> Losses:
+        if not (losses or fresh):
+            return ()
         waiting, ousted = after.pending, after.pending | after.evicting
         return tuple(
             sorted((v, by, f) for v, by, f in (*losses, *fresh) if v in ousted and by in waiting)
@@ -95,6 +103,5 @@ def wasted_preemption(model: KueueModel) -> Plan:
     def relevant(state: object, step: Step) -> bool:
         return bool(step.preemptions)
 
-    return Plan(
-        Monitored(model, (), observe), [BadStep(faults)], relevant, "nothing is ever preempted"
-    )
+    idle = "nothing is ever preempted"
+    return Plan(Monitored._in_parts(model, (), noted, kept), [BadStep(faults)], relevant, idle)

@@ -1,6 +1,6 @@
 """The workloads that wait: Kueue's queue manager, `pkg/cache/queue`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from schedcheck.kueue._scheduler import usage_order
 from schedcheck.kueue._scheduler.cluster import Cluster
@@ -12,7 +12,7 @@ from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only, 
 def heads(cluster: Cluster, state: State) -> tuple[WorkloadSet, ...]:
     """The heads of all active queues: one set for each way to break ties. Kueue: `Heads`."""
     layout, snapshot = cluster.layout, cluster.snapshot(state)
-    choices = [NOBODY]
+    choices: tuple[WorkloadSet, ...] = (NOBODY,)
     for q, in_queue in enumerate(layout.in_queue):
         if layout.active[q] and (heap := state.queued & in_queue):
             offered = [
@@ -20,8 +20,13 @@ def heads(cluster: Cluster, state: State) -> tuple[WorkloadSet, ...]:
                 for first in usage_order.least_used(cluster, state.usage_order, q, heap)
                 for head in head_of(cluster, snapshot, first)
             ]
-            choices = [others | head for others in choices for head in offered]
-    return tuple(dict.fromkeys(choices))
+            choices = together(choices, offered)
+    return choices
+
+
+def together(some: Sequence[WorkloadSet], others: Sequence[WorkloadSet]) -> tuple[WorkloadSet, ...]:
+    """Each choice of some queues' heads with each choice of other queues'."""
+    return tuple(dict.fromkeys([one | other for one in some for other in others]))
 
 
 def head_of(cluster: Cluster, snapshot: Snapshot, heap: Iterable[int]) -> list[WorkloadSet]:
