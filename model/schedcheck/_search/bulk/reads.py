@@ -111,6 +111,7 @@ class Reader:
     def _forget(self) -> None:
         # A node is a row of its parent's number and the answer that leads to it.
         self._nodes = RowIndex(2)
+        self._roots: Numbers = np.empty(0, np.int32)
         self._asks: Numbers = np.empty(0, np.int32)
         self._answers: Numbers = np.empty(0, np.int32)
         self._asked: dict[int, tuple[int, ...]] = {ABSENT: ()}
@@ -122,24 +123,33 @@ class Reader:
         fixed = self._given(*given) if given else Values().column([()]).at(rows * 0)
         results = np.empty(len(rows), np.int32)
         parents: Numbers = np.full(len(rows), ABSENT, np.int32)
-        answers = fixed.numbers
+        nodes = self._first_nodes(fixed)
         runs: dict[int, _Run] = {}
         while len(rows):
-            nodes = self._nodes.numbers([parents - ABSENT, answers])
             self._asks = grown(self._asks, self._nodes.size, ABSENT)
             self._answers = grown(self._answers, self._nodes.size, ABSENT)
-            if len(new := np.flatnonzero(self._asks.take(nodes) == ABSENT)):
+            asks = self._asks.take(nodes)
+            if len(new := np.flatnonzero(asks == ABSENT)):
                 new = new[first_places(nodes[new])]
                 self._run(
                     [row for row in rows[new].tolist() if row not in runs], fixed, states, runs
                 )
                 self._grow(nodes[new], parents[new], [runs[row] for row in rows[new].tolist()])
-            asks = self._asks.take(nodes)
+                asks = self._asks.take(nodes)
             results[rows] = self._answers.take(nodes)
-            going = np.flatnonzero(asks != _LEAF)
-            rows, parents = rows[going], nodes[going]
-            answers = self._answer(asks[going], rows, states)
+            if not len(going := np.flatnonzero(asks != _LEAF)):
+                break
+            rows, parents = rows.take(going), nodes.take(going)
+            answers = self._answer(asks.take(going), rows, states)
+            nodes = self._nodes.numbers([parents - ABSENT, answers])
         return Column(results, self._values)
+
+    def _first_nodes(self, fixed: Column) -> Numbers:
+        """Most rows get no further, so these are looked up without the index."""
+        self._roots = grown(self._roots, len(fixed.values.listed), ABSENT)
+        if len(new := fixed.numbers[self._roots.take(fixed.numbers) == ABSENT]):
+            self._roots[new] = self._nodes.numbers([np.zeros_like(new), new])
+        return self._roots.take(fixed.numbers)
 
     def _run(
         self, rows: list[int], fixed: Column, states: Sequence[Frame], runs: dict[int, _Run]

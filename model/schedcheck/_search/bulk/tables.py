@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from schedcheck._search.bulk.index import ABSENT, Numbers, RowIndex, first_places, grown
+from schedcheck._search.bulk.index import ABSENT, Numbers, RowIndex, grown
+
+# A table of several arguments with more combinations keeps only those that it has met.
+MOST_GRID_BITS = 20
 
 
 class Values:
@@ -53,26 +56,54 @@ class Table:
     def __init__(self, function: Callable[..., Hashable], into: Values | None = None) -> None:
         self._function, self.values = function, into or Values()
         self._arguments: list[Values] = []
+        # While the arguments have few values, their numbers side by side are a result's place.
+        self._bits: list[int] = []
         self._index: RowIndex | None = None
-        self._results: Numbers = np.empty(0, np.int32)
+        self._results: Numbers = np.full(1, ABSENT, np.int32)
 
     def __call__(self, *columns: Column) -> Column:
         arguments = [column.values for column in columns]
         self._arguments = self._arguments or arguments
         assert self._arguments == arguments, "a table was given columns of other values"
-        if len(columns) == 1:
-            keys, size = columns[0].numbers, len(arguments[0].listed)
-        else:
-            self._index = self._index or RowIndex(len(columns))
-            keys, size = self._index.numbers([each.numbers for each in columns]), self._index.size
-        self._results = grown(self._results, size, ABSENT)
-        results = self._results.take(keys)
-        if len(unknown := np.flatnonzero(results == ABSENT)):
-            rows = unknown[first_places(keys[unknown])]
+        places = self._places([column.numbers for column in columns])
+        results = self._results.take(places)
+        if results.min(initial=0) < 0:
+            unknown = np.flatnonzero(results < 0)
+            asked = places.take(unknown)
+            # Of the rows that ask for one place, one leaves its mark there.
+            self._results[asked] = marks = ~unknown
+            rows = unknown[self._results.take(asked) == marks]
             answers = map(self._function, *(column.at(rows).listed() for column in columns))
-            self._results[keys[rows]] = self.values.column(answers).numbers
-            results = self._results.take(keys)
+            self._results[places.take(rows)] = self.values.column(answers).numbers
+            results[unknown] = self._results.take(asked)
         return Column(results, self.values)
+
+    def _places(self, columns: Sequence[Numbers]) -> Numbers:
+        if self._index is None:
+            self._make_room([max(len(each.listed) - 1, 0).bit_length() for each in self._arguments])
+        if self._index is not None:
+            places = self._index.numbers(columns)
+            self._results = grown(self._results, self._index.size, ABSENT)
+            return places
+        places = columns[0]
+        for column, bits in zip(columns[1:], self._bits[1:], strict=True):
+            if bits:
+                places = np.left_shift(places, bits, dtype=np.int32)
+                places |= column
+        return places
+
+    def _make_room(self, bits: list[int]) -> None:
+        if bits == self._bits:
+            return
+        grid = self._results.reshape([1 << each for each in self._bits or [0] * len(bits)])
+        if len(bits) == 1 or sum(bits) <= MOST_GRID_BITS:
+            wider = np.full([1 << each for each in bits], ABSENT, np.int32)
+            wider[tuple(map(slice, grid.shape))] = grid
+            self._results, self._bits = wider.ravel(), bits
+        else:
+            self._index = RowIndex(len(bits))
+            self._index.add(known := np.nonzero(grid >= 0))
+            self._results = grid[known]
 
 
 class ListTable:
@@ -110,8 +141,9 @@ class Frame:
 
     def __init__(self, columns: Mapping[str, Column], origins: Numbers | None = None) -> None:
         self.columns = columns
-        size = len(next(iter(columns.values())).numbers)
-        self.origins = np.arange(size) if origins is None else origins
+        if origins is None:
+            origins = np.arange(len(next(iter(columns.values())).numbers))
+        self.origins = origins
 
     def __len__(self) -> int:
         return len(self.origins)
@@ -147,8 +179,7 @@ class Frame:
 def merged(frames: Sequence[Frame], names: Iterable[str]) -> Frame:
     """These columns of all the frames, by origin, and otherwise in the order given."""
     origins = np.concatenate([frame.origins for frame in frames])
-    # NumPy sorts short integers by radix, which is several times faster.
-    order = np.argsort(origins.astype(np.min_scalar_type(origins.max(initial=0))), kind="stable")
+    order = np.argsort(origins, kind="stable")
     columns = {}
     for name in names:
         (values,) = {frame[name].values for frame in frames}
