@@ -15,8 +15,6 @@ ABSENT = -1
 _ROWS_PER_REHASH = 2**16
 # A small table has more slots than it needs, so that its rows seldom collide.
 _FEW_ROWS, _SPARSENESS = 2**16, 8
-# Rows of so few bits are their own slots.
-_DENSE_BITS = 18
 _BITS_PER_WORD = 63
 # 2**64 over the golden ratio, as in Fibonacci hashing.
 _FACTOR, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
@@ -64,7 +62,6 @@ class _Fields:
     """Where in a few 64-bit words each column of a row lies."""
 
     def __init__(self, needed: Sequence[int]) -> None:
-        self.needed, self.is_dense = needed, sum(needed) <= _DENSE_BITS
         words: list[list[int]] = [[]]
         for column, bits in enumerate(needed):
             if bits + sum(needed[each] for each in words[-1]) > _BITS_PER_WORD:
@@ -74,7 +71,7 @@ class _Fields:
         self.places: list[tuple[int, int, int]] = []
         for word, columns in enumerate(words):
             # Bits to spare put off the day when every row has to be packed again.
-            spare = 0 if self.is_dense else _BITS_PER_WORD - sum(needed[each] for each in columns)
+            spare = _BITS_PER_WORD - sum(needed[each] for each in columns)
             shift = 0
             for column in columns:
                 self.places.append((word, shift, bits := needed[column] + spare // len(columns)))
@@ -102,7 +99,7 @@ class RowIndex:
     """Numbers rows of `width` integers from 0 up, in the order in which they are first added.
 
     Rows are given as one array for each column, and kept as few words. A row whose slot is taken
-    tries the next. While all rows are short, each has a slot of its own.
+    tries the next.
     """
 
     def __init__(self, width: int) -> None:
@@ -110,7 +107,7 @@ class RowIndex:
         self._needed = [0] * width
         self._fields = _Fields(self._needed)
         self._words: list[Numbers] = [np.zeros(1, np.int64)]
-        self._slots: Numbers = np.full(1, ABSENT, np.int32)
+        self._slots: Numbers = np.full(_slots_for(0), ABSENT, np.int32)
 
     def columns(self, start: int, stop: int) -> list[Numbers]:
         """The rows with these numbers, in short integers where they fit."""
@@ -148,8 +145,6 @@ class RowIndex:
     def _find(self, words: Sequence[Numbers]) -> Numbers:
         slots = self._home(words)
         found = self._slots.take(slots)
-        if self._fields.is_dense:
-            return found
         rows = np.flatnonzero(self._differ(found, words) & (found != ABSENT))
         slots = slots[rows]
         while len(rows):
@@ -161,7 +156,7 @@ class RowIndex:
     def _add(self, words: Sequence[Numbers]) -> tuple[Numbers, Numbers]:
         start, count = self.size, len(words[0])
         self._words = [grown(stored, start + count) for stored in self._words]
-        if not self._fields.is_dense and _slots_for(start + count) > len(self._slots):
+        if _slots_for(start + count) > len(self._slots):
             self._rehash(start + count)
         # Every row is stored under a provisional number, with which it may claim a free slot.
         for stored, word in zip(self._words, words, strict=True):
@@ -201,8 +196,6 @@ class RowIndex:
         return differ
 
     def _home(self, words: Sequence[Numbers]) -> Numbers:
-        if self._fields.is_dense:
-            return words[0]
         mixed = words[0].view(np.uint64) * _FACTOR
         for word in words[1:]:
             mixed = (mixed ^ mixed >> _HALF ^ word.view(np.uint64)) * _FACTOR
@@ -217,11 +210,9 @@ class RowIndex:
 
     def _rehash(self, rows: int) -> None:
         """Places every row again, in a table with room for so many."""
-        fields = self._fields
         # The old table goes first, so that the two are never in memory together.
         del self._slots
-        size = 1 << sum(fields.needed) if fields.is_dense else _slots_for(rows)
-        self._slots = np.full(size, ABSENT, np.int32)
+        self._slots = np.full(_slots_for(rows), ABSENT, np.int32)
         for start in range(0, self.size, _ROWS_PER_REHASH):
             end = min(start + _ROWS_PER_REHASH, self.size)
             numbers: Numbers = np.arange(start, end, dtype=np.int32)
