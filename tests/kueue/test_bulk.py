@@ -12,7 +12,7 @@ from properties import proposals
 from schedcheck._search import budget as _budget
 from schedcheck._search import cycles, graph
 from schedcheck._search.budget import Budget
-from schedcheck._search.bulk import pace, reads
+from schedcheck._search.bulk import pace, reads, tables
 from schedcheck._search.bulk.graph import BulkGraph
 from schedcheck._search.goals import BadCycle, find
 from schedcheck.kueue import RELEASES, eventually, every_step, invariant
@@ -53,6 +53,7 @@ def assert_same_in_bulk(monkeypatch, scenario, policy, *, reduced, states):
     monkeypatch.setattr(graph, "BULK_FROM", 1)
     monkeypatch.setattr(pace, "FEWEST_ROWS", 40)
     monkeypatch.setattr(reads, "MOST_NODES", 300)
+    monkeypatch.setattr(tables, "MOST_GRID_BITS", 9)
     model = SCHEDULER.model(scenario, policy, reduced=reduced)
     bulk, results = searched(model, budget)
     assert isinstance(bulk, BulkGraph) == bool(model.packed()) or plain.gap

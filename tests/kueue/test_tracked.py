@@ -4,10 +4,17 @@ from contextlib import suppress
 
 import pytest
 
+from benchmarks.scenarios import flat
+from properties import proposals
 from schedcheck._findings.examine import Examiner
+from schedcheck._search.budget import Budget
+from schedcheck._search.graph import explore
 from schedcheck.kueue import RELEASES, ClusterQueue, Scenario, Workload
 from schedcheck.kueue._model import model as _model
+from schedcheck.kueue._model import tracked
+from schedcheck.kueue._model.memoised import MemoisedDecisions
 from schedcheck.kueue._properties.built_in import PROPERTIES
+from schedcheck.plugin import PolicyError
 from tests.kueue.test_reductions import drawn
 
 
@@ -64,3 +71,52 @@ def test_just_the_orders_that_a_piece_reads_are_kept(monkeypatch, name):
     kept = searched._classes, searched.decisions.reservation_classes
     # Of four workloads, only the first two have the same priority.
     assert [all(2 not in members for members in classes) for classes in kept] == reduced
+
+
+def tracked_steps(scenario, policy):
+    """Of the first trial that is sound."""
+    model = tracked.TrackedModel(scenario, policy)
+    while model:
+        with suppress(PolicyError):
+            steps = list(explore(model, Budget(1200)).steps())
+            if model.is_sound:
+                return steps
+        model = model.next_trial()
+    return None
+
+
+def if_newer(preemptor, candidate):
+    return preemptor.priority == candidate.priority and preemptor.created < candidate.created
+
+
+SHARING = {
+    "ready first": proposals.ready_first,
+    "settled": proposals.settled,
+    "in victims": proposals.BASE.derive("own", may_preempt=if_newer),
+    "in wake-ups": proposals.BASE.derive(
+        "own", wakes=lambda w: not any(if_newer(other, w) for other in w.snapshot.workloads)
+    ),
+    **{name: proposals.BASE.derive("own", **each[0]) for name, each in PIECES.items()},
+}
+
+
+@pytest.mark.parametrize("name", SHARING)
+def test_sharing_decisions_that_compare_no_times_changes_no_step(monkeypatch, name):
+    scenarios = flat(4), drawn(len(name))[0].replace(gates=())
+    shared = [tracked_steps(each, SHARING[name]) for each in scenarios]
+    monkeypatch.setattr(tracked, "SharingDecisions", MemoisedDecisions)
+    assert shared == [tracked_steps(each, SHARING[name]) for each in scenarios]
+    assert shared[0]
+
+
+def test_those_decisions_are_shared(monkeypatch):
+    def cycles_worked_out():
+        calls, outcome = [], MemoisedDecisions.outcome
+        with monkeypatch.context() as patch:
+            patch.setattr(MemoisedDecisions, "outcome", lambda *a: calls.append(1) or outcome(*a))
+            tracked_steps(flat(4), proposals.ready_first)
+        return len(calls)
+
+    shared = cycles_worked_out()
+    monkeypatch.setattr(tracked, "SharingDecisions", MemoisedDecisions)
+    assert shared < 0.8 * cycles_worked_out()

@@ -6,7 +6,7 @@ numbers, and records the comparisons.
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from schedcheck.kueue._model.decisions import Decisions
 from schedcheck.kueue._model.keys import (
@@ -29,6 +29,7 @@ from schedcheck.kueue._scheduler.views import WorkloadInfo
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only
 from schedcheck.plugin import Memo
 
+T = TypeVar("T")
 Heads = tuple[WorkloadSet, ...]
 Assignments = tuple[Assignment, ...]
 Outcomes = tuple[Outcome, ...]
@@ -71,14 +72,14 @@ class MemoisedDecisions(Decisions):
         )
         self._equivalents: Callable[[int], WorkloadSet] = memo(super().equivalents)
         # With a user's piece, the key is all that is `visible`.
-        self._own_heads: Callable[[State], Heads] = memo(super().heads)
-        self._own_assignments: Callable[[State, int], Assignments] = memo(self._shared_or_own)
-        self._own_proceeds: Callable[[State, int], bool] = memo(super().could_proceed)
-        self._own_outcomes: Callable[[State, WorkloadSet], Outcomes] = memo(super().outcomes)
+        self._own_heads = self._by_visible(super().heads)
+        self._own_assignments = self._by_visible(self._shared_or_own)
+        self._own_proceeds = self._by_visible(super().could_proceed)
+        self._own_outcomes = self._by_visible(super().outcomes)
+        self._own_woken = self._by_visible(super().woken)
         self._own_outcome: Callable[[Holding, tuple[EntryResult, ...]], Outcome] = memo(
             lambda holding, entries: Decisions.outcome(self, state_with(holding=holding), entries)
         )
-        self._own_woken: Callable[[State, WorkloadSet], WorkloadSet] = memo(super().woken)
         self._reprioritised: Callable[..., WorkloadSet] = memo(super().reprioritised)
 
     def under(self, policy: Policy) -> "MemoisedDecisions":
@@ -88,6 +89,11 @@ class MemoisedDecisions(Decisions):
 
     def memo(self, function: Callable[..., Any]) -> Any:
         return self._memo(function)
+
+    def _by_visible(self, decide: Callable[..., T]) -> Callable[..., T]:
+        """Remembers a decision whose first argument is all that is `visible` of a state."""
+        remembered: Callable[..., T] = self._memo(decide)
+        return remembered
 
     def heads(self, state: State) -> Heads:
         if not self.has_heads_key:

@@ -6,16 +6,19 @@ the states keep. Any other use is noted, and the search begins again with states
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NoReturn
 
 from schedcheck.kueue._api.spec import Scenario
+from schedcheck.kueue._model.decisions import Decisions
 from schedcheck.kueue._model.model import KueueModel
 from schedcheck.kueue._model.reductions import Reduction, reservation_classes, timestamp_classes
+from schedcheck.kueue._model.unread_times import SharingDecisions
 from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.kueue._scheduler.timestamps import Order, Times, rank_of
 from schedcheck.kueue._scheduler.workload_set import WorkloadSet
-from schedcheck.plugin import PolicyError
+from schedcheck.plugin import Memo, PolicyError
 
 OF_ORDERS = Reduction.ORDERS | Reduction.PRIORITIES
 _UNKNOWN = -1
@@ -123,6 +126,11 @@ class TrackedModel(KueueModel):
         self._kept = _Kept(layout, of_stamps, stamps), _Kept(layout, of_reservations, reservations)
         times.stamps, times.reservations = self._kept
         return stamps, reservations
+
+    def _make_decisions(
+        self, gates: frozenset[str], reservations: list[WorkloadSet], memo: Memo | None
+    ) -> Decisions:
+        return SharingDecisions(self.layout, self.policy, gates, reservations, cache)
 
     def packed(self) -> Callable[[Any], Any]:
         return self._pack
