@@ -61,5 +61,5 @@ def test_each_row_gets_the_functions_own_answer(name):
     reader = Reader(packing, lambda _, a, b: function(a, b), 2)
     for some in (pairs[:10], pairs):
         before, after = zip(*some, strict=True)
-        answers = reader((), packing.frame(before), packing.frame(after))
+        answers = reader((), packing.frame(before).selected(), packing.frame(after).selected())
         assert answers.listed() == [function(a, b) for a, b in some]

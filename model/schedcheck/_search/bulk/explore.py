@@ -12,7 +12,7 @@ from schedcheck._search.bulk.index import ABSENT, Numbers, RowIndex, extend, ext
 from schedcheck._search.bulk.pace import batches
 from schedcheck._search.bulk.packing import MOVE, BulkSystem, Packing
 from schedcheck._search.bulk.reads import Reader
-from schedcheck._search.bulk.tables import Column, Frame, Values, merged
+from schedcheck._search.bulk.tables import Column, Frame, Selection, Values, merged
 from schedcheck._search.graph import Graph, Progress
 from schedcheck._search.system import M, Monitored, S, System
 
@@ -20,7 +20,7 @@ from schedcheck._search.system import M, Monitored, S, System
 MOST_EDGES = 2_000_000_000
 
 
-Observe = Callable[[Frame, Frame], Column]
+Observe = Callable[[Selection, Frame], Column]
 """A monitor's next memories, given the states before some steps, and those steps."""
 
 
@@ -28,11 +28,13 @@ def _observer(system: Monitored[Any, Any], packing: Packing, memories: Values) -
     if system._parts is None:
         observe = system.observe
         whole = Reader(packing, lambda of, old, new: observe(of[0], old, of[1], new), 2, memories)
-        return lambda before, steps: whole([steps[MONITOR], steps[MOVE]], before, steps)
+        return lambda before, steps: whole([steps[MONITOR], steps[MOVE]], before, steps.selected())
     note, keep = system._parts
     noted = Reader(packing, lambda given, before: note(before, *given), 1)
     kept = Reader(packing, lambda given, after: keep(given[0], given[1], after), 1, memories)
-    return lambda before, steps: kept([steps[MONITOR], noted([steps[MOVE]], before)], steps)
+    return lambda before, steps: kept(
+        [steps[MONITOR], noted([steps[MOVE]], before)], steps.selected()
+    )
 
 
 class Explorer(Generic[S, M]):
@@ -103,7 +105,8 @@ class Explorer(Generic[S, M]):
         steps = merged(list(self._bulk.moves(states.at(rows))), [*self._values, MOVE])
         if self._observe is None:
             return steps
-        return steps.replace(**{MONITOR: self._observe(states.at(steps.origins), steps)})
+        before = states.selected().at(steps.origins)
+        return steps.replace(**{MONITOR: self._observe(before, steps)})
 
     def _covered_meanwhile(self, wider: Frame, steps: Frame, count: int) -> Numbers:
         """The rows whose covering state is found from an earlier row, which is not covered."""
@@ -112,6 +115,7 @@ class Explorer(Generic[S, M]):
             return late
         awaited = RowIndex(len(self._values))
         numbers = awaited.add(wider.numbers(self._values))[0]
+        steps = steps.like(wider, self._values)
         reached = awaited.find(steps.numbers(self._values))
         sources, reached = steps.origins[reached != ABSENT], reached[reached != ABSENT]
         while True:

@@ -10,7 +10,7 @@ from schedcheck._search.bulk.index import Numbers, first_places, viewed
 from schedcheck._search.bulk.pace import batches
 from schedcheck._search.bulk.packing import MOVE, Packing
 from schedcheck._search.bulk.reads import Reader
-from schedcheck._search.bulk.tables import Column, Frame, Values
+from schedcheck._search.bulk.tables import Column, Selection, Values
 from schedcheck._search.graph import Answers, Graph
 from schedcheck._search.meter import Meter
 from schedcheck._search.system import M, Monitored, S, System
@@ -43,14 +43,14 @@ class _States(Sequence[Any]):
     def __len__(self) -> int:
         return self._size
 
-    def frame(self, nodes: Numbers) -> Frame:
-        return Frame({name: column.at(nodes) for name, column in self._columns.items()})
+    def at(self, nodes: Numbers) -> Selection:
+        return Selection(self._columns, nodes)
 
     def unpacked(self, nodes: Numbers) -> list[Any]:
-        frame = self.frame(nodes)
-        states = self._packing.states(frame)
+        chosen = self.at(nodes)
+        states = self._packing.states(chosen)
         if MONITOR in self._columns:
-            return list(zip(states, frame[MONITOR].listed(), strict=True))
+            return list(zip(states, chosen[MONITOR].listed(), strict=True))
         return states
 
     def __iter__(self) -> Iterator[Any]:
@@ -115,8 +115,8 @@ class BulkGraph(Graph[S, M]):
             reader = Reader(self._packing, lambda _, state: ask(state), 1)
 
         def answers(nodes: Numbers) -> Column:
-            frame = self.states.frame(nodes)
-            return reader([frame[MONITOR]] if self._monitored else [], frame)
+            chosen = self.states.at(nodes)
+            return reader([chosen[MONITOR]] if self._monitored else [], chosen)
 
         return answers
 
@@ -147,7 +147,7 @@ class BulkGraph(Graph[S, M]):
         begin, end = self._edges_of(nodes)
         for start, stop in batches(begin, lambda: end):
             edges, sources, moves, targets = self._edges(start, stop)
-            before, after = self.states.frame(sources), self.states.frame(targets)
+            before, after = self.states.at(sources), self.states.at(targets)
             memories = [before[MONITOR], after[MONITOR]] if self._monitored else []
             answers = reader([moves, *memories], before, after)
             yield _firsts(answers, edges), stop < end

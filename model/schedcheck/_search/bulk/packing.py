@@ -6,7 +6,7 @@ from itertools import repeat
 from operator import attrgetter
 from typing import Any, Protocol
 
-from schedcheck._search.bulk.tables import Frame, ListTable, Table, Values
+from schedcheck._search.bulk.tables import Frame, ListTable, Selection, Table, Values
 from schedcheck._search.bulk.whole import StateByState
 from schedcheck._search.system import System
 
@@ -35,7 +35,7 @@ class Packing:
             columns[MOVE] = self.values[MOVE].column(moves)
         return Frame(columns)
 
-    def states(self, frame: Frame) -> list[Any]:
+    def states(self, frame: Frame | Selection) -> list[Any]:
         fields = (
             frame[name].listed() if name in self.parts else repeat(value)
             for name, value in self.initial._asdict().items()

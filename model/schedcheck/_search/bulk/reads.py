@@ -12,7 +12,7 @@ import numpy as np
 
 from schedcheck._search.bulk.index import ABSENT, Numbers, RowIndex, first_places, grown
 from schedcheck._search.bulk.packing import Packing
-from schedcheck._search.bulk.tables import Column, Frame, Table, Values
+from schedcheck._search.bulk.tables import Column, Selection, Table, Values
 
 # What a node asks, if not the question of some number.
 _LEAF = -2
@@ -116,7 +116,7 @@ class Reader:
         self._answers: Numbers = np.empty(0, np.int32)
         self._asked: dict[int, tuple[int, ...]] = {ABSENT: ()}
 
-    def __call__(self, given: Sequence[Column], *states: Frame) -> Column:
+    def __call__(self, given: Sequence[Column], *states: Selection) -> Column:
         if self._nodes.size > MOST_NODES:
             self._forget()
         rows: Numbers = np.arange(len(states[0]))
@@ -152,7 +152,7 @@ class Reader:
         return self._roots.take(fixed.numbers)
 
     def _run(
-        self, rows: list[int], fixed: Column, states: Sequence[Frame], runs: dict[int, _Run]
+        self, rows: list[int], fixed: Column, states: Sequence[Selection], runs: dict[int, _Run]
     ) -> None:
         chosen, read, number = np.array(rows, np.intp), self._read, self._values.number
         noted = (
@@ -179,17 +179,18 @@ class Reader:
             asks.append(question)
         self._asks[nodes], self._answers[nodes] = asks, [answer for _, answer in runs]
 
-    def _answer(self, asks: Numbers, rows: Numbers, states: Sequence[Frame]) -> Numbers:
+    def _answer(self, asks: Numbers, rows: Numbers, states: Sequence[Selection]) -> Numbers:
         answers = np.empty(len(rows), np.int32)
         for question in np.flatnonzero(np.bincount(asks)).tolist():
             (place, name), asking = self._questions[question], np.flatnonzero(asks == question)
+            asked = states[place].at(rows.take(asking))
             self.ever_read.add(name)
             if name in self._packing.parts:
-                answers[asking] = states[place][name].numbers.take(rows[asking])
+                answers[asking] = asked[name].numbers
             else:
                 if name not in self._of_properties:
                     self._of_properties[name] = _Property(self._packing, name)
-                answers[asking] = self._of_properties[name](states[place], rows[asking])
+                answers[asking] = self._of_properties[name](asked)
         return answers
 
 
@@ -198,21 +199,21 @@ class _Property:
 
     def __init__(self, packing: Packing, name: str) -> None:
         get = getattr(type(packing.initial), name).fget
-        self._reader, self._parts = Reader(packing, lambda _, state: get(state), 1), packing.parts
+        self._reader, self._packing = Reader(packing, lambda _, state: get(state), 1), packing
         self._by_part: Numbers = np.empty(0, np.int32)
 
-    def __call__(self, states: Frame, rows: Numbers) -> Numbers:
+    def __call__(self, states: Selection) -> Numbers:
         if (part := self._only_part()) is None:
-            return self._reader((), states.at(rows)).numbers
-        keys = states[part].numbers.take(rows)
-        self._by_part = grown(self._by_part, len(states[part].values.listed), ABSENT)
+            return self._reader((), states).numbers
+        keys = states[part].numbers
+        self._by_part = grown(self._by_part, len(self._packing.values[part].listed), ABSENT)
         answers = self._by_part.take(keys)
         if len(new := np.flatnonzero(answers == ABSENT)):
-            answers[new] = self._reader((), states.at(rows[new])).numbers
+            answers[new] = self._reader((), states.at(new)).numbers
             # If these read more, the table is never looked at again.
             self._by_part[keys[new]] = answers[new]
         return answers
 
     def _only_part(self) -> str | None:
         read = self._reader.ever_read
-        return next((part for part in self._parts if read == {part}), None)
+        return next((part for part in self._packing.parts if read == {part}), None)

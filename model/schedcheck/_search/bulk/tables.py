@@ -158,8 +158,20 @@ class Frame:
         columns = {name: column.at(rows) for name, column in self.columns.items()}
         return Frame(columns, self.origins.take(rows))
 
+    def selected(self) -> "Selection":
+        return Selection(self.columns, np.arange(len(self)))
+
     def where(self, condition: Column) -> "Frame":
         return self.at(np.flatnonzero(condition.truths()))
+
+    def like(self, other: "Frame", names: Iterable[str]) -> "Frame":
+        """The rows each of whose values in these columns is in some row of the other frame."""
+        kept = np.ones(len(self), np.bool_)
+        for name in names:
+            occurs = np.zeros(len(self[name].values.listed), np.bool_)
+            occurs[other[name].numbers] = True
+            kept &= occurs.take(self[name].numbers)
+        return self.at(np.flatnonzero(kept))
 
     def each(self, name: str, items: tuple[Numbers, Column]) -> "Frame":
         """A row for each of a `ListTable`'s items, which make the column of this name."""
@@ -174,6 +186,22 @@ class Frame:
             return self
         columns = [self.origins, *self.numbers(names)]
         return self.at(RowIndex(len(columns)).add(columns)[1])
+
+
+class Selection:
+    """Some rows of these columns, left in place, as most of their values are never needed."""
+
+    def __init__(self, columns: Mapping[str, Column], rows: Numbers) -> None:
+        self._columns, self._rows = columns, rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, name: str) -> Column:
+        return self._columns[name].at(self._rows)
+
+    def at(self, rows: Numbers) -> "Selection":
+        return Selection(self._columns, self._rows.take(rows))
 
 
 def merged(frames: Sequence[Frame], names: Iterable[str]) -> Frame:
