@@ -6,6 +6,7 @@ from functools import cache
 from itertools import count, islice, product
 from operator import itemgetter
 from pathlib import Path
+from statistics import median
 
 import click
 from tabulate import tabulate
@@ -121,16 +122,22 @@ def one_scenario():
 
 
 def raw():
-    """Exploration without reductions, on one core."""
+    """Exploration without reductions, on one core. Medians of five runs each, taken in turn."""
     for workloads in (6, 7):
-        ours, theirs = work("raw", workloads), spin.verify(flat(workloads), slots=3 * workloads + 1)
-        require(ours["states"] == theirs.states, f"the states of {workloads} workloads")
-        ratio, size = theirs.searched / ours["exploring"], ours["growth"] / ours["states"]
+        runs = [
+            (work("raw", workloads), spin.verify(flat(workloads), slots=3 * workloads + 1))
+            for _ in range(5)
+        ]
+        states = runs[0][0]["states"]
+        require(states == runs[0][1].states, f"the states of {workloads} workloads")
+        our_time = median(ours["exploring"] for ours, _ in runs)
+        their_time = median(theirs.searched for _, theirs in runs)
+        ratio, size = their_time / our_time, median(ours["growth"] for ours, _ in runs) / states
         yield {
             "Workloads": workloads,
-            "States": ours["states"],
-            "SPIN, states/s": round(theirs.states / theirs.searched),
-            "schedcheck, states/s": round(ours["states"] / ours["exploring"]),
+            "States": states,
+            "SPIN, states/s": round(states / their_time),
+            "schedcheck, states/s": round(states / our_time),
             "Ratio": ratio,
             "Goal: 0.5": met(ratio >= 0.5) if workloads == 7 else "",
             "Bytes a state": round(size),
@@ -174,9 +181,10 @@ def six_workloads():
 
 
 def growth():
-    """Deciding the first seven properties on v0.14.1, without shrinking."""
+    """Deciding the first seven properties on v0.14.1, without shrinking. Medians of five runs."""
     for workloads in range(3, 10):
-        ours = work("decide", workloads)
+        runs = sorted((work("decide", workloads) for _ in range(5)), key=itemgetter("cpu"))
+        ours = runs[2]
         ratio = ours["cpu"] / yardstick()
         goals = {
             8: f"1/7: {met(ours['decided'] and ratio <= 1 / 7)}",

@@ -35,7 +35,8 @@ def run(*arguments, folder=ROOT):
     variables = {"PYTHONPATH": str(Path(folder, "model")), "PYTHONDONTWRITEBYTECODE": ""}
     start, before = time.perf_counter(), spin.children_seconds()
     done = subprocess.run(
-        [sys.executable, "-m", *map(str, arguments)],
+        # A process started directly would inherit this one's peak of memory.
+        ["sh", "-c", '"$@"; exit', "sh", sys.executable, "-m", *map(str, arguments)],
         cwd=folder,
         env=os.environ | variables,
         stdout=subprocess.PIPE,
