@@ -22,6 +22,15 @@ def test_rows_are_numbered_as_they_are_first_met(seed):
     assert list(stored) == list(numbers)
 
 
+def test_rows_whose_slots_run_past_the_end_of_a_growing_table_are_found(monkeypatch):
+    monkeypatch.setattr("schedcheck._search.bulk.index._ROWS_PER_REHASH", 7)
+    monkeypatch.setattr(RowIndex, "_home", lambda it, words: (words[0] % 9 - 5) % len(it._slots))
+    index, rows = RowIndex(1), np.arange(200)
+    for stop in range(10, 201, 10):
+        assert index.add([rows[:stop]])[0].tolist() == rows[:stop].tolist()
+        assert index.size == stop
+
+
 def test_an_array_of_short_integers_takes_long_ones():
     stored = extended(extended(array("h"), np.array([1, 32_767])), np.array([32_768]))
     assert list(stored) == [1, 32_767, 32_768]

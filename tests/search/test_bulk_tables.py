@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from schedcheck._search.bulk import tables
-from schedcheck._search.bulk.tables import Table, Values
+from schedcheck._search.bulk.tables import Frame, ListTable, Table, Values
 
 
 @pytest.mark.parametrize("width", [1, 2, 3])
@@ -29,3 +29,11 @@ def test_a_call_that_fails_leaves_no_wrong_answer(monkeypatch, bits):
         table(first.column([7, 7, 9]), second.column([2, 0, 2]))
     answers = table(first.column([9, 7, 11]), second.column([2, 2, 3]))
     assert answers.listed() == [(4, 1), (3, 1), (3, 2)]
+
+
+@pytest.mark.parametrize("lengths", [(1, 1, 1), (2, 0, 1), (0, 1, 1), (1, 1, 2), ()])
+def test_a_frame_gets_a_row_for_each_item(lengths):
+    frame = Frame({"list": Values().column(enumerate(lengths))})
+    rows = frame.each("item", ListTable(lambda each: range(each[1]))(frame["list"]))
+    found = zip(rows.origins.tolist(), rows["list"].listed(), rows["item"].listed(), strict=True)
+    assert list(found) == [(n, (n, k), item) for n, k in enumerate(lengths) for item in range(k)]

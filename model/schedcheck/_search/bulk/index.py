@@ -13,9 +13,12 @@ Numbers = NDArray[np.signedinteger[Any]]
 ABSENT = -1
 
 _ROWS_PER_REHASH = 2**16
-# A small table has more slots than it needs, so that its rows seldom collide.
-_FEW_ROWS, _SPARSENESS = 2**16, 8
+# Rows that collide cost a pass each. A small table can afford still more slots a row.
+_SLOTS_PER_ROW = 3
+_FEW_SLOTS, _SPARSENESS = 2**17, 16
 _BITS_PER_WORD = 63
+# A slot and a row's number fit one word together.
+_SLOT_BITS, _NUMBER_BITS = 32, 31
 # 2**64 over the golden ratio, as in Fibonacci hashing.
 _FACTOR, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
@@ -31,7 +34,7 @@ def _is_short(numbers: Numbers) -> bool:
 
 
 def extend(stored: "array[int]", numbers: Numbers) -> None:
-    stored.frombytes(numbers.astype(stored.typecode).tobytes())
+    stored.frombytes(np.ascontiguousarray(numbers, stored.typecode).view(np.uint8).data)
 
 
 def extended(stored: "array[int]", numbers: Numbers) -> "array[int]":
@@ -165,10 +168,13 @@ class RowIndex:
         slots = self._home(words)
         found = self._claim(slots, provisional)
         rows = np.flatnonzero(self._differ(found, words))
+        onward, words_left = slots.take(rows), [word.take(rows) for word in words]
         while len(rows):
-            slots[rows] = onward = self._next(slots[rows])
-            found[rows] = owners = self._claim(onward, provisional[rows])
-            rows = rows[self._differ(owners, [word[rows] for word in words])]
+            slots[rows] = onward = self._next(onward)
+            found[rows] = owners = self._claim(onward, provisional.take(rows))
+            left = np.flatnonzero(self._differ(owners, words_left))
+            rows, onward = rows.take(left), onward.take(left)
+            words_left = [word.take(left) for word in words_left]
         new = np.flatnonzero(found == provisional)
         if len(new):
             self.size += len(new)
@@ -185,8 +191,8 @@ class RowIndex:
         free = np.flatnonzero(owners == ABSENT)
         if len(free):
             asked, asking = slots[free], numbers[free]
-            self._slots[asked] = asking
-            np.minimum.at(self._slots, asked, asking)
+            # Without its sign, `ABSENT` is the highest of numbers.
+            np.minimum.at(self._slots.view(np.uint32), asked, asking.view(np.uint32))
             owners[free] = self._slots.take(asked)
         return owners
 
@@ -213,18 +219,33 @@ class RowIndex:
         # The old table goes first, so that the two are never in memory together.
         del self._slots
         self._slots = np.full(_slots_for(rows), ABSENT, np.int32)
-        for start in range(0, self.size, _ROWS_PER_REHASH):
+        first_free, past_the_end = 0, []
+        for homes, numbers in self._by_home():
+            # Each goes to its home slot, or else just after the row before it.
+            places = np.arange(len(homes))
+            slots = np.maximum(np.maximum.accumulate(homes - places), first_free) + places
+            first_free, fitting = slots[-1] + 1, np.searchsorted(slots, len(self._slots))
+            self._slots[slots[:fitting]] = numbers[:fitting]
+            past_the_end += numbers[fitting:].tolist()
+        slot = 0
+        for number in past_the_end:
+            while self._slots[slot] != ABSENT:
+                slot += 1
+            self._slots[slot] = number
+
+    def _by_home(self) -> Iterator[tuple[Numbers, Numbers]]:
+        """The home slots and numbers of all rows, sorted. Small parts need little memory."""
+        both, starts = np.empty(self.size, np.int64), range(0, self.size, _ROWS_PER_REHASH)
+        for start in starts:
             end = min(start + _ROWS_PER_REHASH, self.size)
-            numbers: Numbers = np.arange(start, end, dtype=np.int32)
-            slots = self._home([stored[start:end] for stored in self._words])
-            while len(numbers):
-                # No two rows are the same, so it does not matter which gets a slot.
-                free = self._slots.take(slots) == ABSENT
-                self._slots[slots[free]] = numbers[free]
-                unplaced = self._slots.take(slots) != numbers
-                numbers, slots = numbers[unplaced], self._next(slots[unplaced])
+            homes = self._home([stored[start:end] for stored in self._words])
+            both[start:end] = homes << _NUMBER_BITS | np.arange(start, end)
+        both.sort()
+        for start in starts:
+            part = both[start : start + _ROWS_PER_REHASH]
+            yield part >> _NUMBER_BITS, part & (2**_NUMBER_BITS - 1)
 
 
 def _slots_for(rows: int) -> int:
-    rows = max(rows, min(_SPARSENESS * rows, _FEW_ROWS), 1)
-    return 1 << (2 * rows - 1).bit_length()
+    slots = max(_SLOTS_PER_ROW * rows, min(_SPARSENESS * rows, _FEW_SLOTS), 2)
+    return 1 << min((slots - 1).bit_length(), _SLOT_BITS)

@@ -132,6 +132,8 @@ def spans(starts: Numbers, chosen: Numbers) -> tuple[Numbers, Numbers]:
     """The numbers from `starts[n]` up to `starts[n + 1]` for each chosen `n`, with its place."""
     begins = starts.take(chosen)
     lengths = starts.take(chosen + 1) - begins
+    if (lengths == 1).all():
+        return np.arange(len(chosen)), begins
     rows = np.repeat(np.arange(len(chosen)), lengths)
     return rows, np.arange(len(rows)) + (begins - (np.cumsum(lengths) - lengths)).take(rows)
 
@@ -175,7 +177,9 @@ class Frame:
 
     def each(self, name: str, items: tuple[Numbers, Column]) -> "Frame":
         """A row for each of a `ListTable`'s items, which make the column of this name."""
-        return self.at(items[0]).replace(**{name: items[1]})
+        rows, column = items
+        one_each = len(rows) == len(self) and (rows[1:] != rows[:-1]).all()
+        return (self if one_each else self.at(rows)).replace(**{name: column})
 
     def replace(self, **columns: Column) -> "Frame":
         return Frame({**self.columns, **columns}, self.origins)
