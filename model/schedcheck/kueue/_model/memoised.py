@@ -5,7 +5,7 @@ numbers, and records the comparisons.
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from schedcheck.kueue._model.decisions import Decisions
@@ -17,16 +17,17 @@ from schedcheck.kueue._model.keys import (
     state_with,
     visible,
 )
+from schedcheck.kueue._scheduler.cache import Usage
 from schedcheck.kueue._scheduler.flavor_assigner import Assignment
 from schedcheck.kueue._scheduler.layout import Layout
 from schedcheck.kueue._scheduler.outcome import Outcome
 from schedcheck.kueue._scheduler.pieces import TERMS, VICTIMS
 from schedcheck.kueue._scheduler.policy import Policy
 from schedcheck.kueue._scheduler.scheduler import EntryResult
-from schedcheck.kueue._scheduler.state import Holding, LastAssignment, State
+from schedcheck.kueue._scheduler.state import Holding, LastAssignment, Placed, State
 from schedcheck.kueue._scheduler.timestamps import Order, among
 from schedcheck.kueue._scheduler.views import WorkloadInfo
-from schedcheck.kueue._scheduler.workload_set import WorkloadSet, only
+from schedcheck.kueue._scheduler.workload_set import NOBODY, WorkloadSet, only
 from schedcheck.plugin import Memo
 
 T = TypeVar("T")
@@ -58,6 +59,8 @@ class MemoisedDecisions(Decisions):
         self._times_of: Callable[[Order, WorkloadSet], Order] = lru_cache(2**15)(
             lambda order, workloads: among(order, layout.times.of(workloads))
         )
+        # Usage is numbers, which `prove` must work out again to record their comparisons.
+        self._usage = lru_cache(2**12)(self._usage_of) if memo is cache else self._usage_of
         self._heads: Callable[[HeadsKey], Heads] = memo(
             lambda key: Decisions.heads(self, key.state())
         )
@@ -67,7 +70,7 @@ class MemoisedDecisions(Decisions):
         self._proceeds: Callable[[AssignmentKey], bool] = memo(
             lambda key: Decisions.could_proceed(self, key.state(), key.workload)
         )
-        self._outcomes: Callable[[CycleKey], Outcomes] = memo(
+        self.outcomes_by_key: Callable[[CycleKey], Outcomes] = memo(
             lambda key: Decisions.outcomes(self, key.state(), key.heads)
         )
         self._equivalents: Callable[[int], WorkloadSet] = memo(super().equivalents)
@@ -95,6 +98,12 @@ class MemoisedDecisions(Decisions):
         remembered: Callable[..., T] = self._memo(decide)
         return remembered
 
+    def usage(self, holding: Holding) -> Usage:
+        return self._usage(holding.held, holding.flavors)
+
+    def _usage_of(self, held: WorkloadSet, flavors: tuple[Placed, ...]) -> Usage:
+        return super().usage(Holding(held, LEFT_OUT, LEFT_OUT, LEFT_OUT, LEFT_OUT, flavors))
+
     def heads(self, state: State) -> Heads:
         if not self.has_heads_key:
             return self._own_heads(visible(state))
@@ -116,11 +125,11 @@ class MemoisedDecisions(Decisions):
     def outcomes(self, state: State, heads: WorkloadSet) -> Outcomes:
         if not self.has_cycle_key:
             return self._own_outcomes(visible(state), heads)
-        return self._outcomes(self._cycle_key(state, heads))
+        return self.outcomes_by_key(self._cycle_key(state, heads))
 
     def outcome(self, state: State, entries: Sequence[EntryResult]) -> Outcome:
-        """Cycles that a user's piece keeps from sharing a key mostly end alike."""
-        if self.has_cycle_key or self.own_priorities:
+        """Cycles that do not share a key mostly end alike."""
+        if self.own_priorities:
             return super().outcome(state, entries)
         return self._own_outcome(state.holding, tuple(entries))
 
@@ -138,7 +147,8 @@ class MemoisedDecisions(Decisions):
     def compared_in_cycle(self, holding: Holding, heads: WorkloadSet) -> WorkloadSet:
         """The workloads whose timestamps matter when these are tried."""
         tried = heads | holding.second_pass
-        return tried | holding.held if self._compares_holders else tried
+        compared = tried | holding.held if self._compares_holders else tried
+        return compared if len(compared) > 1 else NOBODY
 
     @staticmethod
     def last_assignments_of(

@@ -10,7 +10,7 @@ from functools import partial
 from operator import and_, attrgetter, itemgetter, or_
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from schedcheck.kueue._model.keys import LEFT_OUT, queues_with, state_with, visible_queues
+from schedcheck.kueue._model.keys import LEFT_OUT, CycleKey, queues_with, state_with, visible_queues
 from schedcheck.kueue._model.memoised import MemoisedDecisions
 from schedcheck.kueue._scheduler import cohort_controller, queue
 from schedcheck.kueue._scheduler.outcome import Outcome, last_assignments_after, queues_after
@@ -264,16 +264,11 @@ class PackedModel:
         if not decisions.has_cycle_key:
             return self._by_all_visible("own outcomes", decisions.outcomes, states, heads)
 
-        def outcomes(heads: Any, preemptors: Any, holding: Any, timestamps: Any, last: Any) -> Any:
-            queues = queues_with(preemptors=preemptors)
-            parts = dict(zip(PARTS, (queues, holding, timestamps, last), strict=False))
-            return decisions.outcomes(self._state(**parts), heads)
-
         preemptors = self._field("preemptors", states["queues"])
         compared = apply("compared", decisions.compared_in_cycle, states["holding"], heads)
         return self._each(
             "outcomes",
-            outcomes,
+            lambda *fields: decisions.outcomes_by_key(CycleKey(*fields)),
             heads,
             apply("preempting heads", and_, preemptors, heads),
             states["holding"],

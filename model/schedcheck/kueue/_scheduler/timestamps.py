@@ -76,13 +76,17 @@ def stamped(order: Order, now: WorkloadSet, classes: Iterable[WorkloadSet]) -> O
     """The order with `now` at the present. It is kept only within each of `classes`."""
     if isinstance(order, LongOrder):
         return order.then(frozenset(now)) if now else order
-    order = (*unstamped(order, now), now)
+    order = (*unstamped(tuple(order), now), now)
     return tuple([kept for each in classes for rank in order if (kept := rank & each)])
 
 
 def unstamped(order: Order, dropped: WorkloadSet) -> Order:
     if isinstance(order, LongOrder):
         return order.without(frozenset(dropped))
+    if dropped in order:
+        # One whole rank goes, which is far quicker to do.
+        at = order.index(dropped)
+        return order[:at] + order[at + 1 :]
     return tuple([kept for rank in order if (kept := rank - dropped)])
 
 
