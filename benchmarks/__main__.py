@@ -203,18 +203,23 @@ def growth():
 
 def small():
     """Whole commands, against the first release. Each figure is the least of five runs."""
-    with tempfile.TemporaryDirectory() as out:
+    with tempfile.TemporaryDirectory() as inputs:
         commands = {"--help": ["--help"]}
+        options = "--release", RELEASE.name, "--property"
         for workloads in (3, 5):
-            path = Path(out, f"{workloads}.yaml")
+            path = Path(inputs, f"{workloads}.yaml")
             path.write_text(dump_documents(SCHEDULER.write(flat(workloads), RELEASE)))
-            options = "--release", RELEASE.name, "--property", "quota-limits", "--out", out
-            commands[f"check, {workloads} workloads"] = ["check", path, *options]
+            commands[f"check, {workloads} workloads"] = ["check", path, *options, "quota-limits"]
+        path = ROOT / "tests/scenarios/sticky-head-inversion.yaml"
+        commands["check, with a finding"] = ["check", path, *options, "priority-inversion"]
         for name, command in commands.items():
             times = {first_release(): [], ROOT: []}
             for _, folder in product(range(5), times):
-                done, spent = run("schedcheck", *command, folder=folder)
-                done.check_returncode()
+                with tempfile.TemporaryDirectory() as out:
+                    pages = ["--out", out] if "check" in command else []
+                    done, spent = run("schedcheck", *command, *pages, folder=folder)
+                if done.returncode != ("finding" in name):
+                    raise click.ClickException(f"{name} ended with status {done.returncode}")
                 times[folder].append(spent["cpu"])
             old, new = map(min, times.values())
             yield {
