@@ -91,6 +91,19 @@ def test_so_it_does_under_a_users_pieces(monkeypatch, name):
     assert_same_in_bulk(monkeypatch, scenario, policy, reduced=True, states=300)
 
 
+def test_a_monitor_that_is_given_another_observer_uses_it_in_bulk(monkeypatch):
+    def last_event(memory, before, move, after):
+        return move.event
+
+    model = SCHEDULER.model(flat(3), RELEASES["v0.19.2"])
+    system = evolve(PROPERTIES["wasted-preemption"].plan(model).system, observe=last_event)
+    expected = list(graph.explore(system).states)
+    monkeypatch.setattr(graph, "BULK_FROM", 1)
+    explored = graph.explore(system)
+    assert isinstance(explored, BulkGraph)
+    assert list(explored.states) == expected
+
+
 @pytest.mark.parametrize("seed", range(14))
 def test_pruning_a_plain_graph_in_bulk_keeps_every_witness(monkeypatch, seed):
     model = SCHEDULER.model(*hunted(100 + seed))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, Protocol, TypeVar
 
-from attrs import field, frozen
+from attrs import frozen
 
 
 @frozen(cache_hash=True)
@@ -62,10 +62,18 @@ class Trace(Generic[S, M]):
         return list(zip(self.states, self.moves, self.states[1:], strict=False))
 
 
-Noted = Callable[[S, M], Hashable]
-"""What a monitor notes of a move from a state."""
-Kept = Callable[[Any, Any, S], Hashable]
-"""Its next memory, given the last one, what it has noted and the state after the move."""
+@frozen
+class InParts(Generic[S, M]):
+    """A monitor's `observe`, in two parts. A search in bulk has far fewer cases to ask of each.
+
+    `noted(before, move)` is what matters of a move. `kept(memory, noted, after)` gives the memory.
+    """
+
+    noted: Callable[[S, M], Hashable]
+    kept: Callable[[Any, Any, S], Hashable]
+
+    def __call__(self, memory: Any, before: S, move: M, after: S) -> Hashable:
+        return self.kept(memory, self.noted(before, move), after)
 
 
 @frozen
@@ -75,18 +83,16 @@ class Monitored(Generic[S, M]):
     system: System[S, M]
     memory: Hashable
     observe: Callable[[Any, S, M, S], Hashable]
-    _parts: tuple[Noted[S, M], Kept[S]] | None = field(default=None, kw_only=True)
 
     @classmethod
     def _in_parts(
-        cls, system: System[S, M], memory: Hashable, noted: Noted[S, M], kept: Kept[S]
+        cls,
+        system: System[S, M],
+        memory: Hashable,
+        noted: Callable[[S, M], Hashable],
+        kept: Callable[[Any, Any, S], Hashable],
     ) -> "Monitored[S, M]":
-        """A search in bulk has far fewer cases to ask of each part than of the whole."""
-
-        def observe(memory: Any, before: S, move: M, after: S) -> Hashable:
-            return kept(memory, noted(before, move), after)
-
-        return cls(system, memory, observe, parts=(noted, kept))
+        return cls(system, memory, InParts(noted, kept))
 
     @property
     def initial(self) -> tuple[S, Any]:

@@ -14,7 +14,7 @@ from schedcheck._search.bulk.packing import MOVE, BulkSystem, Packing
 from schedcheck._search.bulk.reads import Reader
 from schedcheck._search.bulk.tables import Column, Frame, Selection, Values, merged
 from schedcheck._search.graph import Graph, Progress
-from schedcheck._search.system import M, Monitored, S, System
+from schedcheck._search.system import InParts, M, Monitored, S, System
 
 # Edges have 32-bit numbers, which NumPy would let wrap round. This is well below that limit.
 MOST_EDGES = 2_000_000_000
@@ -25,11 +25,11 @@ Observe = Callable[[Selection, Frame], Column]
 
 
 def _observer(system: Monitored[Any, Any], packing: Packing, memories: Values) -> Observe:
-    if system._parts is None:
-        observe = system.observe
+    observe = system.observe
+    if not isinstance(observe, InParts):
         whole = Reader(packing, lambda of, old, new: observe(of[0], old, of[1], new), 2, memories)
         return lambda before, steps: whole([steps[MONITOR], steps[MOVE]], before, steps.selected())
-    note, keep = system._parts
+    note, keep = observe.noted, observe.kept
     noted = Reader(packing, lambda given, before: note(before, *given), 1)
     kept = Reader(packing, lambda given, after: keep(given[0], given[1], after), 1, memories)
     return lambda before, steps: kept(
