@@ -7,6 +7,7 @@ import pytest
 from benchmarks.scenarios import flat
 from properties import proposals
 from schedcheck._findings.examine import Examiner
+from schedcheck._search import graph
 from schedcheck._search.budget import Budget
 from schedcheck._search.graph import explore
 from schedcheck.kueue import RELEASES, ClusterQueue, Scenario, Workload
@@ -107,6 +108,31 @@ def test_sharing_decisions_that_compare_no_times_changes_no_step(monkeypatch, na
     monkeypatch.setattr(tracked, "SharingDecisions", MemoisedDecisions)
     assert shared == [tracked_steps(each, SHARING[name]) for each in scenarios]
     assert shared[0]
+
+
+@pytest.mark.parametrize("bulk_from", [1, 10_000])
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        {"may_evict": lambda candidate: candidate.justified},
+        {"may_preempt": if_newer, "reserves_for": lambda waiting, head: False},
+    ],
+)
+def test_times_that_only_a_remembered_answer_compared_count_as_read(monkeypatch, pieces, bulk_from):
+    # Here `could_proceed` compares times, and is often known from another decision.
+    scenario = Scenario(
+        [ClusterQueue("q", 2, within_cluster_queue="LowerOrNewerEqualPriority")],
+        [Workload(f"w{n}", "q", request) for n, request in enumerate([1, 2, 1, 2])],
+    )
+    policy = proposals.BASE.derive(
+        "own", queue_order=by(lambda w: w.name), wakes=lambda w: w.could_proceed, **pieces
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(tracked, "SharingDecisions", MemoisedDecisions)
+        expected = tracked_steps(scenario, policy)
+    monkeypatch.setattr(graph, "BULK_FROM", bulk_from)
+    assert expected
+    assert tracked_steps(scenario, policy) == expected
 
 
 def test_those_decisions_are_shared(monkeypatch):

@@ -16,7 +16,10 @@ T = TypeVar("T")
 
 
 class _WatchedOrder:
-    """Nothing can be learnt of the order but through these methods."""
+    """Stands for an order, and notes whether it was read. Only these methods tell anything of it.
+
+    Hashing counts as reading, since a cache's answer may have come from comparing times.
+    """
 
     __slots__ = ("_order", "was_read")
 
@@ -44,6 +47,7 @@ class SharingDecisions(MemoisedDecisions):
     """For ranks that are looked up only when compared. Not for symbolic numbers."""
 
     def _by_visible(self, decide: Callable[..., T]) -> Callable[..., T]:
+        # By the rest of the key, and then by the order, or under None if that was not read.
         known: dict[Hashable, dict[Order | None, T]] = {}
 
         def decided(state: State, *more: Hashable) -> T:
