@@ -5,7 +5,8 @@ from random import Random
 import pytest
 
 from schedcheck._search.bulk import tables
-from schedcheck._search.bulk.tables import Frame, ListTable, Table, Values
+from schedcheck._search.bulk.frames import Frame
+from schedcheck._search.bulk.tables import ListTable, Table, Values
 
 
 @pytest.mark.parametrize("width", [1, 2, 3])

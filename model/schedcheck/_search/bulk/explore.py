@@ -7,12 +7,13 @@ from typing import Any, Generic
 import numpy as np
 
 from schedcheck._search.budget import Budget
+from schedcheck._search.bulk.frames import Frame, Selection, merged
 from schedcheck._search.bulk.graph import MONITOR, BulkGraph
 from schedcheck._search.bulk.index import ABSENT, Numbers, RowIndex, extend, extended
 from schedcheck._search.bulk.pace import batches
 from schedcheck._search.bulk.packing import MOVE, BulkSystem, Packing
 from schedcheck._search.bulk.reads import Reader
-from schedcheck._search.bulk.tables import Column, Frame, Selection, Values, merged
+from schedcheck._search.bulk.tables import Column, Values
 from schedcheck._search.graph import Graph, Progress
 from schedcheck._search.system import InParts, M, Monitored, S, System
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from schedcheck._search.bulk.frames import Selection
 from schedcheck._search.bulk.index import Numbers, first_places, viewed
 from schedcheck._search.bulk.pace import batches
 from schedcheck._search.bulk.packing import MOVE, Packing
 from schedcheck._search.bulk.reads import Reader
-from schedcheck._search.bulk.tables import Column, Selection, Values
+from schedcheck._search.bulk.tables import Column, Values
 from schedcheck._search.graph import Answers, Graph
 from schedcheck._search.meter import Meter
 from schedcheck._search.system import M, Monitored, S, System

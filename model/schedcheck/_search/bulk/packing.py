@@ -6,7 +6,8 @@ from itertools import repeat
 from operator import attrgetter
 from typing import Any, Protocol
 
-from schedcheck._search.bulk.tables import Frame, ListTable, Selection, Table, Values
+from schedcheck._search.bulk.frames import Frame, Selection
+from schedcheck._search.bulk.tables import ListTable, Table, Values
 from schedcheck._search.bulk.whole import StateByState
 from schedcheck._search.system import System
 

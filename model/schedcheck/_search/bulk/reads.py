@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from schedcheck._search.bulk.frames import Selection
 from schedcheck._search.bulk.index import ABSENT, Numbers, RowIndex, first_places, grown
 from schedcheck._search.bulk.packing import Packing
-from schedcheck._search.bulk.tables import Column, Selection, Table, Values
+from schedcheck._search.bulk.tables import Column, Table, Values
 
 # What a node asks, if not the question of some number.
 _LEAF = -2

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from schedcheck._search.bulk.frames import Frame
 from schedcheck._search.bulk.index import RowIndex, extend, viewed
-from schedcheck._search.bulk.tables import Column, Frame, spans
+from schedcheck._search.bulk.tables import Column, spans
 from schedcheck._search.system import System, covering_of
 
 
