@@ -181,7 +181,10 @@ def six_workloads():
 
 
 def growth():
-    """Deciding the first seven properties on v0.14.1, without shrinking. Medians of five runs."""
+    """Deciding the first seven properties on v0.14.1, without shrinking.
+
+    Each row is the run with the median time of five. The first release is timed only once.
+    """
     for workloads in range(3, 10):
         runs = sorted((work("decide", workloads) for _ in range(5)), key=itemgetter("cpu"))
         ours = runs[2]

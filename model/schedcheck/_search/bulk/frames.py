@@ -48,6 +48,7 @@ class Frame:
     def each(self, name: str, items: tuple[Numbers, Column]) -> "Frame":
         """A row for each of a `ListTable`'s items, which make the column of this name."""
         rows, column = items
+        # The rows ascend, so as many as the frame has, with none repeated, are all of them.
         one_each = len(rows) == len(self) and (rows[1:] != rows[:-1]).all()
         return (self if one_each else self.at(rows)).replace(**{name: column})
 

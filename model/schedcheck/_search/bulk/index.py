@@ -227,6 +227,7 @@ class RowIndex:
             first_free, fitting = slots[-1] + 1, np.searchsorted(slots, len(self._slots))
             self._slots[slots[:fitting]] = numbers[:fitting]
             past_the_end += numbers[fitting:].tolist()
+        # Those go round to the first free slots, as `_next` would take them.
         slot = 0
         for number in past_the_end:
             while self._slots[slot] != ABSENT:
@@ -234,7 +235,7 @@ class RowIndex:
             self._slots[slot] = number
 
     def _by_home(self) -> Iterator[tuple[Numbers, Numbers]]:
-        """The home slots and numbers of all rows, sorted. Small parts need little memory."""
+        """The home slots and numbers of all rows, by home slot, a part at a time to save memory."""
         both, starts = np.empty(self.size, np.int64), range(0, self.size, _ROWS_PER_REHASH)
         for start in starts:
             end = min(start + _ROWS_PER_REHASH, self.size)
@@ -247,5 +248,6 @@ class RowIndex:
 
 
 def _slots_for(rows: int) -> int:
+    """The size of a table for so many rows: a power of two, with a slot always free."""
     slots = max(_SLOTS_PER_ROW * rows, min(_SPARSENESS * rows, _FEW_SLOTS), 2)
     return 1 << min((slots - 1).bit_length(), _SLOT_BITS)

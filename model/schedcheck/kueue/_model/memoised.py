@@ -73,6 +73,9 @@ class MemoisedDecisions(Decisions):
         self.outcomes_by_key: Callable[[CycleKey], Outcomes] = memo(
             lambda key: Decisions.outcomes(self, key.state(), key.heads)
         )
+        self._outcome: Callable[[Holding, tuple[EntryResult, ...]], Outcome] = memo(
+            lambda holding, entries: Decisions.outcome(self, state_with(holding=holding), entries)
+        )
         self._equivalents: Callable[[int], WorkloadSet] = memo(super().equivalents)
         # With a user's piece, the key is all that is `visible`.
         self._own_heads = self._by_visible(super().heads)
@@ -80,9 +83,6 @@ class MemoisedDecisions(Decisions):
         self._own_proceeds = self._by_visible(super().could_proceed)
         self._own_outcomes = self._by_visible(super().outcomes)
         self._own_woken = self._by_visible(super().woken)
-        self._own_outcome: Callable[[Holding, tuple[EntryResult, ...]], Outcome] = memo(
-            lambda holding, entries: Decisions.outcome(self, state_with(holding=holding), entries)
-        )
         self._reprioritised: Callable[..., WorkloadSet] = memo(super().reprioritised)
 
     def under(self, policy: Policy) -> "MemoisedDecisions":
@@ -128,10 +128,10 @@ class MemoisedDecisions(Decisions):
         return self.outcomes_by_key(self._cycle_key(state, heads))
 
     def outcome(self, state: State, entries: Sequence[EntryResult]) -> Outcome:
-        """Cycles that do not share a key mostly end alike."""
+        """Shared by all cycles with the same holders and entries, unless priorities may change."""
         if self.own_priorities:
             return super().outcome(state, entries)
-        return self._own_outcome(state.holding, tuple(entries))
+        return self._outcome(state.holding, tuple(entries))
 
     def equivalents(self, w: int) -> WorkloadSet:
         return self._equivalents(w)
@@ -145,7 +145,7 @@ class MemoisedDecisions(Decisions):
         return self._reprioritised(visible(before), visible(after), among)
 
     def compared_in_cycle(self, holding: Holding, heads: WorkloadSet) -> WorkloadSet:
-        """The workloads whose timestamps matter when these are tried."""
+        """The workloads whose timestamps matter when these are tried. One alone has no rival."""
         tried = heads | holding.second_pass
         compared = tried | holding.held if self._compares_holders else tried
         return compared if len(compared) > 1 else NOBODY

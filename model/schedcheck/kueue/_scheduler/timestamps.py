@@ -59,7 +59,10 @@ def _positions(order: LongOrder) -> dict[int, int]:
 
 
 Order = tuple[WorkloadSet, ...] | LongOrder
-"""Sets from the earliest to the latest. The members of one set share a timestamp."""
+"""Sets from the earliest to the latest. The members of one set share a timestamp.
+
+No set is empty, and no member is in two.
+"""
 
 
 def ordered(times: Mapping[int, Any], classes: Iterable[WorkloadSet]) -> Order:
@@ -76,6 +79,7 @@ def stamped(order: Order, now: WorkloadSet, classes: Iterable[WorkloadSet]) -> O
     """The order with `now` at the present. It is kept only within each of `classes`."""
     if isinstance(order, LongOrder):
         return order.then(frozenset(now)) if now else order
+    # An order whose reading is being watched cannot be sliced.
     order = (*unstamped(tuple(order), now), now)
     return tuple([kept for each in classes for rank in order if (kept := rank & each)])
 
