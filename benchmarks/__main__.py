@@ -183,12 +183,17 @@ def six_workloads():
 def growth():
     """Deciding the first seven properties on v0.14.1, without shrinking.
 
-    Each row is the run with the median time of five. The first release is timed only once.
+    Each row is the median of three runs. Those for eight take turns with the first release's.
     """
-    for workloads in range(3, 10):
-        runs = sorted((work("decide", workloads) for _ in range(5)), key=itemgetter("cpu"))
-        ours = runs[2]
-        ratio = ours["cpu"] / yardstick()
+    old = []
+    for workloads in (8, 9, 7, 6, 5, 4, 3):
+        runs = []
+        for _ in range(3):
+            if workloads == 8:
+                old.append(work("decide", 8, folder=first_release())["cpu"])
+            runs.append(work("decide", workloads))
+        ours = sorted(runs, key=itemgetter("cpu"))[1]
+        ratio = ours["cpu"] / median(old)
         goals = {
             8: f"1/7: {met(ours['decided'] and ratio <= 1 / 7)}",
             9: f"3, 4 GB: {met(ours['decided'] and ratio <= 3 and ours['peak'] <= 4e9)}",
