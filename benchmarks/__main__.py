@@ -185,7 +185,7 @@ def growth():
 
     Each row is the median of three runs. Those for eight take turns with the first release's.
     """
-    old = []
+    old = []  # Eight goes first, as every row needs these times.
     for workloads in (8, 9, 7, 6, 5, 4, 3):
         runs = []
         for _ in range(3):
