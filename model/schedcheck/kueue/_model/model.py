@@ -4,8 +4,6 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
-from attrs import evolve
-
 from schedcheck.kueue._api.spec import Scenario
 from schedcheck.kueue._model.decisions import Decisions
 from schedcheck.kueue._model.gates import enabled_gates, without_topologies
@@ -19,6 +17,7 @@ from schedcheck.kueue._model.reductions import (
     timestamp_classes,
 )
 from schedcheck.kueue._model.start import initial_state
+from schedcheck.kueue._model.status_changes import changes_between, new_status
 from schedcheck.kueue._scheduler import cohort_controller, queue, timestamps, workload_controller
 from schedcheck.kueue._scheduler.cohort_controller import CohortController, Counted
 from schedcheck.kueue._scheduler.layout import Layout
@@ -112,7 +111,7 @@ class KueueModel:
         self._counted = cached(self.cohorts.counted)
         self._recounted = cached(self.cohorts.change)
         self._queues_notified = cached(self.cohorts.notified)
-        self._status_changes = cached(self._list_status_changes)
+        self._status_changes = cached(partial(changes_between, layout))
         self._packed: Any = None
 
     def _kept_orders(self, gates: frozenset[str]) -> tuple[list[WorkloadSet], list[WorkloadSet]]:
@@ -389,30 +388,8 @@ class KueueModel:
         parts = before.queues, before.holding, step, after.queues, after.holding
         return dict(self._status_changes(*parts))
 
-    def _list_status_changes(
-        self, queues: Queues, holding: Holding, step: Step, *parts_after: Any
-    ) -> dict[int, Change]:
-        before, after = State(queues, holding), State(*parts_after)
-        layout, workloads = self.layout, self.scenario.workloads
-        ending = "finished" if step.verb == "finish" else "deleted"
-        changes = {
-            w: Change(workloads[w].name, old, new or ending)
-            for w in before.moved_in(after)
-            if (old := before.status(w)) != (new := after.status(w))
-        }
-        for w, reason, by in step.preemptions:
-            lost = layout.flavor_names(w, before.holding.flavors_of(w, len(layout.asks[w])))
-            changes[w] = evolve(changes[w], by=workloads[by].name, reason=reason, flavors=lost)
-        return changes
-
     def changes(self, before: State, move: Step, after: State) -> dict[str, str]:
-        statuses = {}
-        for w, change in self.status_changes(before, move, after).items():
-            status = change.after
-            if status == "evicting":
-                status += f" {change.reason} {change.by}" if change.by else " AdmissionCheck"
-            elif w in after.holding.held:
-                flavors = after.holding.flavors_of(w, len(self.layout.asks[w]))
-                status += f" {self.layout.describe(w, flavors)}"
-            statuses[change.workload] = status
-        return statuses
+        return {
+            change.workload: new_status(self.layout, w, change, after.holding)
+            for w, change in self.status_changes(before, move, after).items()
+        }

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from schedcheck.kueue._model.keys import LEFT_OUT, CycleKey, queues_with, state_with, visible_queues
 from schedcheck.kueue._model.memoised import MemoisedDecisions
+from schedcheck.kueue._model.status_changes import changes_between
 from schedcheck.kueue._scheduler import cohort_controller, queue
 from schedcheck.kueue._scheduler.outcome import Outcome, last_assignments_after, queues_after
 from schedcheck.kueue._scheduler.state import Holding, Queues, Step
@@ -102,7 +103,7 @@ class PackedModel:
         model, apply = self._model, self._apply
 
         def listed(*arguments: Any) -> Hashable:
-            return tuple(model._list_status_changes(*arguments).items())
+            return tuple(changes_between(model.layout, *arguments).items())
 
         def woken(queues: Queues, trees: Any) -> Queues:
             return model._woken(self._state(queues=queues), trees).queues
