@@ -1,6 +1,6 @@
 """The forms that a violation can take, and the search for the shortest of each kind."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import count, islice
 from typing import Any, Generic
 
@@ -73,9 +73,8 @@ Goal = BadState[S] | BadStep[S, M] | BadCycle[S, M]
 """A form of violation to search for."""
 
 
-def ungraded(goals: Iterable[Goal[S, M]]) -> tuple[list[Goal[S, M]], set[Fault]]:
+def ungraded(goals: Sequence[Goal[S, M]]) -> tuple[list[Goal[S, M]], set[Fault]]:
     """The goals without the grading of loops, and the faults of those that had it."""
-    goals = list(goals)
     graded = {goal.fault for goal in goals if isinstance(goal, BadCycle) and goal.graded}
     return [evolve(g, graded=False) if isinstance(g, BadCycle) else g for g in goals], graded
 

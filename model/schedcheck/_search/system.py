@@ -92,6 +92,7 @@ class Monitored(Generic[S, M]):
         noted: Callable[[S, M], Hashable],
         kept: Callable[[Any, Any, S], Hashable],
     ) -> "Monitored[S, M]":
+        """For built-in monitors, so that `InParts` need not join the public interface."""
         return cls(system, memory, InParts(noted, kept))
 
     @property

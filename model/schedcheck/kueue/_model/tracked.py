@@ -6,7 +6,6 @@ the states keep. Any other use is noted, and the search begins again with states
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, NoReturn
 
 from schedcheck.kueue._api.spec import Scenario
@@ -130,7 +129,8 @@ class TrackedModel(KueueModel):
     def _make_decisions(
         self, gates: frozenset[str], reservations: list[WorkloadSet], memo: Memo | None
     ) -> Decisions:
-        return SharingDecisions(self.layout, self.policy, gates, reservations, cache)
+        assert memo is not None
+        return SharingDecisions(self.layout, self.policy, gates, reservations, memo)
 
     def packed(self) -> Callable[[Any], Any]:
         return self._pack
