@@ -35,9 +35,16 @@ def check(path, *options, command="check"):
 
 
 @cache
+def eight_workloads():
+    """Three runs by the first release and three by this checkout, taken in turn."""
+    pairs = [(work("decide", 8, folder=first_release()), work("decide", 8)) for _ in range(3)]
+    return tuple(zip(*pairs, strict=True))
+
+
 def yardstick():
     """The CPU seconds in which the first release decides eight workloads: about a minute."""
-    return work("decide", 8, folder=first_release())["cpu"]
+    old, _ = eight_workloads()
+    return median(each["cpu"] for each in old)
 
 
 def met(goal):
@@ -181,19 +188,12 @@ def six_workloads():
 
 
 def growth():
-    """Deciding the first seven properties on v0.14.1, without shrinking.
-
-    Each row is the median of three runs. Those for eight take turns with the first release's.
-    """
-    old = []  # Eight goes first, as every row needs these times.
-    for workloads in (8, 9, 7, 6, 5, 4, 3):
-        runs = []
-        for _ in range(3):
-            if workloads == 8:
-                old.append(work("decide", 8, folder=first_release())["cpu"])
-            runs.append(work("decide", workloads))
+    """Deciding the first seven properties on v0.14.1, without shrinking. Medians of three runs."""
+    _, eight = eight_workloads()
+    for workloads in range(3, 10):
+        runs = eight if workloads == 8 else [work("decide", workloads) for _ in range(3)]
         ours = sorted(runs, key=itemgetter("cpu"))[1]
-        ratio = ours["cpu"] / median(old)
+        ratio = ours["cpu"] / yardstick()
         goals = {
             8: f"1/7: {met(ours['decided'] and ratio <= 1 / 7)}",
             9: f"3, 4 GB: {met(ours['decided'] and ratio <= 3 and ours['peak'] <= 4e9)}",
